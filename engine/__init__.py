@@ -1,0 +1,3 @@
+"""Everything but the window."""
+
+VERSION = "1.0.0"

@@ -1,0 +1,130 @@
+"""The protocol that each test implements, and what crosses it."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from enum import IntEnum
+from typing import TYPE_CHECKING, Any, Protocol, TypeVar
+
+from engine.arrays import Floats
+from engine.errors import InputError
+from engine.files.samplesheet import SampleInfo
+from engine.files.sheet import Sheet
+from engine.files.source import Source, SourceFile
+from engine.jobs import Job
+from engine.models.card import Model
+from engine.options import Choices, Option
+from engine.results import Control, Finding
+from engine.settings import Settings
+
+if TYPE_CHECKING:
+    from engine.evaluation.cohort import Cohort, Fitted
+
+SAMPLE_SHEET = "samples"
+
+
+@dataclass(frozen=True)
+class Context:
+    """Everything besides the files that a result depends on."""
+
+    settings: Settings = field(default_factory=Settings)
+    answers: Mapping[str, str] = field(default_factory=dict)
+
+    @property
+    def limits(self) -> Choices:
+        return Choices(self.settings.options)
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Reading:
+    """What one file, or one sheet of it, holds. Each test has its own kinds."""
+
+    assay: str
+    file: SourceFile
+    kind: str  # for the user: "Ct table, 96 wells"
+    sheet: str = ""
+    infos: tuple[SampleInfo, ...] = ()  # patients' details, from a sample sheet or beside the measurements
+    is_export: bool = False  # written by an instrument, not by hand
+
+    @property
+    def title(self) -> str:
+        return f"{self.file.name}, sheet “{self.sheet}”" if self.sheet else self.file.name
+
+    @property
+    def key(self) -> str:
+        return f"{self.file.sha256[:16]}/{self.file.name}/{self.sheet}"
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Sample:
+    """One sample's measurements, joined from all of its files."""
+
+    id: str
+    sources: tuple[SourceFile, ...]
+    companions: tuple[SourceFile, ...] = ()
+
+
+@dataclass(frozen=True)
+class Measured:
+    samples: Sequence[Any]  # of the test's own kind of Sample
+    problems: Sequence[InputError] = ()  # each holds back its own samples only
+    controls: Sequence[Any] = ()  # in the test's own terms; `assess` says how they stand
+    notes: Sequence[str] = ()
+
+
+class Claim(IntEnum):
+    """How sure a test is that a table is its own. The surest takes it; a tie is an error."""
+
+    NO = 0
+    POSSIBLE = 1
+    LIKELY = 2
+    CERTAIN = 3
+
+
+class Trainer(Protocol):
+    options: tuple[Option, ...]
+
+    def exclusions(
+        self, samples: Sequence[Any], infos: Mapping[str, SampleInfo], choices: Choices, context: Context
+    ) -> dict[str, str]:
+        """Why each sample that cannot be learned from cannot, by ID."""
+
+    def fit(self, cohort: "Cohort", choices: Choices, context: Context, job: Job) -> "Fitted": ...
+
+
+class Assay(Protocol):
+    key: str
+    title: str
+    short_title: str
+    default_model: str
+    limits: tuple[Option, ...]
+    column_roles: tuple[str, ...]  # header words that the user can give to columns
+    side_sheets: tuple[str, ...]  # words in the names of bulky sheets that its instruments write beside the results
+
+    def read_file(self, source: Source, context: Context) -> Sequence[Reading] | None:
+        """Read a format with a signature of its own; None if the file has none of this test's."""
+
+    def claim(self, sheet: Sheet, context: Context) -> Claim: ...
+
+    def read_sheet(self, sheet: Sheet, source: Source, context: Context) -> Sequence[Reading]: ...
+
+    def inspect(self, readings: Sequence[Reading], context: Context) -> dict[str, Any]: ...
+
+    def measure(self, readings: Sequence[Reading], infos: Mapping[str, SampleInfo], context: Context) -> Measured: ...
+
+    def assess(
+        self, measured: Measured, infos: Mapping[str, SampleInfo], model: Model, context: Context, job: Job
+    ) -> tuple[list[Finding], list[Control]]:
+        """Features, flags and score of each sample, in order, and the state of the run's controls."""
+
+    def predict(self, model: Model, features: Floats) -> Floats:
+        """Scores of rows of the model's inputs. The known answers are checked through this."""
+
+    def trainer(self) -> Trainer:
+        """Imported on demand, since training needs libraries that are slow to load."""
+
+
+Kind = TypeVar("Kind", bound=Reading)
+
+
+def of_kind(readings: Sequence[Reading], kind: type[Kind]) -> list[Kind]:
+    return [reading for reading in readings if isinstance(reading, kind)]

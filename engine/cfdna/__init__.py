@@ -1,0 +1,1 @@
+"""Bladder cancer from urine cfDNA methylation and copy number."""

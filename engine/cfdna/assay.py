@@ -1,0 +1,94 @@
+"""The cfDNA test, as the rest of UroCall sees it."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from engine.arrays import Floats
+from engine.assay import Claim, Context, Measured, Reading, Trainer
+from engine.cfdna import cytosines, findings, quality, tables
+from engine.cfdna.ensemble import Ensemble
+from engine.cfdna.samples import Genome, join_genomes
+from engine.cfdna.tracks import KEY
+from engine.files.samplesheet import SampleInfo
+from engine.files.sheet import Sheet
+from engine.files.source import Source
+from engine.jobs import Job
+from engine.models.card import Model
+from engine.options import Option
+from engine.results import Control, Finding
+
+LARGE_TABLE_BYTES = 2_000_000  # from here on, Arrow's speed repays importing it
+
+
+class Cfdna:
+    key = KEY
+    title = "Bladder cancer, urine cfDNA"
+    short_title = "Bladder cfDNA"
+    default_model = "cfdna-demo"
+    limits: tuple[Option, ...] = quality.LIMITS
+    column_roles: tuple[str, ...] = ("Chr", "Start", "End")
+    side_sheets: tuple[str, ...] = ()
+
+    def read_file(self, source: Source, context: Context) -> Sequence[Reading] | None:
+        if source.head.startswith(b"PAR1"):
+            from engine.cfdna.large_tables import read_parquet
+
+            return [read_parquet(source)]
+        if source.members:
+            return None
+        found = cytosines.read_stream(source)
+        if found is None and source.size > LARGE_TABLE_BYTES and b"chr" in source.head[:4096].lower():
+            from engine.cfdna.large_tables import read_delimited
+
+            found = read_delimited(source)
+        return [found] if found else None
+
+    def claim(self, sheet: Sheet, context: Context) -> Claim:
+        return Claim.CERTAIN if tables.is_feature_sheet(sheet) or cytosines.is_cytosine_sheet(sheet) else Claim.NO
+
+    def read_sheet(self, sheet: Sheet, source: Source, context: Context) -> Sequence[Reading]:
+        if cytosines.is_cytosine_sheet(sheet):
+            return [cytosines.read_cytosine_sheet(sheet, source)]
+        return [tables.read_feature_sheet(sheet, source)]
+
+    def inspect(self, readings: Sequence[Reading], context: Context) -> dict[str, Any]:
+        measured = join_genomes(readings, context.answers)
+        if measured.problems:
+            raise measured.problems[0]
+        return {"samples": list(map(_summary, measured.samples))}
+
+    def measure(self, readings: Sequence[Reading], infos: Mapping[str, SampleInfo], context: Context) -> Measured:
+        return join_genomes(readings, context.answers)
+
+    def assess(
+        self, measured: Measured, infos: Mapping[str, SampleInfo], model: Model, context: Context, job: Job
+    ) -> tuple[list[Finding], list[Control]]:
+        found = []
+        for done, sample in enumerate(measured.samples):
+            job.step(done / len(measured.samples))
+            found.append(findings.assess(sample, infos[sample.id], model, context.limits))
+        return found, []
+
+    def predict(self, model: Model, features: Floats) -> Floats:
+        return model.typed(Ensemble).scores(features)
+
+    def trainer(self) -> Trainer:
+        from engine.cfdna.training import EnsembleTrainer
+
+        return EnsembleTrainer()
+
+
+def _summary(sample: Genome) -> dict[str, Any]:
+    return {
+        "id": sample.id,
+        "methylated": sample.methylated,
+        "unmethylated": sample.unmethylated,
+        "windows": sample.windows and sample.windows.count,
+        "global_methylation": sample.windows and sample.windows.mean,
+        "bins": sample.bins and sample.bins.count,
+        "mean_log2": sample.bins and sample.bins.mean,
+        "tumour_fraction": sample.tumour_fraction,
+        "conversion": sample.conversion,
+        "mad": sample.mad,
+        "other_bin_size": sample.odd_size,
+    }

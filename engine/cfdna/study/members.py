@@ -1,0 +1,52 @@
+"""A study's samples, by specimen, diagnosis and patient."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from engine.cfdna.samples import Genome
+from engine.cfdna.tracks import Track
+from engine.files.samplesheet import SampleInfo
+
+FEWEST_PAIRS = 3
+
+
+class Lacking(Exception):
+    """An analysis cannot run; the message says in one line what it needs."""
+
+
+@dataclass(frozen=True)
+class Member:
+    genome: Genome
+    info: SampleInfo
+
+    @property
+    def specimen(self) -> str:
+        return self.info.specimen or "urine"
+
+    def column(self, name: str) -> str:
+        """Any column of the sample sheet, as text."""
+        own = {
+            "specimen": self.specimen,
+            "mutation": {None: "", True: "positive", False: "negative"}[self.info.mutation],
+        }
+        extra = {header.casefold(): value for header, value in self.info.extra.items()}
+        key = name.strip().casefold()
+        return own[key] if key in own else extra.get(key) or str(vars(self.info).get(key) or "")
+
+
+def of(members: Sequence[Member], specimen: str, diagnosis: str = "") -> list[Member]:
+    return [member for member in members if member.specimen == specimen and diagnosis in ("", member.info.diagnosis)]
+
+
+def pairs(first: Sequence[Member], second: Sequence[Member]) -> list[tuple[Member, Member]]:
+    """One pair a patient, so that the pairs are independent: the first sample on each side, by ID."""
+    left, right = ({m.info.patient: m for m in reversed(side) if m.info.patient} for side in (first, second))
+    return [(left[patient], right[patient]) for patient in sorted(left.keys() & right.keys())]
+
+
+def windows(members: Sequence[Member]) -> list[Track]:
+    return [member.genome.windows for member in members if member.genome.windows]
+
+
+def with_windows(members: Sequence[Member]) -> list[Member]:
+    return [member for member in members if member.genome.windows]

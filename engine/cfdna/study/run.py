@@ -1,0 +1,178 @@
+"""Running every analysis that the sample sheet allows, into one document."""
+
+from collections import Counter
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cache
+
+from engine.assay import Context
+from engine.cfdna import discovery
+from engine.cfdna.annotations import Spans, read_blacklist, read_gene_sets, read_spans
+from engine.cfdna.discovery import Discovery
+from engine.cfdna.ensemble import Ensemble
+from engine.cfdna.genome import Build
+from engine.cfdna.quality import quality
+from engine.cfdna.study import copy_number, fluids, genes, scores
+from engine.cfdna.study.members import Lacking, Member, of, windows
+from engine.cfdna.tracks import KEY
+from engine.cfdna.training import BUILD
+from engine.errors import InputError, counted
+from engine.evaluation.closing import files_table, settings_facts
+from engine.evaluation.cohort import Pool, left_out_table
+from engine.jobs import UNWATCHED, Job
+from engine.models.card import Evidence, Model
+from engine.options import SEED, Choices, Option
+from engine.reports.content import Document, Section
+from engine.results import Effect, Result
+from engine.scoring import score_samples
+
+GENES = Option(
+    "genes", "Gene table", "", "Columns symbol, chr, start and end, on the cohort's genome build.", is_file=True
+)
+GENE_SETS = Option("gene_sets", "Gene sets (GMT)", "", is_file=True)
+GENE = Option("gene", "Gene to show by stage", "", "Empty: the gene with the most markers.")
+COLOUR = Option("colour", "Colour samples by", "diagnosis", "Any column of the sample sheet, such as batch or kit.")
+UMAP = Option("umap", "UMAP (slow)", False, "Needs the optional umap extra.")
+OPTIONS = (
+    COLOUR,
+    GENES,
+    GENE_SETS,
+    GENE,
+    discovery.BLACKLIST,
+    BUILD,
+    discovery.MAX_FDR,
+    discovery.MIN_DIFFERENCE,
+    UMAP,
+    SEED,
+)
+
+
+@dataclass(frozen=True)
+class Study:
+    document: Document
+    discovery: Discovery | None
+
+
+class _Study:
+    """Works out what several analyses share, once each and only if one asks."""
+
+    def __init__(self, pool: Pool, model: Model, choices: Choices, context: Context, job: Job) -> None:
+        self.pool, self.model, self.choices, self.context, self.job = pool, model, choices, context, job
+        self.blacklist = read_blacklist(choices.text(discovery.BLACKLIST))
+        self.left_out = {name: why for name, why in pool.unlabelled().items() if "sample sheet" in why}
+        build: Build = "hg38" if choices.text(BUILD) == "hg38" else "hg19"
+        everyone = pool.group(pool.measured.samples)
+        for sample, info in zip(everyone.samples, everyone.infos, strict=True):
+            for flag in quality(sample, info, build, context.limits)[0]:
+                if flag.effect is Effect.INVALID:
+                    self.left_out.setdefault(sample.id, f"Invalid: {flag.code.replace('_', ' ')}")
+        self.members = [
+            Member(s, info)
+            for s, info in zip(everyone.samples, everyone.infos, strict=True)
+            if s.id not in self.left_out
+        ]
+        marked = [member for member in self.members if member.info.set == "markers"]
+        self.tumours = windows(
+            [m for m in marked if m.info.diagnosis == "cancer"] or of(self.members, "tissue", "cancer")
+        )
+        self.healthy = windows(
+            [m for m in marked if m.info.diagnosis == "benign"] or of(self.members, "urine", "benign")
+        )
+        self.found, self.genes, self.profiles, self.results = (
+            cache(self._found),
+            cache(self._genes),
+            cache(self._profiles),
+            cache(self._results),
+        )
+
+    def _found(self) -> Discovery:
+        if min(len(self.tumours), len(self.healthy)) < discovery.FEWEST_EACH:
+            raise Lacking(
+                f"Needs methylation of {discovery.FEWEST_EACH} tumour tissues and {discovery.FEWEST_EACH} healthy urines (columns specimen and diagnosis)."
+            )
+        return discovery.discover(self.tumours, self.healthy, self.blacklist, self.choices, self.job)
+
+    def _genes(self) -> Spans:
+        if not self.choices.text(GENES):
+            raise Lacking("Needs a gene table.")
+        spans = read_spans(self.choices.text(GENES))
+        if not spans.names:
+            raise Lacking("The gene table has no column of gene symbols.")
+        return spans
+
+    def gene_sets(self) -> dict[str, set[str]]:
+        if not self.choices.text(GENE_SETS):
+            raise Lacking("Needs a GMT file of gene sets.")
+        return read_gene_sets(self.choices.text(GENE_SETS))
+
+    def _profiles(self) -> copy_number.Profiles:
+        return copy_number.profiles(self.members, self.job)
+
+    def _results(self) -> list[Result]:
+        urine = self.pool.group([member.genome for member in of(self.members, "urine") if member.info.set != "markers"])
+        results, _ = score_samples(
+            self.pool.assay, self.pool.only(urine), self.pool.directory, self.model, self.context, self.job
+        )
+        parts = Counter(result.part for result in results if result.score is not None)
+        if not parts:
+            raise Lacking(
+                f"Needs urine samples that the model {self.model.card.name} ({self.model.typed(Ensemble).build}) can score."
+            )
+        return [result for result in results if result.score is not None and result.part == parts.most_common(1)[0][0]]
+
+    @property
+    def about_scores(self) -> str:
+        card = self.model.card
+        about = f"Scored by {card.title} ({card.evidence})."
+        if card.evidence is Evidence.SIMULATED:
+            about += f" {card.evidence.meaning}"
+        if {file.sha256 for file in self.pool.files} & set(card.fitted_to):
+            about += " It was trained on some of these files, so its scores here are optimistic."
+        return about
+
+
+def run_study(pool: Pool, model: Model, choices: Choices, context: Context, job: Job = UNWATCHED) -> Study:
+    if not pool.assay.key == model.card.assay == KEY:
+        raise InputError("The study analyses are for cfDNA feature files and a cfDNA model.")
+    quiet = job.quiet()
+    study = _Study(pool, model, choices, context, quiet)
+    analyses: dict[str, Callable[[], Section]] = {
+        "Marker discovery": lambda: discovery.discovery_section(
+            study.found(), len(study.tumours), len(study.healthy), bool(study.blacklist)
+        ),
+        "Urine against plasma": lambda: fluids.urine_against_plasma(study.members, study.blacklist, quiet),
+        "Tissue-urine concordance": lambda: fluids.concordance(study.members, study.found(), quiet),
+        "Within and between patients": lambda: copy_number.patient_correlation(study.profiles()),
+        "Copy number across the cohort": lambda: copy_number.overview(
+            study.profiles(), choices.text(COLOUR), choices.ticked(UMAP), choices.whole(SEED)
+        ),
+        "Genes that overlap markers": lambda: genes.marker_genes(study.genes(), study.found()),
+        "Gene-set enrichment": lambda: genes.enrichment(study.genes(), study.gene_sets(), study.found()),
+        "One gene by stage": lambda: genes.gene_by_stage(
+            study.genes(), choices.text(GENE), study.found(), study.members, quiet
+        ),
+        "Scores by group": lambda: scores.scores_by_group(study.results(), study.about_scores),
+        "Correlation of the parts": lambda: scores.part_correlation(study.results()),
+        "Decision curves": lambda: scores.decision_curves(study.results(), study.about_scores),
+    }
+    kinds = Counter(
+        f"{member.specimen.capitalize()}, {member.info.diagnosis or 'no diagnosis'}" for member in study.members
+    )
+    sections = [
+        Section(
+            "Cohort",
+            facts=[(kind, counted(n, "sample")) for kind, n in sorted(kinds.items())],
+            tables=[left_out_table(study.left_out)],
+        )
+    ]
+    skipped = set()
+    for done, (title, analysis) in enumerate(analyses.items()):
+        job.step(done / len(analyses), title)
+        try:
+            sections.append(analysis())
+        except Lacking as lacking:
+            sections.append(Section(title, f"Not run. {lacking}"))
+            skipped.add(title)
+    sections.append(Section("Provenance", facts=settings_facts(OPTIONS, choices), tables=[files_table(pool)]))
+    document = Document("cfDNA study", "Markers, concordance and biology", sections, simulated=pool.is_example)
+    return Study(document, None if "Marker discovery" in skipped else study.found())

@@ -1,0 +1,18 @@
+"""Telling controls from patients by name."""
+
+import re
+
+# "PC1" and "NC1" are left to be patients: labs use them for prostate cancer and normal control.
+_NEGATIVE = re.compile(
+    r"(?<![a-z])(ntc|h2o|water|blank|negk|no ?template|neg(ative)? ?(control|ctrl|ctl|con))(?![a-z])"
+    r"|^(demo )?(nc|neg|negative|\( ?\))$"
+)
+_POSITIVE = re.compile(
+    r"(?<![a-z])(ptc|posk|mock|pos(itive)? ?(control|ctrl|ctl|con))(?![a-z])|^(demo )?(pc|pos|positive|\(\+\))$"
+)
+
+
+def control_named(name: str) -> str:
+    """ "negative", "positive", or "" for a name that is not a control's."""
+    spaced = re.sub(r"[\s_.-]+", " ", name.lower()).strip()
+    return "negative" if _NEGATIVE.search(spaced) else "positive" if _POSITIVE.search(spaced) else ""

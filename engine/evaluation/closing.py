@@ -1,0 +1,60 @@
+"""The sections that open and close every validation and training report."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+
+from pathlib import Path
+
+from engine import VERSION
+from engine.errors import counted
+from engine.evaluation.cohort import Group, Pool, left_out_table
+from engine.evaluation.performance import characteristics_table
+from engine.options import Choices, Option
+from engine.reports.content import Section, Table
+
+CHANCE = "The AUC's interval reaches 0.5 or below, so this does no better than chance, and no model can be kept."
+
+
+def participants_section(pool: Pool, groups: Mapping[str, Group], left_out: Mapping[str, str]) -> Section:
+    facts = [("In the data files", counted(len(pool.measured.samples), "sample"))]
+    facts += [(name, str(group)) for name, group in groups.items() if group.samples]
+    facts += [
+        ("Left out", f"{counted(times, 'sample')}: {reason}")
+        for reason, times in Counter(left_out.values()).most_common(6)
+    ]
+    return Section(
+        "Participants",
+        facts=facts,
+        tables=[characteristics_table(next(iter(groups.values()))), left_out_table(left_out)],
+    )
+
+
+def provenance_section(
+    pool: Pool, settings: Sequence[tuple[Sequence[Option], Choices]], scores: Sequence[Table] = ()
+) -> Section:
+    values = [fact for options, choices in settings for fact in settings_facts(options, choices)]
+    text = (
+        "The diagnoses are those of the sample sheet. UroCall cannot know how they were made, how patients were recruited, "
+        "or whether those who made them knew the test's result; STARD and TRIPOD+AI ask the lab to state these. "
+        "AUC intervals are DeLong's, those of sensitivity and specificity Wilson/Brown, and the ROC band is from 2,000 bootstraps."
+    )
+    return Section(
+        "Methods and provenance",
+        text,
+        [("Program", f"UroCall {VERSION}"), *values],
+        tables=[files_table(pool), *scores],
+    )
+
+
+def settings_facts(options: Sequence[Option], choices: Choices) -> list[tuple[str, str]]:
+    def worded(option: Option) -> str:
+        value = choices.value(option)
+        if isinstance(value, bool):
+            return "Yes" if value else "No"
+        return (Path(str(value)).name if option.is_file else str(value)) or "Not set"
+
+    return [(option.label, worded(option)) for option in options]
+
+
+def files_table(pool: Pool) -> Table:
+    return Table("Files", ("File", "SHA-256"), [(file.name, file.sha256) for file in pool.files], shown=12)

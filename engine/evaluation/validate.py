@@ -1,0 +1,149 @@
+"""A fixed model against known diagnoses, and adopting it as the lab's own."""
+
+from collections import Counter
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from datetime import date
+
+import numpy as np
+
+from engine import explain
+from engine.assay import Context
+from engine.errors import InputError, counted
+from engine.evaluation import closing
+from engine.evaluation import performance as sections
+from engine.evaluation.cohort import FEWEST_PATIENTS, Pool, too_few
+from engine.evaluation.performance import Performance
+from engine.jobs import UNWATCHED, Job
+from engine.models.card import Evidence, Model, Reference, measured_reference
+from engine.reports.content import Document, Section
+from engine.results import Call
+from engine.scoring import score_samples
+
+
+@dataclass(frozen=True)
+class Validation:
+    pool: Pool
+    context: Context
+    model: Model
+    part: str
+    performance: Performance
+    cutoff: float
+    left_out: Mapping[str, str]
+    unscored: Mapping[str, Counter[str]]  # for invalid and no call: how many of each diagnosis
+
+    def at(self, cutoff: float) -> "Validation":
+        return replace(self, cutoff=cutoff, performance=self.performance.called_at(cutoff))
+
+    @property
+    def own_cutoff(self) -> float:
+        return self.model.card.references[self.part].cutoff
+
+    @property
+    def cutoff_origin(self) -> str:
+        if self.cutoff == self.own_cutoff:
+            return "The model's own, fixed before the validation cohort was seen."
+        return "Chosen on the validation cohort itself, so its sensitivity and specificity there are optimistic."
+
+    @property
+    def reference(self) -> Reference:
+        group = self.performance.group
+        origin = f"{'A synthetic' if self.pool.is_example else 'A lab’s'} validation cohort: {group}."
+        return measured_reference(
+            group.labels, self.performance.scores, group.patients, self.cutoff, self.cutoff_origin, origin
+        )
+
+    @property
+    def obstacle(self) -> str:
+        """Why the model cannot be adopted; "" if it can."""
+        if {file.sha256 for sample in self.performance.group.samples for file in sample.sources} & set(
+            self.model.card.fitted_to
+        ):
+            return "The model was trained on some of these files, so these figures flatter it and it cannot be adopted on them."
+        if not self.performance.beats_chance:
+            return closing.CHANCE
+        return too_few(self.performance.group, FEWEST_PATIENTS, "Adopting a model", {})
+
+    def adopted(self) -> Model:
+        """A new model whose ROC context is this cohort. Its other parts were not validated, and are dropped."""
+        if self.obstacle:
+            raise InputError(self.obstacle)
+        old = self.model.card
+        card = replace(
+            old,
+            name=f"{old.name}-validated",
+            title=f"{old.title.removesuffix(' (demo)')}, validated",
+            version=date.today().isoformat(),
+            evidence=Evidence.SIMULATED if self.pool.is_example else Evidence.LOCAL,
+            references={self.part: self.reference},
+            source=f"The weights of {old.name} ({old.evidence}), validated on {self.performance.group}. {old.source}",
+            limits="Validated at one lab, on patients like those of its cohort.",
+            figures=tuple(self.performance.facts()[1:]),
+        )
+        return Model(card, self.model.parameters, self.model.known)
+
+    def document(self) -> Document:
+        card, performance = self.model.card, self.performance
+        unscored = [
+            (
+                f"{Call(call).word}, not in the figures",
+                f"{counted(sum(n.values()), 'sample')}: {n['cancer']} cancer, {n['benign']} benign",
+            )
+            for call, n in self.unscored.items()
+        ]
+        summary = Section(
+            "Summary",
+            self.obstacle or "The model separates cancer from benign in this cohort better than chance.",
+            [*explain.model_facts(card, self.reference), ("Cohort", str(performance.group)), *unscored],
+        )
+        prevalence = self.context.settings.prevalence.get(card.assay)
+        parts = [
+            summary,
+            sections.accuracy_section(
+                "Accuracy",
+                "The model was fixed before it met these samples." * (not self.obstacle),
+                performance,
+                self.cutoff,
+                prevalence,
+            ),
+            closing.participants_section(self.pool, {"Scored": performance.group}, self.left_out),
+            sections.usefulness_section(performance),
+            sections.subgroup_section(performance),
+            closing.provenance_section(
+                self.pool,
+                [(self.pool.assay.limits, self.context.limits)],
+                [sections.score_table(performance, "Scores")],
+            ),
+        ]
+        simulated = self.pool.is_example or card.evidence is Evidence.SIMULATED
+        return Document("Validation report", f"{self.pool.assay.title}: {card.title}", parts, simulated, signed=True)
+
+
+def validate(pool: Pool, model: Model, context: Context, job: Job = UNWATCHED) -> Validation:
+    if model.card.assay != pool.assay.key:
+        raise InputError(f"The model {model.card.name} is for another test than these {pool.assay.short_title} files.")
+    left_out = pool.unlabelled()
+    labelled = pool.group([sample for sample in pool.measured.samples if sample.id not in left_out])
+    results, _ = score_samples(
+        pool.assay, pool.only(labelled), pool.directory, model, context, job.part(0, 0.9, "Scoring")
+    )
+    # Scores of different parts of a model are on different scales, and cannot share a curve.
+    parts = Counter(result.part for result in results if result.score is not None)
+    part = max(model.card.references, key=parts.__getitem__)
+    unscored: dict[str, Counter[str]] = {Call.INVALID: Counter(), Call.NO_CALL: Counter()}
+    scores = {}
+    for result in results:
+        if result.score is None:
+            unscored[result.call][result.info.diagnosis] += 1
+            left_out[result.sample] = f"{result.call.word}: {result.flags[0].code.replace('_', ' ')}"
+        elif result.part != part:
+            left_out[result.sample] = "Has other inputs than most of the cohort"
+        else:
+            scores[result.sample] = result.score
+    group = pool.group([sample for sample in labelled.samples if sample.id in scores])
+    if obstacle := too_few(group, 1, "Validation", left_out):
+        raise InputError(obstacle)
+    values, cutoff = np.array([scores[sample.id] for sample in group.samples]), model.card.references[part].cutoff
+    return Validation(
+        pool, context, model, part, Performance(group, values, values >= cutoff), cutoff, left_out, unscored
+    ).at(cutoff)

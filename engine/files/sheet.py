@@ -1,0 +1,95 @@
+"""A grid of cells, whether it came from a text file or a workbook."""
+
+import re
+import unicodedata
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
+from itertools import compress
+
+from engine.errors import InputError
+from engine.files import limits
+from engine.jobs import Job
+
+Cell = str | float
+Row = tuple[Cell, ...]
+
+HEADER_SEARCH_ROWS = 60
+
+
+class _Absent(str):
+    """Equal to "", but marks a cell that a short line never reached, as in a cut-off file."""
+
+
+ABSENT = _Absent()
+
+
+def text(cell: Cell) -> str:
+    """A cell as a spreadsheet shows it: the number 7.0 is "7"."""
+    return cell if isinstance(cell, str) else f"{cell:.15g}"
+
+
+@lru_cache(maxsize=8192)
+def word(cell: Cell) -> str:
+    """A cell reduced to its letters and digits, for comparing with a vocabulary."""
+    return re.sub(r"[\W_]+", "", unicodedata.normalize("NFKC", text(cell)).casefold())
+
+
+@dataclass(frozen=True, eq=False)
+class Sheet:
+    """Rows of equal width, with spaces stripped and empty rows and columns gone."""
+
+    file: str
+    name: str  # "" for a text file
+    rows: Sequence[Row]
+    lines: Sequence[int]  # each row's line number in the file
+
+    @property
+    def title(self) -> str:
+        return f"{self.file}, sheet “{self.name}”" if self.name else self.file
+
+    @cached_property
+    def top(self) -> list[list[str]]:
+        """The rows where a header may stand, as vocabulary words. Very wide rows are cut short."""
+        return [[word(cell) for cell in row[:40]] for row in self.rows[:HEADER_SEARCH_ROWS]]
+
+    def error(self, row: int, problem: str) -> InputError:
+        return InputError(f"{self.title}, {'row' if self.name else 'line'} {self.lines[row]}: {problem}")
+
+    def require_whole(self, rows: Iterable[int], last_column: int) -> None:
+        for row in rows:
+            if self.rows[row][last_column] is ABSENT:
+                raise self.error(row, "the line has too few cells, so the file may be cut off. Export it again.")
+
+    def require_headed(self, header: int, rows: Iterable[int]) -> None:
+        """Cells beyond the header's end mean that a stray separator has shifted the row."""
+        if self.rows[header][-1] is ABSENT:
+            width = sum(cell is not ABSENT for cell in self.rows[header])
+            for row in rows:
+                if any(cell != "" for cell in self.rows[row][width:]):
+                    raise self.error(
+                        row,
+                        "the line has more cells than the header, perhaps from a comma inside a name or a number. "
+                        "Put that cell in quotes, or save the file as Excel.",
+                    )
+
+
+def build_sheet(file: str, name: str, numbered_rows: Iterable[tuple[int, Row]], job: Job) -> Sheet:
+    rows: list[Row] = []
+    lines: list[int] = []
+    width = 0
+    for line, row in numbered_rows:
+        if line % 64 == 0 or width > 10_000:
+            job.check()
+            limits.within(line, limits.ROWS, "rows", file)
+        if row.count("") < len(row):
+            rows.append(row)
+            lines.append(line)
+            width = max(width, len(row))
+            if width * len(rows) > limits.CELLS:
+                limits.within(width * len(rows), limits.CELLS, "cells", file)
+    rows = [row if len(row) == width else row + (ABSENT,) * (width - len(row)) for row in rows]
+    used = [any(row[column] != "" for row in rows) for column in range(width)]
+    if not all(used):
+        rows = [tuple(compress(row, used)) for row in rows]
+    return Sheet(file, name, rows, lines)

@@ -1,0 +1,70 @@
+"""Writing files whole or not at all, and the small versioned JSON files of the home folder."""
+
+import os
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import TypeVar
+
+import msgspec
+
+from engine.errors import InputError
+from engine.folders import home, private_home
+
+Content = TypeVar("Content")
+
+
+@contextmanager
+def replacing(path: Path, private: bool = False) -> Iterator[Path]:
+    """Yield a scratch path that becomes `path` only if the block finishes."""
+    scratch = path.parent / f".urocall-{uuid.uuid4().hex}.part"
+    try:
+        if path.exists() and not (path.is_file() and os.access(path, os.W_OK)):
+            raise PermissionError(0, "it is read-only or not a file")
+        # A file that was private stays private when it is replaced.
+        mode = 0o600 if private else path.stat().st_mode & 0o777 if path.exists() else 0o666
+        scratch.touch(mode, exist_ok=False)
+        yield scratch
+        with scratch.open("rb+") as written:
+            os.fsync(written.fileno())
+        scratch.replace(path)
+    except OSError as error:
+        raise InputError(
+            f"Could not write {path}: {error.strerror or error}. Close it in any other program, free some space or "
+            "choose another folder. An older file of that name is unchanged."
+        ) from error
+    finally:
+        with suppress(OSError):
+            scratch.unlink()
+
+
+def write_whole(path: Path, content: bytes, private: bool = False) -> None:
+    with replacing(path, private) as scratch:
+        scratch.write_bytes(content)
+
+
+def write_in_home(name: str, content: bytes) -> Path:
+    try:
+        path = private_home() / name
+        path.parent.mkdir(mode=0o700, exist_ok=True)
+    except OSError as error:
+        raise InputError(f"Could not write to UroCall's data folder {home()}: {error.strerror}.") from error
+    write_whole(path, content, private=True)
+    return path
+
+
+def save_json(name: str, content: object, version: int) -> None:
+    write_in_home(name, msgspec.json.format(msgspec.json.encode({"format": version, "content": content})))
+
+
+def load_json(path: Path, kind: type[Content], version: int) -> Content | None:
+    try:
+        stored = msgspec.json.decode(path.read_bytes())
+        if stored["format"] > version:
+            raise InputError(f"{path} was written by a newer UroCall. Update UroCall; the file is unchanged.")
+        return msgspec.convert(stored["content"], kind)
+    except (FileNotFoundError, NotADirectoryError):
+        return None
+    except (OSError, msgspec.MsgspecError, ValueError, KeyError, TypeError) as error:
+        raise InputError(f"{path} cannot be read. Restore it from a backup, or delete it to start afresh.") from error

@@ -1,0 +1,143 @@
+"""Excel and OpenDocument workbooks as sheets."""
+
+import datetime
+import posixpath
+import re
+import zipfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import IO
+
+from defusedxml import ElementTree
+from python_calamine import CalamineError, CalamineWorkbook, CellError, PasswordError, SheetTypeEnum, SheetVisibleEnum
+
+from engine.errors import InputError
+from engine.files import limits
+from engine.files.archive import open_zip
+from engine.files.sheet import Cell, Row, Sheet, build_sheet
+from engine.jobs import Job
+
+UNSAVED_FORMULA = "#FORMULA WITH NO SAVED VALUE"
+
+_BARE_FORMULA = re.compile(rb"(?:</f>|<f\b[^<>]*/>)\s*(?:<v\s*/>|<v></v>)?\s*</c>")
+_ADDRESS = re.compile(rb' r="([A-Z]+)(\d+)"')
+_FAR_COLUMN = re.compile(rb'c r="([A-Z]{3})\d')
+_FAR_ROW = re.compile(rb'row r="(\d{5,})"')
+
+
+class Workbook:
+    def __init__(self, path: Path) -> None:
+        self._path = path
+        with self._refusing_damage(), path.open("rb") as stream:
+            self._book = CalamineWorkbook.from_filelike(stream)
+        self.names = [
+            sheet.name
+            for sheet in self._book.sheets_metadata
+            if sheet.typ == SheetTypeEnum.WorkSheet and sheet.visible == SheetVisibleEnum.Visible
+        ]
+
+    def sheet(self, name: str, job: Job) -> Sheet:
+        with self._refusing_damage():
+            unsaved = self._survey(name, job)
+            cells = self._book.get_sheet_by_name(name, load_merged_cells=False)
+        job.check()
+        left, bottom = (cells.start[1], cells.end[0] + 1) if cells.start and cells.end else (0, 0)
+        width = max([left + cells.width, *(column + 1 for columns in unsaved.values() for column in columns)])
+
+        def numbered_rows() -> Iterator[tuple[int, Row]]:
+            for line, found in enumerate(cells.iter_rows(preserve_errors=True) if cells.start else (), start=1):
+                row = [cell if type(cell) is float else _plain(cell) for cell in found]
+                if unsaved:
+                    row = [*[""] * left, *row, *[""] * (width - left - len(row))]
+                    for column in unsaved.get(line, ()):
+                        row[column] = UNSAVED_FORMULA
+                yield line, tuple(row)
+            for line in (line for line in unsaved if line > bottom):
+                yield line, tuple(UNSAVED_FORMULA if column in unsaved[line] else "" for column in range(width))
+
+        return build_sheet(self._path.name, name, numbered_rows(), job)
+
+    @contextmanager
+    def _refusing_damage(self) -> Iterator[None]:
+        name = self._path.name
+        try:
+            yield
+        except PasswordError as error:
+            raise InputError(f"{name} is protected by a password. Save a copy without one, and drop that.") from error
+        except BaseException as error:
+            # Some damage makes the Rust reader panic, which arrives as a class that cannot be imported.
+            damage = (CalamineError, ElementTree.ParseError, OSError, ValueError, KeyError)
+            if isinstance(error, damage) or type(error).__name__ == "PanicException":
+                raise InputError(f"{name} is damaged or is not a workbook. Export it again.") from error
+            raise
+
+    def _survey(self, name: str, job: Job) -> dict[int, list[int]]:
+        """Find what the reader hides: formulas with no saved value, by row, and a stray far cell.
+
+        It shows the first as blanks, which would pass for non-detects, and allocates every cell up to the second.
+        """
+        if not zipfile.is_zipfile(self._path):
+            return {}
+        unsaved: dict[int, list[int]] = {}
+        rows, columns = 9_999, 702
+        far = False
+        with open_zip(self._path) as archive:
+            member = _sheet_member(archive, name)
+            if member is None:
+                return {}
+            with archive.open(member) as stream:
+                for xml in _whole_rows(stream):
+                    job.check()
+                    if wide := _FAR_COLUMN.findall(xml):
+                        columns, far = max(columns, _column(max(wide)) + 1), True
+                    rows = max([rows, *map(int, _FAR_ROW.findall(xml))])
+                    for formula in _BARE_FORMULA.finditer(xml) if b"<f>" in xml or b"<f " in xml else ():
+                        cell = xml[xml.rfind(b"<c ", 0, formula.start()) : formula.start()]
+                        if b't="str"' not in cell and (address := _ADDRESS.search(cell)):
+                            unsaved.setdefault(int(address[2]), []).append(_column(address[1]))
+        if far and rows > 9_999:
+            limits.within(rows * columns, limits.CELLS, "cells", self._path.name)
+        return unsaved
+
+
+def _whole_rows(stream: IO[bytes]) -> Iterator[bytes]:
+    """A sheet's XML in blocks that end between cells."""
+    rest = b""
+    while block := stream.read(1 << 20):
+        whole, end, rest = (rest + block).rpartition(b"</c>")
+        rest = rest[-(1 << 20) :]
+        yield whole + end
+
+
+def _sheet_member(archive: zipfile.ZipFile, name: str) -> str | None:
+    members = {member.replace("\\", "/").lower(): member for member in archive.namelist()}
+    if "xl/workbook.xml" not in members:
+        return None
+    book, links = (
+        ElementTree.fromstring(archive.read(members[part]))
+        for part in ("xl/workbook.xml", "xl/_rels/workbook.xml.rels")
+    )
+    targets = {link.get("Id"): link.get("Target", "") for link in links}
+    for sheet in book.iterfind(".//{*}sheet"):
+        for attribute, link in sheet.items():
+            if sheet.get("name") == name and attribute.endswith("}id"):
+                return members.get(posixpath.join("/xl", targets[link]).lstrip("/").lower())
+    return None
+
+
+def _column(letters: bytes) -> int:
+    number = 0
+    for letter in letters:
+        number = number * 26 + letter - ord("A") + 1
+    return number - 1
+
+
+def _plain(cell: object) -> Cell:
+    if isinstance(cell, str):
+        return cell.strip()
+    if isinstance(cell, CellError):
+        return cell.value
+    if isinstance(cell, datetime.date):
+        return cell.isoformat()
+    return float(cell) if type(cell) is int else str(cell)

@@ -1,0 +1,1 @@
+"""Prostate cancer from urinary RNA by qPCR."""

@@ -1,0 +1,111 @@
+"""The qPCR test, as the rest of UroCall sees it."""
+
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from typing import Any
+
+from engine.arrays import Floats
+from engine.assay import Claim, Context, Measured, Reading, Trainer, of_kind
+from engine.errors import InputError
+from engine.files.samplesheet import SampleInfo
+from engine.files.sheet import Sheet
+from engine.files.source import Source
+from engine.jobs import Job
+from engine.models.card import Model
+from engine.options import Option
+from engine.qpcr import findings, quality, samples
+from engine.qpcr.grids import find_grids, read_grids
+from engine.qpcr.layout import Layout, laid_out
+from engine.qpcr.long_table import find_headers, read_layout, read_plates
+from engine.qpcr.panel import Panel
+from engine.qpcr.rdml import read_rdml
+from engine.qpcr.wells import KEY, Plate
+from engine.qpcr.wide_table import find_markers, read_wide
+from engine.results import Control, Finding
+
+
+class Qpcr:
+    key = KEY
+    title = "Prostate cancer, urinary RNA"
+    short_title = "Prostate qPCR"
+    default_model = "prostate-demo"
+    limits: tuple[Option, ...] = quality.LIMITS
+    column_roles: tuple[str, ...] = ("Ct", "Well", "Sample", "Target", "Dye", "Type", "Omit", "Plate")
+    side_sheets: tuple[str, ...] = (
+        "setup",
+        "amplification",
+        "multicomponent",
+        "raw data",
+        "melt",
+        "group result",
+        "thermal profile",
+        "run information",
+        "experiment notes",
+        "reagent",
+        "standard curve",
+        "technical analysis",
+        "biogroup",
+    )
+
+    def read_file(self, source: Source, context: Context) -> Sequence[Reading] | None:
+        return read_rdml(source)
+
+    def claim(self, sheet: Sheet, context: Context) -> Claim:
+        headers = find_headers(sheet)
+        if any(header.cts for header in headers) or any(find_grids(sheet)):
+            return Claim.CERTAIN
+        if layouts := [header for header in headers if header.is_layout]:
+            return Claim.LIKELY if any("target" in header.roles for header in layouts) else Claim.POSSIBLE
+        return Claim.CERTAIN if not headers and find_markers(sheet) else Claim.NO
+
+    def read_sheet(self, sheet: Sheet, source: Source, context: Context) -> Sequence[Reading]:
+        headers = find_headers(sheet)
+        if any(header.cts for header in headers):
+            return read_plates(sheet, headers, source.file)
+        if grids := list(find_grids(sheet)):
+            return [read_grids(sheet, grids, source.file)]
+        if any(header.is_layout for header in headers) and not (
+            find_markers(sheet) and "target" not in headers[0].roles
+        ):
+            return [read_layout(sheet, headers, source.file)]
+        return [read_wide(sheet, source.file)]
+
+    def inspect(self, readings: Sequence[Reading], context: Context) -> dict[str, Any]:
+        plates = of_kind(readings, Plate)
+        if not plates:
+            raise samples.named_plates(readings, context.answers)[1][0]
+        wells = []
+        for plate in plates:
+            with suppress(InputError):  # inspecting needs no layout
+                plate = laid_out(plate, plates, of_kind(readings, Layout), context.answers)
+            wells += [
+                {
+                    "well": w.position,
+                    "sample": w.sample,
+                    "target": w.target,
+                    "ct": w.ct,
+                    "state": w.state,
+                    "role": w.role,
+                    "dye": w.dye or None,
+                    "plate": plate.title,
+                }
+                for w in plate.wells
+            ]
+        return {"wells": wells}
+
+    def measure(self, readings: Sequence[Reading], infos: Mapping[str, SampleInfo], context: Context) -> Measured:
+        return samples.measure(readings, context)
+
+    def assess(
+        self, measured: Measured, infos: Mapping[str, SampleInfo], model: Model, context: Context, job: Job
+    ) -> tuple[list[Finding], list[Control]]:
+        found = findings.assess(measured.samples, infos, model, context.limits, job)
+        return found, list(quality.control_states(measured.controls, context.limits))
+
+    def predict(self, model: Model, features: Floats) -> Floats:
+        return model.typed(Panel).scores(features)
+
+    def trainer(self) -> Trainer:
+        from engine.qpcr.training import PanelTrainer
+
+        return PanelTrainer()

@@ -1,0 +1,200 @@
+"""The quality rules of a qPCR sample, for the markers that a model needs."""
+
+from collections.abc import Iterator, Sequence
+
+from engine.errors import listed
+from engine.options import Choices, Option
+from engine.qpcr.markers import REFERENCES
+from engine.qpcr.samples import DARK_CT, Expression, Level, Run
+from engine.qpcr.wells import Role
+from engine.results import Check, Control, Effect, Flag, Status
+
+REFERENCE_CT = Option(
+    "reference_ct", "Latest reference Ct", 35.0, "A later ACTB or 18S makes the sample invalid.", low=10, high=50
+)
+REPLICATE_SD = Option("replicate_sd", "Widest replicate SD", 0.5, "A wider spread is flagged.", low=0.05, high=10)
+CONTROL_GAP = Option(
+    "control_gap",
+    "No-template gap, cycles",
+    5.0,
+    "A signal in the no-template control must come this much later than the sample's.",
+    high=30,
+)
+EARLIEST_CT = Option("earliest_ct", "Earliest plausible Ct", 5.0, "An earlier Ct is flagged.", high=20)
+LIMITS = (REFERENCE_CT, REPLICATE_SD, CONTROL_GAP, EARLIEST_CT)
+
+
+class Quality:
+    def __init__(self, sample: Expression, markers: Sequence[str], limits: Choices) -> None:
+        self.flags: list[Flag] = []
+        self.checks: list[Check] = []
+        self._sample, self._limits = sample, limits
+        self._runs = {run.plate: run for run in sample.runs}
+        measured = [sample.markers[name] for name in markers if name in sample.markers]
+        raw = [level for level in measured if not self._runs[level.plate].normalised]
+
+        self._presence(markers, measured)
+        if sample.normalised and not raw:
+            self.checks.append(
+                Check("References and controls", "The table is already normalised", "", Status.NOT_ASSESSED)
+            )
+            return
+        bases = [sample.references[level.target] for level in raw] or [sample.references[""]]
+        references = list({id(level): level for basis in bases for level in basis.values()}.values())
+        self._references(references, [name for name in REFERENCES if any(name not in basis for basis in bases)])
+        self._replicates(raw, references)
+        self._no_template([*raw, *references])
+        self._positive([*raw, *references])
+
+    def _flag(self, code: str, names: Sequence[str], message: str, effect: Effect = Effect.WARN) -> None:
+        if names:
+            self.flags.append(Flag(code, message.format(listed(dict.fromkeys(names), 9)), effect))
+
+    def _presence(self, markers: Sequence[str], measured: Sequence[Level]) -> None:
+        usable = {level.target for level in measured if level.cts or not self._runs[level.plate].normalised}
+        missing = [name for name in markers if name not in usable]
+        self._flag(
+            "marker_missing",
+            missing,
+            "Not measured: {}. Add the patient's other plate, or run these markers.",
+            Effect.INVALID,
+        )
+        status = Status.FAILED if missing else Status.PASSED
+        self.checks.append(Check("Markers measured", f"{len(usable)} of {len(markers)}", "All", status))
+        left_out = [
+            note for run in self._sample.runs for owner in (self._sample.id, "") for note in run.left_out.get(owner, ())
+        ]
+        self._flag("well_excluded", left_out, "{}.")
+
+    def _references(self, levels: Sequence[Level], absent: Sequence[str]) -> None:
+        latest = self._limits.number(REFERENCE_CT)
+        failed = [
+            f"{name} was not measured, or only on two other plates"
+            if len(self._runs) > 2
+            else f"{name} was not measured"
+            for name in absent
+        ]
+        failed += [f"{level.target} was not detected" for level in levels if not level.cts]
+        failed += [
+            f"{level.target} came at Ct {level.ct:.1f}, over {latest:g}"
+            for level in levels
+            if level.cts and level.ct > latest
+        ]
+        self._flag(
+            "reference_failed",
+            failed,
+            "Reference {}. Repeat from RNA extraction, or with a new sample.",
+            Effect.INVALID,
+        )
+        found = ", ".join(
+            [
+                *(f"{level.target} {f'{level.ct:.1f}' if level.cts else 'dark'}" for level in levels),
+                *(f"no {name}" for name in absent),
+            ]
+        )
+        self.checks.append(
+            Check("Reference Ct", found, f"At most {latest:g}", Status.FAILED if failed else Status.PASSED)
+        )
+
+    def _replicates(self, markers: Sequence[Level], references: Sequence[Level]) -> None:
+        widest, earliest = self._limits.number(REPLICATE_SD), self._limits.number(EARLIEST_CT)
+        levels = [*markers, *references]
+        spreads = {
+            level.target: level.spread for level in sorted(levels, key=lambda lv: lv.spread) if len(level.cts) > 1
+        }
+        wide = [f"{target} (SD {spread:.2f})" for target, spread in spreads.items() if spread > widest + 1e-9]
+        partly = [level.target for level in levels if 0 < len(level.cts) < len(level.wells)]
+        self._flag("replicate_spread", wide, "Replicates differ widely: {}. All were kept.")
+        self._flag("partly_detected", partly, "Some replicates are dark: {}. The mean is of the detected ones.")
+        self._flag(
+            "not_detected",
+            [lv.target for lv in markers if not lv.cts],
+            f"Not detected, so taken as Ct {DARK_CT:g}: {{}}.",
+        )
+        early = [level.target for level in levels if any(ct < earliest for ct in level.cts)]
+        self._flag("early_ct", early, f"A Ct under {earliest:g} is usually an artefact: {{}}. Check the curve.")
+        doubtful = [level.target for level in levels if any(well.no_amp and well.ct for well in level.wells)]
+        self._flag("no_amp", doubtful, "The instrument gave a Ct but saw no amplification: {}. Check the curve.")
+        status = Status.WARNING if wide or partly else Status.PASSED if spreads else Status.NOT_ASSESSED
+        found = f"Widest SD {max(spreads.values()):.2f}" if spreads else "Some are dark" if partly else "No replicates"
+        self.checks.append(Check("Replicates", found, f"SD at most {widest:g}", status))
+
+    def _controls(self, level: Level, role: Role) -> list[Level]:
+        controls = self._runs[level.plate].controls[role]
+        return [controls[target] for target in (level.target, "") if target in controls]
+
+    def _no_template(self, levels: Sequence[Level]) -> None:
+        gap = self._limits.number(CONTROL_GAP)
+        failed = []
+        for level in levels:
+            # The earliest replicate counts: a mean would let a clean well hide a contaminated one.
+            signals = [ct for control in self._controls(level, Role.NO_TEMPLATE) for ct in control.cts]
+            if signals and min(signals) < level.ct + gap - 1e-9:
+                failed.append(
+                    f"{level.target} (Ct {min(signals):.1f}, sample {f'{level.ct:.1f}' if level.cts else 'dark'})"
+                )
+        self._flag(
+            "control_failed",
+            failed,
+            "The no-template control has signal for {}. Repeat the plate with fresh reagents.",
+            Effect.INVALID,
+        )
+        self._control_check(Role.NO_TEMPLATE, levels, failed, f"Dark, or {gap:g} cycles after the sample")
+
+    def _positive(self, levels: Sequence[Level]) -> None:
+        dark = [
+            level.target for level in levels if any(not control.cts for control in self._controls(level, Role.POSITIVE))
+        ]
+        self._flag(
+            "control_failed",
+            dark,
+            "The positive control is dark for {}. Check the reagents and repeat the plate.",
+            Effect.INVALID,
+        )
+        self._control_check(Role.POSITIVE, levels, dark, "Detected")
+
+    def _control_check(self, role: Role, levels: Sequence[Level], failed: Sequence[str], limit: str) -> None:
+        covered = sum(bool(self._controls(level, role)) for level in levels)
+        status = Status.FAILED if failed else Status.PASSED if 0 < covered == len(levels) else Status.NOT_ASSESSED
+        passed = f"Passed for {covered} of {len(levels)} targets" if covered else "None on the plate"
+        self.checks.append(Check(role.value, listed(failed, 2) or passed, limit, status))
+
+
+def control_states(runs: Sequence[Run], limits: Choices) -> Iterator[Control]:
+    gap = limits.number(CONTROL_GAP)
+    for run in (run for run in runs if not run.normalised):
+        file, title = run.plate.file, run.plate.title
+        for role, levels in run.controls.items():
+            if not levels:
+                yield Control(file, title, role.value, "All targets", "None on the plate", Status.NOT_ASSESSED)
+            for target, level in levels.items():
+                if role is Role.POSITIVE:
+                    ct = level.ct if level.cts else None
+                    status = (
+                        Status.PASSED
+                        if len(level.cts) == len(level.wells)
+                        else Status.WARNING
+                        if level.cts
+                        else Status.FAILED
+                    )
+                else:
+                    ct = min(level.cts, default=None)
+                    others = (
+                        lv.ct for own in run.patients.values() for name, lv in own.items() if target in (name, "")
+                    )
+                    status = (
+                        Status.PASSED
+                        if ct is None
+                        else Status.FAILED
+                        if any(ct < other + gap - 1e-9 for other in others)
+                        else Status.WARNING
+                    )
+                yield Control(
+                    file,
+                    title,
+                    role.value,
+                    target or "All targets",
+                    "Dark" if ct is None else f"Ct {ct:.1f}",
+                    status,
+                    ct if role is Role.POSITIVE else None,
+                )

@@ -1,0 +1,1 @@
+"""The lab's record: one SQLite file in the user's data folder."""

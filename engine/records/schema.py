@@ -1,0 +1,56 @@
+"""The store's tables. Step n takes a store from version n to n + 1; a released step never changes."""
+
+MIGRATIONS = (
+    """
+    CREATE TABLE shared (digest TEXT PRIMARY KEY, body BLOB NOT NULL);  -- model cards and letterheads
+    CREATE TABLE runs (id INTEGER PRIMARY KEY, controls BLOB NOT NULL);
+    CREATE TABLE results (
+        id INTEGER PRIMARY KEY AUTOINCREMENT,
+        run INTEGER NOT NULL REFERENCES runs,
+        sample TEXT NOT NULL, patient TEXT NOT NULL, assay TEXT NOT NULL, model TEXT NOT NULL, evidence TEXT NOT NULL,
+        call TEXT NOT NULL, score REAL, prevalence REAL, collected TEXT NOT NULL,
+        scored_at TEXT NOT NULL, operator TEXT NOT NULL, lot TEXT NOT NULL,
+        state TEXT NOT NULL CHECK (state IN ('draft', 'released', 'superseded')),
+        version INTEGER NOT NULL, approver TEXT NOT NULL DEFAULT '', released_at TEXT NOT NULL DEFAULT '',
+        amends INTEGER, reason TEXT NOT NULL DEFAULT '', retest_of INTEGER,
+        letterhead TEXT NOT NULL REFERENCES shared,
+        digest TEXT NOT NULL,
+        words TEXT NOT NULL,  -- what a search looks through
+        CHECK (state != 'released' OR evidence != 'simulated')
+    );
+    CREATE INDEX results_by_sample ON results (sample);
+    CREATE INDEX results_by_patient ON results (patient);
+    CREATE TABLE contents (
+        result INTEGER PRIMARY KEY REFERENCES results ON DELETE CASCADE,
+        card TEXT NOT NULL REFERENCES shared,
+        body BLOB NOT NULL
+    );
+    CREATE TABLE files (sha256 TEXT PRIMARY KEY, content BLOB);
+    CREATE TABLE result_files (
+        result INTEGER REFERENCES results ON DELETE CASCADE, sha256 TEXT REFERENCES files, is_source INTEGER NOT NULL,
+        PRIMARY KEY (result, sha256)
+    ) WITHOUT ROWID;
+    CREATE TABLE mentions (name TEXT, sha256 TEXT, PRIMARY KEY (name, sha256)) WITHOUT ROWID;
+    CREATE TABLE controls (
+        id INTEGER PRIMARY KEY, sha256 TEXT NOT NULL, sheet TEXT NOT NULL, target TEXT NOT NULL,
+        ct REAL NOT NULL, lot TEXT NOT NULL, at TEXT NOT NULL,
+        UNIQUE (sha256, sheet, target)
+    );
+    CREATE TABLE audit (
+        id INTEGER PRIMARY KEY, at TEXT NOT NULL, who TEXT NOT NULL, account TEXT NOT NULL, action TEXT NOT NULL, result INTEGER
+    );
+    CREATE INDEX audit_by_result ON audit (result);
+    -- Free text may name a patient, so it stands apart, where erasure can reach it.
+    CREATE TABLE audit_details (audit INTEGER PRIMARY KEY REFERENCES audit, detail TEXT NOT NULL);
+
+    CREATE TRIGGER audit_is_not_changed BEFORE UPDATE ON audit BEGIN SELECT RAISE(ABORT, 'append-only'); END;
+    CREATE TRIGGER audit_is_not_cut BEFORE DELETE ON audit BEGIN SELECT RAISE(ABORT, 'append-only'); END;
+    CREATE TRIGGER details_are_not_changed BEFORE UPDATE ON audit_details BEGIN SELECT RAISE(ABORT, 'append-only'); END;
+    CREATE TRIGGER contents_are_not_changed BEFORE UPDATE ON contents BEGIN SELECT RAISE(ABORT, 'locked'); END;
+    CREATE TRIGGER only_drafts_change BEFORE UPDATE OF
+        sample, patient, call, score, prevalence, operator, lot, approver, released_at, reason, letterhead ON results
+        WHEN OLD.state != 'draft' BEGIN SELECT RAISE(ABORT, 'locked'); END;
+    CREATE TRIGGER states_move_forward BEFORE UPDATE OF state ON results
+        WHEN OLD.state != 'draft' AND NEW.state != 'superseded' BEGIN SELECT RAISE(ABORT, 'locked'); END;
+    """,
+)

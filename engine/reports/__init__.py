@@ -1,0 +1,1 @@
+"""PDF, Excel and the lab-system export."""

@@ -1,0 +1,194 @@
+"""PDF reports. Everything reaches the templates as JSON data, so no user's text is ever markup."""
+
+import base64
+import re
+from collections import Counter
+from collections.abc import Sequence
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import msgspec
+import typst
+
+from engine import VERSION, explain
+from engine.charts.palette import LIGHT
+from engine.charts.shapes import Chart
+from engine.errors import InputError, counted
+from engine.files.stored import write_whole
+from engine.folders import RESOURCES
+from engine.jobs import UNWATCHED, Job
+from engine.models.card import Evidence
+from engine.reports.content import LOGO_TYPES, Document, Entry, Letterhead, Report, Table, minute, now, shown
+from engine.reports.svg import FONTS, render_svg
+from engine.results import Call, Effect
+
+_TEMPLATES = RESOURCES / "templates"
+_FULL, _HALF = 520, 252  # the widths that charts are drawn for, in points
+
+
+@cache
+def _fonts() -> typst.Fonts:
+    return typst.Fonts()
+
+
+def _head(head: Letterhead) -> dict[str, Any]:
+    logo = head.logo and (
+        '<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 60 24"><image width="60" height="24" '
+        f'preserveAspectRatio="xMinYMid" href="data:{LOGO_TYPES[head.logo[:3]]};base64,{base64.b64encode(head.logo).decode()}"/></svg>'
+    )
+    return {"lab": head.name, "address": head.address, "logo": logo or None, "paper": head.paper}
+
+
+def _compile(template: str, heads: Sequence[Letterhead], data: dict[str, Any], path: Path, job: Job) -> None:
+    shared = {
+        "heads": list(map(_head, heads)),
+        "tones": LIGHT,
+        "fonts": [font for font in FONTS if font in _fonts().families()] or ["Libertinus Serif"],
+        "notice": explain.RESEARCH_USE,
+        "program": f"UroCall {VERSION}",
+    }
+    # No font draws control characters, so they are shown as their Unicode pictures.
+    payload = re.sub(
+        r"\\\\|\\u00([01][0-9a-f])|\\([bf])",
+        lambda found: chr(0x2400 + int(found[1], 16)) if found[1] else " " if found[2] else found[0],
+        msgspec.json.encode(shared | data).decode(),
+    )
+    job.step(0.3, "Setting the pages")
+    try:
+        # PDF/A suits a record, and makes a missing letter an error where plain PDF would print an empty box.
+        pdf = typst.compile(
+            _TEMPLATES / template,
+            root=_TEMPLATES,
+            font_paths=_fonts(),
+            sys_inputs={"data": payload},
+            pdf_standards=["a-2b"],
+            pdf_tags=False,
+        )
+    except typst.TypstError as error:
+        if "could not be displayed" in str(error):
+            raise InputError(
+                f"The PDF was not written: {error.message.splitlines()[0]}. "
+                "Install a font for that script (the Noto fonts cover all), or export to Excel."
+            ) from error
+        raise
+    job.step(0.95)
+    write_whole(path, pdf)
+
+
+def _chart(chart: Chart, width: int | None = None) -> dict[str, Any]:
+    svg = render_svg(chart, width or (_FULL if chart.wide else _HALF))
+    return {"title": chart.title, "caption": chart.caption, "wide": chart.wide, "svg": svg}
+
+
+def _page(entry: Entry) -> dict[str, Any]:
+    result, signoff = entry.result, entry.signoff
+    why = explain.explain(result)
+    charts = [*([why.why] if why else []), *result.pictures]
+    identity = dict([("Sample", result.sample), ("Patient", "Not given"), *explain.patient_facts(result.info)])
+    identity.setdefault("Specimen", "Urine")
+    identity.setdefault("Collected", "Not given")
+    identity["Reported"] = minute(signoff.released_at or signoff.scored_at)
+    return {
+        "sample": result.sample,
+        "test": result.test,
+        "status": signoff.word,
+        "watermark": _watermark(entry),
+        "identity": list(identity.items()),
+        "call": {"key": result.call, "word": result.call.word, "tone": result.call.tone},
+        "score": why and f"Score {explain.number(result.score)}, cut-off {explain.number(result.reference.cutoff)}",
+        "meaning": explain.meaning(result),
+        "flags": [flag.message for flag in result.flags if flag.effect is Effect.WARN],
+        "facts": explain.other_findings(result),
+        "context": why and {"score": _chart(why.score, 330), "roc": _chart(why.roc, 176), "facts": why.roc_facts},
+        "charts": [_chart(chart) for chart in charts],
+        "checks": [(check.name, check.found, check.limit, check.status, check.status.tone) for check in result.checks],
+        "unit": result.unit or "Value",
+        "values": [
+            (name, explain.number(value), result.remarks.get(name, "")) for name, value in explain.main_features(result)
+        ],
+        "provenance": [
+            *explain.model_facts(result.card, result.reference),
+            *(("Adjustment", adjustment) for adjustment in result.adjustments),
+            *signoff.facts,
+        ],
+        "files": [(file.name, file.sha256) for file in (*result.sources, *result.companions)],
+    }
+
+
+def _watermark(entry: Entry) -> str:
+    if entry.result.card.evidence is Evidence.SIMULATED:
+        return "SIMULATED MODEL"
+    return "SYNTHETIC EXAMPLE" if entry.result.is_example else ""
+
+
+def _summary(report: Report) -> dict[str, Any]:
+    results = [entry.result for entry in report.entries]
+    calls = Counter(result.call for result in results)
+    return {
+        "title": f"Summary of {counted(len(results), 'result')}",
+        "status": ", ".join(sorted({entry.signoff.word for entry in report.entries})),
+        "watermark": min(filter(None, map(_watermark, report.entries)), default=""),
+        "counts": [{"key": c, "word": f"{calls[c]:,} {c.word}", "tone": c.tone} for c in Call if calls[c]],
+        "controls": [
+            (c.plate or c.source.name, c.kind, c.target, c.found, c.status, c.status.tone) for c in report.controls
+        ],
+        "rows": [
+            (
+                result.sample,
+                result.info.patient,
+                result.card.title,
+                {"key": result.call, "word": result.call.word, "tone": result.call.tone},
+                explain.number(result.score),
+                explain.flag_words(result),
+            )
+            for result in results
+        ],
+    }
+
+
+def write_report_pdf(report: Report, path: Path, job: Job = UNWATCHED) -> None:
+    heads = list(
+        dict.fromkeys([report.letterhead, *(entry.letterhead or report.letterhead for entry in report.entries)])
+    )
+    pages = []
+    for done, entry in enumerate(report.entries):
+        job.step(0.3 * done / len(report.entries), "Drawing charts")
+        pages.append(_page(entry) | {"head": heads.index(entry.letterhead or report.letterhead)})
+    summary = _summary(report) if len(pages) > 1 else None
+    _compile("results.typ", heads, {"summary": summary, "pages": pages}, path, job)
+
+
+def _table(table: Table) -> dict[str, Any]:
+    rows = table.rows[: table.shown]
+    return {
+        "title": table.title,
+        "header": table.header,
+        "numeric": [all(not isinstance(row[c], str) for row in rows) for c in range(len(table.header))],
+        "rows": [[shown(value) for value in row] for row in rows],
+        "more": f"{len(table.rows) - len(rows):,} more rows are in the workbook."
+        if len(rows) < len(table.rows)
+        else "",
+    }
+
+
+def write_document_pdf(document: Document, head: Letterhead, path: Path, job: Job = UNWATCHED) -> None:
+    sections = [
+        {
+            "title": section.title,
+            "text": section.text,
+            "facts": section.facts,
+            "charts": [_chart(chart) for chart in section.charts],
+            "tables": [_table(table) for table in section.tables if table.rows and table.shown],
+        }
+        for section in document.sections
+    ]
+    data = {
+        "title": document.title,
+        "subtitle": document.subtitle,
+        "date": minute(now()),
+        "sections": sections,
+        "watermark": "SIMULATED" if document.simulated else "",
+        "signed": document.signed,
+    }
+    _compile("document.typ", [head], data, path, job)

@@ -1,0 +1,1 @@
+"""Bladder cancer from the urinary microbiome: the Weighted Composite Index."""

@@ -1,0 +1,106 @@
+"""The microbiome test, as the rest of UroCall sees it."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from engine.arrays import Floats
+from engine.assay import Claim, Context, Measured, Reading, Trainer
+from engine.controls import control_named
+from engine.files.pointing import UnknownColumns
+from engine.files.samplesheet import SampleInfo
+from engine.files.sheet import Sheet
+from engine.files.source import Source
+from engine.jobs import Job
+from engine.errors import listed
+from engine.models.card import Model
+from engine.options import Option
+from engine.results import Control, Finding
+from engine.urobiome import index
+from engine.urobiome.biom import read_biom_or_artifact
+from engine.urobiome.kraken import is_kraken_report, read_kraken_report
+from engine.urobiome.lineage import display_name
+from engine.urobiome.profiles import Profile, join_profiles
+from engine.urobiome.readings import KEY
+from engine.urobiome.shape import find_shape
+from engine.urobiome.tables import read_table
+
+
+class Urobiome:
+    key = KEY
+    title = "Bladder cancer, urinary microbiome"
+    short_title = "Microbiome"
+    default_model = "wci-genus"
+    limits: tuple[Option, ...] = (index.MIN_READS,)
+    column_roles: tuple[str, ...] = ("Taxonomy", "Genus", "Species", "Feature ID", "Sample", "Reads")
+    side_sheets: tuple[str, ...] = ()
+
+    def read_file(self, source: Source, context: Context) -> Sequence[Reading] | None:
+        return read_biom_or_artifact(source)
+
+    def claim(self, sheet: Sheet, context: Context) -> Claim:
+        if is_kraken_report(sheet):
+            return Claim.CERTAIN
+        shape = find_shape(sheet)
+        return shape.claim if shape else Claim.NO
+
+    def read_sheet(self, sheet: Sheet, source: Source, context: Context) -> Sequence[Reading]:
+        if is_kraken_report(sheet):
+            return [read_kraken_report(sheet, source)]
+        if shape := find_shape(sheet):
+            return [read_table(sheet, shape, source)]
+        raise UnknownColumns(sheet, f"{sheet.title}: found no taxon names beside counts. Point at the taxonomy column.")
+
+    def inspect(self, readings: Sequence[Reading], context: Context) -> dict[str, Any]:
+        profiles, problems = join_profiles(readings, context.answers)
+        if problems:
+            raise problems[0]
+        return {
+            "samples": [
+                {
+                    "id": profile.id,
+                    "total": float(profile.amounts.sum()),
+                    "genera": {
+                        display_name(g): n for g, n in profile.by_name("genus", counted_only=False).items() if g
+                    },
+                }
+                for profile in profiles
+            ]
+        }
+
+    def measure(self, readings: Sequence[Reading], infos: Mapping[str, SampleInfo], context: Context) -> Measured:
+        profiles, problems = join_profiles(readings, context.answers)
+
+        def role(profile: Profile) -> str:
+            info = infos.get(profile.id)
+            return "negative" if info and info.specimen == "control" else control_named(profile.id)
+
+        roles = {profile: role(profile) for profile in profiles}
+        blanks = tuple(profile for profile, kind in roles.items() if kind == "negative")
+        patients = [profile for profile, kind in roles.items() if not kind]
+        controls = [profile.id for profile, kind in roles.items() if kind]
+        return Measured(
+            patients, problems, blanks, [f"Taken as controls, and not scored: {listed(controls)}."] if controls else []
+        )
+
+    def assess(
+        self, measured: Measured, infos: Mapping[str, SampleInfo], model: Model, context: Context, job: Job
+    ) -> tuple[list[Finding], list[Control]]:
+        weighted = model.typed(index.Index)
+        controls = index.control_states(measured.controls, weighted)
+        fewest_reads = context.limits.whole(index.MIN_READS)
+        findings = []
+        for done, profile in enumerate(measured.samples):
+            job.step(done / len(measured.samples))
+            # A blank speaks for its own run: its table, or its folder where each sample has a file.
+            own = [c for c in controls if Path(c.source.path).parent == Path(profile.sources[0].path).parent]
+            findings.append(index.assess(profile, weighted, fewest_reads, own))
+        return findings, controls
+
+    def predict(self, model: Model, features: Floats) -> Floats:
+        return features @ model.typed(index.Index).weights
+
+    def trainer(self) -> Trainer:
+        from engine.urobiome.training import IndexTrainer
+
+        return IndexTrainer()

@@ -1,0 +1,28 @@
+"""UroCall's entry point: run a command, or open the window."""
+
+import os
+import sys
+from pathlib import Path
+
+
+def main() -> int:
+    # Installed, this folder is a package; `engine` and `gui` are found beside this file either way.
+    sys.path.insert(0, str(Path(__file__).resolve().parent))
+    # Work is spread over cores by fold or by block. Threads inside BLAS only slow that, and start-up.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+
+    from engine.cli.arguments import parse
+
+    arguments = parse(sys.argv[1:])
+    if arguments.command:
+        from engine.cli.commands import run
+
+        return run(arguments)
+
+    from gui.application import launch
+
+    return launch(arguments.files, arguments.demo)
+
+
+if __name__ == "__main__":
+    sys.exit(main())

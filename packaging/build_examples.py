@@ -1,0 +1,28 @@
+"""Writes the synthetic examples. Run from the project's root: PYTHONPATH=. python packaging/build_examples.py"""
+
+import json
+import shutil
+
+import example_cfdna
+import example_microbiome
+import example_qpcr
+import numpy as np
+
+from engine.examples import EXAMPLES
+
+
+def main() -> None:
+    shutil.rmtree(EXAMPLES, ignore_errors=True)
+    answers = {}
+    for assay, maker in (("qpcr", example_qpcr), ("urobiome", example_microbiome), ("cfdna", example_cfdna)):
+        day, cohort = EXAMPLES / assay, EXAMPLES / "cohorts" / assay
+        day.mkdir(parents=True)
+        cohort.mkdir(parents=True)
+        answers[assay] = maker.write_day(day, np.random.default_rng(1))
+        maker.write_cohort(cohort, np.random.default_rng(2))
+    example_qpcr.write_template()
+    (EXAMPLES / "answers.json").write_text(json.dumps(answers, indent=1) + "\n")
+
+
+if __name__ == "__main__":
+    main()

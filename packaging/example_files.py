@@ -1,0 +1,18 @@
+"""What the example writers share."""
+
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+NOTICE = "# Synthetic example made for UroCall. No real patient or sample."
+Answers = dict[str, dict[str, Any]]  # by sample: the call, a flag and features that it was designed to give
+
+
+def write_table(path: Path, table: pd.DataFrame, above: str = "") -> None:
+    body = table.to_csv(sep="," if path.suffix == ".csv" else "\t", index=False, lineterminator="\n")
+    path.write_text(f"{NOTICE}\n{above}{body}", encoding="utf-8", newline="")
+
+
+def ids(letter: str, count: int) -> list[str]:
+    return [f"DEMO-{letter}{number:0{len(str(count)) + (count < 10)}}" for number in range(1, count + 1)]
