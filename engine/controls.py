@@ -13,6 +13,6 @@ _POSITIVE = re.compile(
 
 
 def control_named(name: str) -> str:
-    """ "negative", "positive", or "" for a name that is not a control's."""
+    """Either "negative" or "positive"; empty for a name that is not a control's."""
     spaced = re.sub(r"[\s_.-]+", " ", name.lower()).strip()
     return "negative" if _NEGATIVE.search(spaced) else "positive" if _POSITIVE.search(spaced) else ""

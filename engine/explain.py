@@ -1,25 +1,33 @@
 """A result in words and charts. The screen and the reports both show these, so they cannot disagree."""
 
-from dataclasses import dataclass
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
 from engine.charts import build
 from engine.charts.shapes import Bars, Chart, Line, Points
+from engine.errors import listed
 from engine.files.samplesheet import SampleInfo
 from engine.models.card import Evidence, ModelCard, Reference
-from engine.results import Call, Effect, Result
+from engine.results import Call, Control, Effect, Result, Status
 from engine.stats.usefulness import predictive_values
 
 Facts = list[tuple[str, str]]
 
 RESEARCH_USE = "For Research Use Only. Not for use in diagnostic procedures."
-HOW_TO_GET_A_REAL_MODEL = "For real calls, open Models and validate this model, or train a new one, on this lab's samples with known diagnoses."
+HOW_TO_GET_A_REAL_MODEL = (
+    "For real calls, open Models and validate this model, or train a new one, on this "
+    "lab's samples with known diagnoses."
+)
 
 
 def number(value: float | None) -> str:
     if value is None:
         return "–"
-    digits = 2 if abs(value) >= 2 else 3 if abs(value) >= 0.1 or value == 0 else 4
-    return (f"{value:.{digits}f}" if abs(value) >= 5e-5 or value == 0 else f"{value:.1e}").replace("-", "−")
+    if value == 0:
+        return "0"
+    digits = 2 if abs(value) >= 2 else 3 if abs(value) >= 0.05 else 4
+    return (f"{value:.{digits}f}" if abs(value) >= 5e-5 else f"{value:.1e}").replace("-", "−")
 
 
 def meaning(result: Result) -> str:
@@ -33,7 +41,10 @@ def meaning(result: Result) -> str:
         return f"{lead} {reasons}"
     side = "at or above" if result.call.is_positive else "below"
     if result.card.evidence is Evidence.SIMULATED:
-        return f"The score is {side} the cut-off of a model fitted to simulated patients. It says nothing about this patient."
+        return (
+            f"The score is {side} the cut-off of a model fitted to simulated patients. "
+            "It says nothing about this patient."
+        )
     if result.call.is_positive:
         return f"The score is {side} the cut-off, on the side of the reference cancer samples. It is not a diagnosis."
     return f"The score is {side} the cut-off, on the side of the reference benign samples. It does not rule cancer out."
@@ -153,8 +164,19 @@ def explain(result: Result) -> Explanation | None:
         score_chart(result.reference, result.score),
         reference_roc(result.reference, result.score),
         roc_facts(result.reference, result.score, result.prevalence),
-        build.bar_chart("Why this score", "Contribution", shown, signed=True, caption=result.baseline),
+        build.bar_chart("Why this score", "Contribution", shown, signed=result.two_sided, caption=result.baseline),
     )
+
+
+def brief_controls(controls: Sequence[Control]) -> list[Control]:
+    """Every control that needs a look, and one line for each plate's passed controls of a kind."""
+    groups: dict[object, list[Control]] = defaultdict(list)
+    for at, control in enumerate(controls):
+        groups[(control.source, control.plate, control.kind) if control.status is Status.PASSED else at].append(control)
+    return [
+        replace(first, target=listed((c.target for c in (first, *rest)), 4), found="As expected") if rest else first
+        for first, *rest in groups.values()
+    ]
 
 
 def flag_words(result: Result) -> str:

@@ -18,6 +18,7 @@ class Option:
     low: float = 0
     high: float = 1e9
     is_file: bool = False
+    remembered: bool = False  # chosen once, and kept in the settings
 
     def checked(self, given: Value) -> Value:
         if isinstance(self.default, bool):

@@ -100,6 +100,7 @@ class Finding:
     unit: str = ""
     remarks: dict[str, str] = field(default_factory=dict)  # on each feature: its wells, or the names it was found under
     contributions: dict[str, float] = field(default_factory=dict)
+    two_sided: bool = True  # a contribution's sign says which way it pushes; else they are just the score's parts
     baseline: str = ""  # what the contributions are measured from
     pictures: tuple[Chart, ...] = ()
     facts: tuple[tuple[str, str], ...] = ()

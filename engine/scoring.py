@@ -4,6 +4,7 @@ import math
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from typing import Any
 
 from engine.assay import SAMPLE_SHEET, Assay, Context, Measured, Reading, Sample
 from engine.assays import ASSAYS
@@ -167,7 +168,7 @@ def _decide(
             flags.append(Flag("near_cutoff", message))
     flags.sort(key=lambda flag: (flag.effect is not Effect.INVALID, flag.effect is Effect.WARN))
     sheet = (sheets[info.sample],) if info.sample in sheets else ()
-    found = vars(finding) | {"flags": tuple(flags), "companions": finding.companions + sheet}
+    found: dict[str, Any] = vars(finding) | {"flags": tuple(flags), "companions": finding.companions + sheet}
     if finding.part not in model.card.references:  # an unscored sample still shows the model's cut-off
         found["part"] = next(iter(model.card.references))
     if info.age is None and info.born:

@@ -26,6 +26,7 @@ class Settings:
     logo: str = ""
     paper: Literal["a4", "us-letter"] = "a4"
     operator: str = ""
+    reports_folder: str = ""
     date_order: Literal["", "day", "month"] = ""
     prevalence: dict[str, float] = field(default_factory=dict)
     default_models: dict[str, str] = field(default_factory=dict)

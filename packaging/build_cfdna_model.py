@@ -1,6 +1,6 @@
-"""Writes the simulated cfDNA model. Run from the project's root: PYTHONPATH=. python packaging/build_cfdna_model.py DATA_FOLDER
+"""Writes the simulated cfDNA model. `make resources DATA=folder` runs it.
 
-docs/models.md lists the public files that DATA_FOLDER must hold.
+docs/models.md lists the public files that the folder must hold.
 """
 
 import sys
@@ -8,6 +8,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from scipy.ndimage import gaussian_filter1d
 
 from engine.arrays import Bools, Floats, Ints
 from engine.assays import assay_named
@@ -56,11 +57,11 @@ def read_tumours(path: Path, keys: Ints) -> Floats:
 
 
 def diluted(tumours: Floats, share: Floats | float) -> Floats:
-    return np.log2(1 - share + share * 2**tumours)  # type: ignore[no-any-return]
+    return np.log2(1 - share + share * 2**tumours)
 
 
 def fit_cnv(keys: Ints, donors: Floats, tumours: Floats, random: Random, each: int = 1200) -> Booster:
-    """A few donors would teach it their own quirks, so their noise is also shifted along the genome, flipped and rescaled."""
+    """A few donors would teach it their own quirks, so their noise is also shifted, flipped and rescaled."""
     median, arm, count = np.median(donors, axis=0), genome.arms(keys), 2 * each
     shifts = random.integers(len(keys), size=count) * (random.random(count) < 0.7)
     noise = np.array(
@@ -68,7 +69,8 @@ def fit_cnv(keys: Ints, donors: Floats, tumours: Floats, random: Random, each: i
     )
     noise *= random.choice([-1, 1], (count, 1)) * random.uniform(0.7, 1.3, (count, 1))
     wobble = random.normal(size=(count, arm.max() + 1)) * random.uniform(0, 0.006, (count, 1))  # as between batches
-    values = median + noise + wobble[:, arm]
+    waves = gaussian_filter1d(random.normal(size=noise.shape), 2, axis=1)
+    values = median + noise + wobble[:, arm] + waves / waves.std() * random.uniform(0, 0.015, (count, 1))
     values[each:] += diluted(random.choice(tumours, each), random.uniform(0.1, 0.4, (each, 1)))
     return boosters.checked(boosters.fit_arms(keys, values, np.arange(count) >= each, donors, SEED, UNWATCHED), "CNV")
 
@@ -76,15 +78,18 @@ def fit_cnv(keys: Ints, donors: Floats, tumours: Floats, random: Random, each: i
 def held_out_cnv(
     keys: Ints, donors: Floats, tumours: Floats, outside: Floats, random: Random
 ) -> tuple[Floats, dict[float, Floats], Floats]:
-    """Scores of the donors, of the tumours at each share, and of the other centre's tumours, by models that saw none of them."""
+    """Scores of the donors, of the tumours at each share, and of the other centre's, by models that saw none of them."""
     donor_fold, tumour_fold = (random.permutation(len(group)) % FOLDS for group in (donors, tumours))
-    healthy, mixed, others = np.zeros(len(donors)), {share: np.zeros((len(tumours), len(donors) // FOLDS)) for share in SHARES}, []
+    healthy, others = np.zeros(len(donors)), []
+    mixed: dict[float, Floats] = {share: np.zeros((len(tumours), len(donors) // FOLDS)) for share in SHARES}
     for fold in range(FOLDS):
         booster = fit_cnv(keys, donors[donor_fold != fold], tumours[tumour_fold != fold], random)
         unseen, own = donors[donor_fold == fold], tumours[tumour_fold == fold]
         healthy[donor_fold == fold] = booster.scores(unseen)
         for share in SHARES:
-            mixed[share][tumour_fold == fold] = np.column_stack([booster.scores(diluted(own, share) + donor) for donor in unseen])
+            mixed[share][tumour_fold == fold] = np.column_stack(
+                [booster.scores(diluted(own, share) + donor) for donor in unseen]
+            )
         others += [booster.scores(diluted(outside, 0.2) + donor) for donor in unseen]
     return healthy, mixed, np.concatenate(others)
 
@@ -154,7 +159,10 @@ def main(folder: Path) -> None:
     for part, values in {WHOLE: (scores["methylation"] + scores["cnv"]) / 2, **scores}.items():
         fixed = part == "cnv"
         cutoff = CNV_CUTOFF if fixed else round(specificity_cutoff(values[~labels], 0.8), 3)
-        origin = f"Simulated urine that the model had not seen: {len(donors)} healthy, and {len(chosen)} with a tumour share of 2% to 20%."
+        origin = (
+            f"Simulated urine that the model had not seen: {len(donors)} healthy, and {len(chosen)} "
+            "with a tumour share of 2% to 20%."
+        )
         how = "Fixed in advance." if fixed else "Set at 80% specificity on simulated samples."
         references[part] = measured_reference(labels, values.round(4), None, cutoff, how, origin)
 
@@ -176,12 +184,16 @@ def main(folder: Path) -> None:
         inputs=describe_inputs(ensemble),
         references=references,
         source=(
-            f"The method of Kim et al., Cancers 2026, 18, 767. CNV: {len(tumours)} TCGA bladder tumours (cBioPortal datahub, ODbL) mixed into "
-            f"{len(donors)} healthy plasma profiles (ichorCNA, Broad Institute), tested also on {len(outside)} plasmacytoid tumours (MSKCC 2016, "
-            "cBioPortal datahub). Methylation: positions and directions from PAMESdata and Illumina's 450K annotation, baselines from dnaMethyAge, "
+            "The method of Kim et al., Cancers 2026, 18, 767. "
+            f"CNV: {len(tumours)} TCGA bladder tumours (cBioPortal datahub, ODbL) mixed into "
+            f"{len(donors)} healthy plasma profiles (ichorCNA, Broad Institute), tested also on "
+            f"{len(outside)} plasmacytoid tumours (MSKCC 2016, "
+            "cBioPortal datahub). Methylation: positions and directions from PAMESdata and Illumina's 450K "
+            "annotation, baselines from dnaMethyAge, "
             "outside the ENCODE blacklist; the levels are simulated."
         ),
-        limits="It has seen no urine. The healthy profiles are shallow blood cfDNA, and nearly all the tumours are high grade.",
+        limits="It has seen no urine. The healthy profiles are shallow blood cfDNA, and nearly "
+        "all the tumours are high grade.",
         paper_claim="AUC 0.932, and sensitivity 34/37 at specificity 16/20.",
         figures=figures,
     )

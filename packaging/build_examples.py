@@ -1,4 +1,4 @@
-"""Writes the synthetic examples. Run from the project's root: PYTHONPATH=. python packaging/build_examples.py"""
+"""Writes the synthetic examples. `make resources` runs it."""
 
 import json
 import shutil

@@ -1,4 +1,4 @@
-"""Writes the two simulated qPCR models. Run from the project's root: PYTHONPATH=. python packaging/build_prostate_models.py"""
+"""Writes the two simulated qPCR models. `make resources` runs it."""
 
 import numpy as np
 from simulated_prostate import BENIGN, CANCER, MARKERS, simulate
@@ -46,8 +46,13 @@ def main() -> None:
             population=Population(men_only=True),
             inputs=markers,
             references={WHOLE: measured_reference(unseen.labels, scores, None, CUTOFF, CUTOFF_ORIGIN, origin)},
-            source=f"Gradient boosting on {len(data.labels)} patients simulated from the marker directions in “Prostate cancer diagnosis using sensitive and sophisticated machine learning classifiers based on non-invasive urinary RNA biomarkers” (PCASSO).",
-            limits="The paper publishes neither weights nor data. This model's Ct scale is invented, so its score for a real sample means nothing until a lab validates it.",
+            source=f"Gradient boosting on {len(data.labels)} patients simulated from the "
+            "marker directions in “Prostate "
+            "cancer diagnosis using sensitive and sophisticated machine learning classifiers based on "
+            "non-invasive urinary RNA biomarkers” (PCASSO).",
+            limits="The paper publishes neither weights nor data. "
+            "This model's Ct scale is invented, so its score for a "
+            "real sample means nothing until a lab validates it.",
             paper_claim="AUC 0.99 on a 75/25 split; accuracy 0.912 by K-fold and 0.890 by leave-one-out."
             * (markers == PAPER_PANEL),
         )

@@ -1,4 +1,4 @@
-"""Writes the two published microbiome indices. Run from the project's root: PYTHONPATH=. python packaging/build_wci_models.py"""
+"""Writes the two published microbiome indices. `make resources` runs it."""
 
 import numpy as np
 from scipy.stats import norm
@@ -65,7 +65,8 @@ def reconstruct(level: Level) -> Reference:
         tuple(cases.tolist()),
         tuple(controls.tolist()),
         reported,
-        f"Reconstructed from the paper's means, SDs and AUC ({CANCER} cancer, {HEALTHY} healthy). Not patients' scores, and not measured for UroCall.",
+        f"Reconstructed from the paper's means, SDs and AUC ({CANCER} cancer, {HEALTHY} healthy). "
+        "Not patients' scores, and not measured for UroCall.",
         reconstructed=True,
     )
 
@@ -85,10 +86,15 @@ def main() -> None:
             population=Population(men_only=True, older_than=50),
             inputs=tuple(member.name for member in members),
             references={WHOLE: reconstruct(level)},
-            source="The Weighted Composite Index of “Identification of a weighted urinary microbial signature for bladder cancer discrimination”.",
-            limits="Made on 51 men with 16S V3–V6, MicrobAT and the RDP database, and never tested on an independent cohort. Other primers or databases may shift it."
-            + " Five of its names are strain labels that most other databases lack." * (level == "species"),
-            paper_claim=f"AUC {reported.value}, sensitivity {found}/{CANCER} and specificity {cleared}/{HEALTHY}, on the samples that chose the taxa and at a cut-off that it does not print.",
+            source="The Weighted Composite Index of “Identification of a weighted urinary microbial signature "
+            "for bladder cancer discrimination”.",
+            limits="Made on 51 men with 16S V3–V6, MicrobAT and the RDP database, and never tested on an independent "
+            "cohort. Other primers or databases may shift it."
+            + " Five of its names are strain labels that most other databases lack."
+            * (level == "species"),
+            paper_claim=f"AUC {reported.value}, sensitivity {found}/{CANCER} and specificity "
+            f"{cleared}/{HEALTHY}, on the "
+            "samples that chose the taxa and at a cut-off that it does not print.",
         )
         save_model(
             seal(assay_named("urobiome"), card, Index(level, members), np.eye(len(members))),

@@ -54,7 +54,7 @@ class Simulator:
             + np.where(self.healthy < 0.5, 0.55, -0.55) * (share + drift)
             + self.random.normal(0, 0.04, len(self.healthy))
         )
-        return level.clip(0, 1)
+        return np.asarray(level.clip(0, 1))
 
 
 def coordinates(keys: Ints, size: int) -> pd.DataFrame:

@@ -70,7 +70,8 @@ def write_day(folder: Path, random: np.random.Generator) -> Answers:
         "age": [74, 63, 69, 58, 71, 66, 77],
         "collected": "2026-11-16",
     }
-    write_table(folder / "microbiome-samples.csv", pd.DataFrame(sheet))
+    control = pd.DataFrame({"sample": ["DEMO-blank"], "specimen": "blank"})
+    write_table(folder / "microbiome-samples.csv", pd.concat([pd.DataFrame(sheet).astype(str), control]))
     calls = ["positive", "negative", "positive", "negative", "invalid", "no_call", "no_call"]
     return {
         sample: {"call": call, "features": {"Porphyromonas": row[:2].sum() / row.sum()}}

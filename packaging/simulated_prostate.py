@@ -1,4 +1,4 @@
-"""Simulated urinary RNA, from what the prostate paper states: which way each marker moves, and how well it separates."""
+"""Simulated urinary RNA, from the prostate paper: which way each marker moves, and how well it separates."""
 
 import numpy as np
 from scipy.stats import norm
@@ -6,8 +6,9 @@ from scipy.stats import norm
 from engine.arrays import Bools, Floats
 
 CANCER, BENIGN = 112, 51
-# Each marker's invented benign level in -ΔCt, and its AUC; under 0.5, it falls in cancer. The paper gives 0.78 for PCA3,
-# 0.74 for the fusion and 0.85 for its best miRNA; the other AUCs are invented, below that.
+# Each marker's invented benign level in -ΔCt, and its AUC; under 0.5, it falls in cancer. The paper gives 0.78 for
+# PCA3, 0.74 for the fusion (0.77 here, before non-detects cost it some) and 0.85 for its best miRNA. The other AUCs,
+# and the miRNAs outside its panel, are invented.
 MARKERS = {
     "PCA3": (-12.0, 0.78),
     "TMPRSS2:ERG": (-17.0, 0.77),

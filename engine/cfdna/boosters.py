@@ -13,7 +13,7 @@ from engine.models.trees import Trees, boost, from_booster, require_split
 ROUNDS = 200
 METHYLATION_ETA, CNV_ETA = 0.01, 0.1
 SCREENED = 400
-# The paper's min_child_weight of 5 is read as five samples, each weighing at most 0.25. Taken literally, nothing splits.
+# The paper's min_child_weight of 5 is read as five samples, each weighing at most 0.25. Literally, nothing splits.
 _SETTINGS = {"max_depth": 3, "subsample": 0.7, "colsample_bytree": 0.6, "min_child_weight": 1.25, "max_bin": 32}
 
 Fitter = Callable[[Ints], tuple[Booster, Ints]]

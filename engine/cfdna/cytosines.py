@@ -80,17 +80,13 @@ def _form(rows: Sequence[Sequence[str]], title: str, name: str) -> Form | None:
         and (title or row[0].lower().startswith("chr") or chromosome_number(row[0]) >= 0 or row[1] == row[2])
     ):
         return None
-    for cells in rows[:50]:
-        if (
-            len(cells) == 6
-            and cells[4].isdecimal()
-            and cells[5].isdecimal()
-            and (reads := int(cells[4]) + int(cells[5]))
-        ):
-            if abs((small_number(cells[3]) or 0) - 100 * int(cells[4]) / reads) > 1.01:
-                raise InputError(
-                    f"{name}: its last two columns are not methylated and unmethylated counts, as its percentages show. Use the tool's own output."
-                )
+    for cells in (cells for cells in rows[:50] if len(cells) == 6 and cells[4].isdecimal() and cells[5].isdecimal()):
+        reads = int(cells[4]) + int(cells[5])
+        if reads and abs((small_number(cells[3]) or 0) - 100 * int(cells[4]) / reads) > 1.01:
+            raise InputError(
+                f"{name}: its last two columns are not methylated and unmethylated counts, as its percentages show. "
+                "Use the tool's own output."
+            )
     bismark = row[1] == row[2] or (not title and ".cov" in name.lower() and "zero" not in name.lower())
     return Form("Bismark coverage" if bismark else "MethylDackel bedGraph", 6, int(bismark))
 

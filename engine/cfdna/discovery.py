@@ -23,7 +23,12 @@ from engine.stats.compare import benjamini_hochberg
 MAX_FDR = Option("max_fdr", "Marker FDR below", 1e-5, low=1e-300, high=0.5)
 MIN_DIFFERENCE = Option("min_difference", "Marker AMF difference above", 0.25, high=1)
 BLACKLIST = Option(
-    "blacklist", "Blacklist (BED)", "", "Windows in it are never markers, and not in global methylation.", is_file=True
+    "blacklist",
+    "Blacklist (BED)",
+    "",
+    "Windows in it are never markers, and not in global methylation.",
+    is_file=True,
+    remembered=True,
 )
 FEWEST_EACH = 3
 _BACKGROUND = 40_000

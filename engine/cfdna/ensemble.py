@@ -76,10 +76,10 @@ class ArmView:
         shifts = (means - np.median(means, axis=1, keepdims=True)) * weight
         along_arms = (shifts * _arm_means(shapes, arm) * weight).sum(axis=1)
         # Noise cancels over a stretch of bins and a gain or loss does not, whether or not it is a typical one.
-        running, noise = np.cumsum(standard, axis=1), (np.diff(standard, axis=1) ** 2).mean(axis=1) / 2
+        running = np.cumsum(standard, axis=1)
         stretches = [min(length, standard.shape[1] // 2) for length in _STRETCHES]
-        excess = [((running[:, n:] - running[:, :-n]) ** 2).mean(axis=1) / n - noise for n in stretches]
-        return np.column_stack([along_arms, (standard * shapes).sum(axis=1), *excess])
+        energy = [((running[:, n:] - running[:, :-n]) ** 2).mean(axis=1) / n for n in stretches]
+        return np.column_stack([along_arms, (standard * shapes).sum(axis=1), *energy])
 
 
 def _arm_means(values: Floats, arm: Ints) -> Floats:

@@ -87,7 +87,8 @@ def assess(sample: Genome, info: SampleInfo, model: Model, limits: Choices) -> F
         flags.append(
             Flag(
                 "partial_model",
-                f"No {absent} for this sample. It was scored on {listed(INPUTS[p] for p in used)} alone, with that score's own cut-off and ROC.",
+                f"No {absent} for this sample. It was scored on {listed(INPUTS[p] for p in used)} alone, "
+                "with that score's own cut-off and ROC.",
             )
         )
     shares = {PART_NAMES[part]: scores[part] / len(used) for part in used if part in scores}
@@ -100,6 +101,7 @@ def assess(sample: Genome, info: SampleInfo, model: Model, limits: Choices) -> F
         checks=tuple(checks),
         features={name: value for name, value in features.items() if value is not None},
         contributions=shares,
+        two_sided=False,
         baseline=f"The score is the mean of its parts: each bar is a part ÷ {len(used)}.",
         pictures=tuple(charts),
         adjustments=sample.adjustments,

@@ -43,7 +43,7 @@ def chromosome_number(name: str) -> int:
 
 def make_keys(chromosomes: Ints | int, indices: Ints) -> Ints:
     """Keys sort by chromosome, then position. The index is a 0-based start divided by the size."""
-    return ((np.asarray(chromosomes) << _SHIFT) + np.minimum(indices, _LAST)).astype(np.int32)
+    return np.asarray((chromosomes << _SHIFT) + np.minimum(indices, _LAST), dtype=np.int32)
 
 
 def split_keys(keys: Ints, size: int) -> tuple[Ints, Ints]:

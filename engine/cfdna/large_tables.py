@@ -9,11 +9,10 @@ import pyarrow as pa
 from pyarrow import compute, csv, parquet
 
 from engine.arrays import Floats
+from engine.assay import Reading
 from engine.cfdna.genome import BIN, CHROMOSOMES, WINDOW, chromosome_number, split_keys
 from engine.cfdna.regions import REGION, Regions, is_region, require_ids
 from engine.cfdna.samples import Genome, join_genomes
-from engine.assay import Reading
-from engine.reports.content import Table, Value
 from engine.cfdna.tables import Columns, features, interpret, parse_regions, sample_from_name
 from engine.cfdna.tracks import BLOCK, Features, Shelf, Stored, Track, used_blocks
 from engine.errors import InputError
@@ -23,6 +22,7 @@ from engine.files.source import Source
 from engine.files.stored import replacing
 from engine.files.text import Unreadable
 from engine.jobs import UNWATCHED, Job
+from engine.reports.content import Table, Value
 
 MOST_REGIONS = 12_000_000
 _NULLS = sorted({form for missing in MISSING for form in (missing, missing.upper())} | {"NaN"})

@@ -26,7 +26,8 @@ def quality(sample: Genome, info: SampleInfo, build: Build, limits: Choices) -> 
     if sample.odd_size:
         status = fail(
             "wrong_bin_size",
-            f"The file's regions are {sample.odd_size:,} bp, but the test needs 1 Mb bins or 300 bp windows, counted from "
+            f"The file's regions are {sample.odd_size:,} bp, but the test needs 1 Mb bins or "
+            "300 bp windows, counted from "
             "each chromosome's start. Run the pipeline with that bin size.",
         )
         checks.append(Check("Bin size", f"{sample.odd_size:,} bp", "1 Mb or 300 bp", status))
@@ -36,7 +37,8 @@ def quality(sample: Genome, info: SampleInfo, build: Build, limits: Choices) -> 
     if beyond:
         status = fail(
             "wrong_genome",
-            f"Positions lie past the end of {listed(beyond)} in {build}, the model's genome build. Align to {build}, or train a model on this build.",
+            f"Positions lie past the end of {listed(beyond)} in {build}, the model's genome build. "
+            f"Align to {build}, or train a model on this build.",
         )
     checks.append(
         Check(
@@ -67,7 +69,8 @@ def quality(sample: Genome, info: SampleInfo, build: Build, limits: Choices) -> 
     if mad is not None and mad > highest:
         status = fail(
             "noisy",
-            f"The copy-number profile is too noisy (MAD {mad:.2f}, over {highest:g}). Sequence deeper, or a new library.",
+            f"The copy-number profile is too noisy (MAD {mad:.2f}, over {highest:g}). "
+            "Sequence deeper, or a new library.",
         )
     elif mad is not None and mad > warning:
         flags.append(Flag("noisy", f"The copy-number profile is noisy (MAD {mad:.2f}, over {warning:g})."))

@@ -70,7 +70,8 @@ class Regions:
             return None  # in a table of both kinds, this sample has only the other
         if size == WINDOW and present.size and not 0 <= present.min() <= present.max() <= 1:
             raise InputError(
-                f"{self.title}: sample {sample} has methylation outside 0 to 1. Give fractions, not percentages or counts."
+                f"{self.title}: sample {sample} has methylation outside 0 to 1. "
+                "Give fractions, not percentages or counts."
             )
         if (
             size == BIN
@@ -78,7 +79,8 @@ class Regions:
             and (abs(present).max() > 50 or (present.size > 50 and abs(np.median(present)) > 0.6))
         ):
             raise InputError(
-                f"{self.title}: sample {sample}'s bins do not centre on 0. Give log2 ratios, not ratios, copy numbers or counts."
+                f"{self.title}: sample {sample}'s bins do not centre on 0. "
+                "Give log2 ratios, not ratios, copy numbers or counts."
             )
         return make_track(self._shelf, keys, values, last_starts, column[elsewhere])
 

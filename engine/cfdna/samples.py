@@ -86,18 +86,17 @@ def join_genomes(readings: Sequence[Reading], answers: Mapping[str, str]) -> Mea
             genomes.append(Genome(id=sample, sources=sources, adjustments=tuple(dict.fromkeys(adjustments)), **chosen))
     problems: list[InputError] = [
         Question(
-            f"{listed(samples)}: {' and '.join(r.title for r in rivals)} give different values. Which counts? Use only one.",
+            f"{listed(samples)}: {' and '.join(r.title for r in rivals)} give different "
+            "values. Which counts? Use only one.",
             _clash_key(rivals),
             {reading.key: reading.title for reading in rivals},
         )
         for rivals, samples in clashes.items()
     ]
-    lone = [
-        [g.id for g in genomes if has(g)]
-        for has in (lambda g: g.windows and not g.bins, lambda g: g.bins and not g.windows)
-    ]
+    lone = [g.id for g in genomes if g.windows and not g.bins], [g.id for g in genomes if g.bins and not g.windows]
     notes = [
-        f"Methylation only: {listed(lone[0], 3)}. Copy number only: {listed(lone[1], 3)}. If these belong together, pair their files."
+        f"Methylation only: {listed(lone[0], 3)}. Copy number only: {listed(lone[1], 3)}. "
+        "If these belong together, pair their files."
     ]
     return Measured(genomes, problems, notes=notes if all(lone) else [])
 

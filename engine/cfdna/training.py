@@ -67,7 +67,7 @@ def _wanted(choices: Choices) -> Combination:
 
 
 class EnsembleTrainer:
-    options = (
+    options: tuple[Option, ...] = (
         PARTS,
         CNV_FEATURES,
         BUILD,
@@ -83,7 +83,7 @@ class EnsembleTrainer:
     def exclusions(
         self, samples: Sequence[Genome], infos: Mapping[str, SampleInfo], choices: Choices, context: Context
     ) -> dict[str, str]:
-        reasons = {}
+        reasons: dict[str, str] = {}
         urine = [sample for sample in samples if infos[sample.id].set != "markers"]
         # A part that most of the cohort lacks is left out of the model; one that a few lack leaves those few out.
         needed = [part for part in _wanted(choices) if 2 * sum(_has(s, infos[s.id], part) for s in urine) > len(urine)]
@@ -119,7 +119,8 @@ class EnsembleTrainer:
         wanted = tuple(part for part in _wanted(choices) if part in available)
         if not wanted:
             raise InputError(
-                f"The samples have none of the parts asked for ({choices.text(PARTS)}). Add their files, or choose other parts."
+                f"The samples have none of the parts asked for ({choices.text(PARTS)}). "
+                "Add their files, or choose other parts."
             )
         inputs = _Inputs(cohort, available, blacklist, choices, job.part(0, 0.15, "Gathering features"))
         options = [parts for parts in COMBINATIONS if set(parts) <= set(available)]
@@ -171,11 +172,13 @@ class EnsembleTrainer:
             honest=honest,
             cutoff=cutoffs[final],
             cutoff_origin=origin,
-            method=f"The mean of: {', '.join(PART_NAMES[part] for part in final)}. XGBoost, depth 3, {boosters.ROUNDS} rounds. {inputs.origin}",
+            method=f"The mean of: {', '.join(PART_NAMES[part] for part in final)}. "
+            f"XGBoost, depth 3, {boosters.ROUNDS} rounds. {inputs.origin}",
             optimistic=[
                 (
                     "By the paper's protocol (optimistic)",
-                    f"Mean cross-validated AUC {np.mean(tried[best].aucs):.3f} for {combination_key(best)}, picked as the best of {len(options)}",
+                    f"Mean cross-validated AUC {np.mean(tried[best].aucs):.3f} for {combination_key(best)}, "
+                    f"picked as the best of {len(options)}",
                 )
             ],
             sections=[
@@ -237,7 +240,8 @@ class _Inputs:
         elif tumours or healthy:
             if min(len(tumours), len(healthy)) < discovery.FEWEST_EACH:
                 raise InputError(
-                    f"Marker discovery needs at least {discovery.FEWEST_EACH} cancer and {discovery.FEWEST_EACH} benign samples with set = markers; there are {len(tumours)} and {len(healthy)}."
+                    f"Marker discovery needs at least {discovery.FEWEST_EACH} cancer and {discovery.FEWEST_EACH} "
+                    f"benign samples with set = markers; there are {len(tumours)} and {len(healthy)}."
                 )
             found = discovery.discover(tumours, healthy, blacklist, choices, job)
             self.sections.append(discovery.discovery_section(found, len(tumours), len(healthy), bool(blacklist)))
@@ -252,7 +256,8 @@ class _Inputs:
         ]
         if not 0 < len(keys) <= _MOST_WINDOWS:
             raise InputError(
-                f"{self.origin}: {len(keys):,} windows, but training needs 1 to {_MOST_WINDOWS:,}. Give a marker list, or mark tumour "
+                f"{self.origin}: {len(keys):,} windows, but training needs 1 to {_MOST_WINDOWS:,}. "
+                "Give a marker list, or mark tumour "
                 "tissue and healthy urine with set = markers and adjust the marker FDR."
             )
         self.origin += f" ({len(keys):,}), screened to the strongest {min(len(keys), boosters.SCREENED)}."

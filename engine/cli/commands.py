@@ -138,7 +138,7 @@ def _model(arguments: Namespace, pool: "Pool", context: Context) -> Model:
 
 def _choices(arguments: Namespace, options: Sequence[Option], context: Context) -> Choices:
     known = {option.key: option for option in options}
-    given = {key: value for key, value in context.settings.options.items() if key in known and known[key].is_file}
+    given = {key: value for key, value in context.settings.options.items() if key in known and known[key].remembered}
     for key, _, value in (setting.partition("=") for setting in arguments.set):
         if key not in known:
             raise InputError(f"There is no setting “{key}”. The settings are {', '.join(known)}.")

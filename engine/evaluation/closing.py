@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
-
 from pathlib import Path
 
 from engine import VERSION
@@ -34,9 +33,11 @@ def provenance_section(
 ) -> Section:
     values = [fact for options, choices in settings for fact in settings_facts(options, choices)]
     text = (
-        "The diagnoses are those of the sample sheet. UroCall cannot know how they were made, how patients were recruited, "
+        "The diagnoses are those of the sample sheet. "
+        "UroCall cannot know how they were made, how patients were recruited, "
         "or whether those who made them knew the test's result; STARD and TRIPOD+AI ask the lab to state these. "
-        "AUC intervals are DeLong's, those of sensitivity and specificity Wilson/Brown, and the ROC band is from 2,000 bootstraps."
+        "AUC intervals are DeLong's, those of sensitivity and specificity Wilson/Brown, and the "
+        "ROC band is from 2,000 bootstraps."
     )
     return Section(
         "Methods and provenance",

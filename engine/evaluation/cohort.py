@@ -43,7 +43,10 @@ class Group:
         return len(set(self.patients[self.labels == cancer]))
 
     def __str__(self) -> str:
-        return f"{self.labels.sum():,} cancer and {(~self.labels).sum():,} benign samples from {counted(len(set(self.patients)), 'patient')}"
+        return (
+            f"{self.labels.sum():,} cancer and {(~self.labels).sum():,} benign samples from "
+            f"{counted(len(set(self.patients)), 'patient')}"
+        )
 
 
 def patient_of(info: SampleInfo) -> str:
@@ -102,11 +105,13 @@ def make_pool(readings: Sequence[Reading], context: Context) -> Pool:
     infos = directory.match(measured.samples)
     if not any(info.diagnosis for info in directory.infos.values()):
         raise InputError(
-            "No sample has a diagnosis. Add a sample sheet with the columns “sample” and “diagnosis” (cancer or benign)."
+            "No sample has a diagnosis. Add a sample sheet with the columns “sample” and "
+            "“diagnosis” (cancer or benign)."
         )
     if not any(info.sample in directory.infos for info in infos.values()):
         raise InputError(
-            f"No ID in the sample sheet ({listed(directory.infos, 3)}) matches a sample in the data ({listed(infos, 3)}). Spell them alike."
+            f"No ID in the sample sheet ({listed(directory.infos, 3)}) matches a sample in the data "
+            f"({listed(infos, 3)}). Spell them alike."
         )
     return Pool(present[0], measured, directory, infos, list(dict.fromkeys(reading.file for reading in readings)))
 
@@ -118,6 +123,10 @@ class Cohort:
     test: Group  # set = test: scored once, by the finished model
     markers: Group  # set = markers: used for nothing but finding markers
     left_out: Mapping[str, str]
+
+    @property
+    def groups(self) -> dict[str, Group]:
+        return {"Training": self.training, "Test set": self.test, "Marker discovery": self.markers}
 
     @property
     def obstacle(self) -> str:
@@ -133,7 +142,10 @@ def too_few(group: Group, fewest: int, what: str, left_out: Mapping[str, str]) -
         f" Left out, {counted(times, 'sample')}: {reason.rstrip('.')}."
         for reason, times in Counter(left_out.values()).most_common(2)
     )
-    return f"{what} needs at least {counted(fewest, 'patient')} with cancer and {fewest} benign; there are {cancer} and {benign}.{reasons}"
+    return (
+        f"{what} needs at least {counted(fewest, 'patient')} with cancer and {fewest} benign; there "
+        f"are {cancer} and {benign}.{reasons}"
+    )
 
 
 def enrol(pool: Pool, choices: Choices, context: Context) -> Cohort:

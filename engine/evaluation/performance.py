@@ -120,7 +120,10 @@ def decision_chart(labels: Bools, calls: Mapping[str, Bools]) -> Chart:
         for name, positive in {**calls, "Act on all": np.ones_like(labels)}.items()
     }
     shown = {name: np.maximum(curve, -0.05) for name, curve in curves.items()}
-    caption = f"For acting on the calls, at this cohort's {labels.mean():.0%} share of cancer. Values under −0.05 are drawn at −0.05."
+    caption = (
+        f"For acting on the calls, at this cohort's {labels.mean():.0%} share of cancer. "
+        "Values under −0.05 are drawn at −0.05."
+    )
     chart = build.line_chart("Decision curve", "Threshold probability", "Net benefit", thresholds, shown, caption)
     return replace(chart, lines=(*chart.lines, build.level(0, chart.x, "Act on none")))
 

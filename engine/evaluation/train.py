@@ -90,7 +90,8 @@ def train(cohort: Cohort, choices: Choices, context: Context, job: Job = UNWATCH
         inputs=fitted.inputs,
         references=references,
         source=f"Trained on {group}. {fitted.method}",
-        limits="Its accuracy is estimated at one lab, by cross-validation. It holds for patients and methods like those of its cohort.",
+        limits="Its accuracy is estimated at one lab, by cross-validation. "
+        "It holds for patients and methods like those of its cohort.",
         figures=tuple(honest.facts()[1:]),
         fitted_to=tuple(sorted({file.sha256 for sample in group.samples for file in sample.sources})),
     )
@@ -104,14 +105,13 @@ def train(cohort: Cohort, choices: Choices, context: Context, job: Job = UNWATCH
         f"Shown is the median of {len(aucs)} repeats, whose AUCs ran from {min(aucs):.3f} to {max(aucs):.3f}. "
         "Each call used the cut-off of its own fold."
     )
-    groups = {"Training": group, "Test set": cohort.test, "Marker discovery": cohort.markers}
     parts = [
         _summary(card, fitted, honest, kept is not None),
         sections.accuracy_section(
             "Honest estimate", text, honest, fitted.cutoff, context.settings.prevalence.get(card.assay)
         ),
         *test,
-        closing.participants_section(pool, groups, cohort.left_out),
+        closing.participants_section(pool, cohort.groups, cohort.left_out),
         sections.usefulness_section(honest),
         sections.subgroup_section(honest),
         *fitted.sections,
@@ -152,7 +152,10 @@ def _test_set(cohort: Cohort, model: Model, context: Context, job: Job) -> list[
     if group.labels.all() or not group.labels.any():
         return [Section("Test set", "It needs scored samples of both diagnoses.")]
     values, cutoff = np.array([scores[sample.id] for sample in group.samples]), model.card.reference.cutoff
-    text = f"The finished model and its cut-off on {group}, none used in training. {len(results) - len(scores)} more got no score."
+    text = (
+        f"The finished model and its cut-off on {group}, none used in training. "
+        f"{len(results) - len(scores)} more got no score."
+    )
     performance = Performance(group, values, values >= cutoff)
     section = sections.accuracy_section(
         "Test set", text, performance, cutoff, context.settings.prevalence.get(pool.assay.key)

@@ -59,10 +59,17 @@ class Validation:
         if {file.sha256 for sample in self.performance.group.samples for file in sample.sources} & set(
             self.model.card.fitted_to
         ):
-            return "The model was trained on some of these files, so these figures flatter it and it cannot be adopted on them."
+            return (
+                "The model was trained on some of these files, so these figures flatter it and "
+                "it cannot be adopted on them."
+            )
         if not self.performance.beats_chance:
             return closing.CHANCE
         return too_few(self.performance.group, FEWEST_PATIENTS, "Adopting a model", {})
+
+    @property
+    def adopted_title(self) -> str:
+        return f"{self.model.card.title.removesuffix(' (demo)')}, validated"
 
     def adopted(self) -> Model:
         """A new model whose ROC context is this cohort. Its other parts were not validated, and are dropped."""
@@ -72,7 +79,7 @@ class Validation:
         card = replace(
             old,
             name=f"{old.name}-validated",
-            title=f"{old.title.removesuffix(' (demo)')}, validated",
+            title=self.adopted_title,
             version=date.today().isoformat(),
             evidence=Evidence.SIMULATED if self.pool.is_example else Evidence.LOCAL,
             references={self.part: self.reference},

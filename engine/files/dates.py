@@ -14,8 +14,8 @@ _EXCEL_EPOCH = date(1899, 12, 30)
 
 
 def order_shown(cells: Iterable[Cell]) -> str:
-    """ "day" or "month", whichever comes first in the dates that can be read only one way; "" if none, or both."""
-    orders = set()
+    """Whether day or month comes first in the dates that can be read only one way; empty if none or both do."""
+    orders: set[str] = set()
     for cell in cells:
         if parts := _YEAR_LAST.fullmatch(_TIME.sub("", text(cell))):
             orders.update(order for order, part in (("day", parts[1]), ("month", parts[2])) if int(part) > 12)

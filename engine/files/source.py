@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     from engine.files.workbook import Workbook
 
 HEAD_BYTES = 65_536
+_GZIP_FAULTS = cast(tuple[type[Exception], ...], (EOFError, igzip.BadGzipFile, isal_zlib.error))
 _OLD_EXCEL = b"\xd0\xcf\x11\xe0"
 _EXTENSIONS = re.compile(r"(\.(gz|csv|tsv|txt|xlsx?|xlsm|ods|parquet|biom|qza|rdml))+$", re.IGNORECASE)
 
@@ -66,7 +67,7 @@ class Source:
             try:
                 content = cast(IO[bytes], igzip.IGzipFile(fileobj=raw)) if zipped else raw
                 yield content, lambda: raw.tell() / max(self.size, 1)
-            except (EOFError, igzip.BadGzipFile, isal_zlib.error) as error:
+            except _GZIP_FAULTS as error:
                 raise InputError(f"{self.name} is cut off or damaged. Copy it again from where it was made.") from error
 
     @cached_property

@@ -4,7 +4,7 @@ import datetime
 import posixpath
 import re
 import zipfile
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import IO
@@ -46,7 +46,8 @@ class Workbook:
         width = max([left + cells.width, *(column + 1 for columns in unsaved.values() for column in columns)])
 
         def numbered_rows() -> Iterator[tuple[int, Row]]:
-            for line, found in enumerate(cells.iter_rows(preserve_errors=True) if cells.start else (), start=1):
+            found_rows: Iterable[Sequence[object]] = cells.iter_rows(preserve_errors=True) if cells.start else []
+            for line, found in enumerate(found_rows, start=1):
                 row = [cell if type(cell) is float else _plain(cell) for cell in found]
                 if unsaved:
                     row = [*[""] * left, *row, *[""] * (width - left - len(row))]

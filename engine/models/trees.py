@@ -86,7 +86,7 @@ def from_scikit_learn(trees: Iterable[Any]) -> Trees:
 
 
 def logistic(margin: Floats) -> Floats:
-    return 0.5 * (1 + np.tanh(margin / 2))
+    return np.asarray(0.5 * (1 + np.tanh(margin / 2)))
 
 
 def boost(

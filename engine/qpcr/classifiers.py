@@ -45,7 +45,8 @@ _GRIDS: dict[Kind, dict[str, tuple[float, ...]]] = {
 
 
 def balanced_weights(labels: Bools) -> Floats:
-    return np.where(labels, 0.5 / labels.mean(), 0.5 / (1 - labels.mean()))
+    share = float(labels.mean())
+    return np.where(labels, 0.5 / share, 0.5 / (1 - share))
 
 
 def ranking_booster(values: Floats, labels: Bools, job: Job) -> "xgboost.Booster":

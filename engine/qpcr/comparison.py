@@ -153,7 +153,8 @@ def comparison_section(
     ]
     return Section(
         title,
-        f"By the paper's protocol, on {labels.sum()} cancer and {(~labels).sum()} benign samples. Optimistic for the selected panel, which was chosen on the whole cohort.",
+        f"By the paper's protocol, on {labels.sum()} cancer and {(~labels).sum()} benign samples. "
+        "Optimistic for the selected panel, which was chosen on the whole cohort.",
         charts=charts,
         tables=[
             Table(

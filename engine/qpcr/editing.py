@@ -14,6 +14,7 @@ from engine.qpcr.markers import split_name
 from engine.qpcr.wells import ROW_LETTERS, Plate, Role, Well, named, place, role_of
 
 FORMAT = 1
+UNNAMED = "Plate layout"
 Splitter = Callable[[str], tuple[str, str] | None]
 
 
@@ -54,7 +55,7 @@ def split_names(plate: Plate, splitter: Splitter) -> Plate:
     return change(plate, range(len(plate.wells)), split)
 
 
-def paste_block(plate: Plate, corner: str, dye: str, block: str, edit: Callable[[Well, str], Well]) -> Plate:
+def paste_block(plate: Plate, corner: str, dye: str | None, block: str, edit: Callable[[Well, str], Well]) -> Plate:
     """Cells copied from a spreadsheet, laid down from the `corner` well."""
     rows = list(csv.reader(io.StringIO(block), delimiter="\t"))
     if (
@@ -74,7 +75,7 @@ def paste_block(plate: Plate, corner: str, dye: str, block: str, edit: Callable[
         )
 
     def pasted(well: Well) -> Well:
-        value = cells.get(place(well.position)) if well.position and well.dye == dye else None
+        value = cells.get(place(well.position)) if well.position and dye in (None, well.dye) else None
         return edit(well, value) if value else well
 
     return change(plate, range(len(plate.wells)), pasted)
@@ -129,7 +130,12 @@ def _store(layouts: Sequence[SavedLayout]) -> None:
 
 def save_layout(layout: SavedLayout) -> None:
     """A name in use gets a number, so that no saved layout is lost."""
-    others = [each for each in saved_layouts() if each != layout]
+    others = saved_layouts()
+    if twin := next(
+        (each for each in others if each.assignments == layout.assignments and layout.name in (each.name, UNNAMED)),
+        None,
+    ):
+        layout = others.pop(others.index(twin))
     names = (layout.name if copy == 1 else f"{layout.name} ({copy})" for copy in range(1, len(others) + 2))
     _store([replace(layout, name=next(name for name in names if all(each.name != name for each in others))), *others])
 

@@ -80,7 +80,10 @@ def _range_flags(sample: Expression, panel: Panel) -> list[Flag]:
     ]:
         flags.append(Flag("outside_range", f"Outside the range that the model was trained on: {listed(outside, 9)}."))
     if sample.normalised == panel.from_ct:
-        message = "Of the model's training data and this sample, one came as Ct and one already normalised. Check that both are −ΔCt to ACTB and 18S."
+        message = (
+            "Of the model's training data and this sample, one came as Ct and one already normalised. "
+            "Check that both are −ΔCt to ACTB and 18S."
+        )
         flags.append(Flag("other_scale", message))
     return flags
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 
 from engine.errors import InputError
 from engine.files.numbers import small_number
-from engine.files.samplesheet import details_beside, vocabulary
+from engine.files.samplesheet import SampleInfo, details_beside, vocabulary
 from engine.files.sheet import Cell, Row, Sheet, text, word
 from engine.files.source import SourceFile
 from engine.qpcr.layout import Assignment, Layout, make_layout
@@ -34,7 +34,8 @@ _CT = re.compile(r"(?:ct|cq|cp|crt)(?:values?|d?rn?|δrn?|fam|sybr)?|thresholdcy
 _REPLICATE_CT = re.compile(r"(?:ct|cq|cp)(?:rep|replicate)?\d|(?:rep|replicate)\d(?:ct|cq)?")
 _MEAN_CT = re.compile(r"(?:ct|cq|cp)(?:mean|avg|average)|(?:mean|avg|average)(?:ct|cq|cp)")
 _INSTRUMENT_WORDS = re.compile(
-    r"threshold(d?rn?)|fluor|reporter|quencher|task|welltype|content|color|colour|repct|givenconc.*|targettype|ampstatus"
+    r"threshold(d?rn?)|fluor|reporter|quencher|task|welltype|content|color|colour|repct|"
+    r"givenconc.*|targettype|ampstatus"
     r"|c[tq]d?rn?|concentration|detectorname|startingquantitysq|wellposition|pos"
 )
 _TRUE = {"true", "yes", "y", "1", "x", "checked", "wahr", "vrai", "vero", "verdadero"}
@@ -131,9 +132,9 @@ class _Table:
         sample, target = self.cell(cells, "sample"), self.cell(cells, "target")
         dye = self.cell(cells, "dye") or self.channel
         where = position(self.cell(cells, "well"), self.columns)
-        if self.is_export and self.cell(cells, "well").isdecimal() and not sample.isdecimal() and position(sample):
-            if position(sample) in (position(self.cell(cells, "well"), columns) for columns in (12, 24)):
-                where, sample = position(sample), ""  # the 7900HT names an unnamed well after its place
+        number = self.cell(cells, "well")
+        if self.is_export and number.isdecimal() and sample in (position(number, 12), position(number, 24)):
+            where, sample = position(sample), ""  # the 7900HT names an unnamed well after its place
         if is_dye(target):
             dye, target = dye or target, ""
         role = role_of(self.cell(cells, "type"), sample)
@@ -174,7 +175,7 @@ def read_plates(sheet: Sheet, headers: list[Header], file: SourceFile) -> list[P
     if any(table.is_export and "well" in table.roles for table in tables):
         tables = [table for table in tables if "well" in table.roles]  # the others summarise replicates
     plates: dict[str, dict[object, Well]] = defaultdict(dict)
-    infos = []
+    infos: list[SampleInfo] = []
     block = 1
     for table in tables:
         header = table.header
@@ -204,7 +205,8 @@ def read_plates(sheet: Sheet, headers: list[Header], file: SourceFile) -> list[P
                     )
     if not any(well.state is not State.NOT_MEASURED for wells in plates.values() for well in wells.values()):
         raise InputError(
-            f"{sheet.title} has a Ct column but no Ct values. Analyse the run in the instrument's software and export the results."
+            f"{sheet.title} has a Ct column but no Ct values. "
+            "Analyse the run in the instrument's software and export the results."
         )
     is_export = tables[0].is_export
     form = "qPCR export" if is_export else "Ct table"
@@ -216,7 +218,7 @@ def read_plates(sheet: Sheet, headers: list[Header], file: SourceFile) -> list[P
 
 def read_layout(sheet: Sheet, headers: list[Header], file: SourceFile) -> Layout:
     assignments = []
-    infos = []
+    infos: list[SampleInfo] = []
     for table in _tables(sheet, headers, [header for header in headers if header.is_layout]):
         sheet.require_headed(table.header.row, table.rows)
         for row in table.rows:

@@ -49,12 +49,11 @@ def plate_map(run: Run) -> Chart | None:
     x = Axis("", 0, columns, tuple((c + 0.5, str(c + 1)) for c in range(0, columns, columns // 12)))
     heat = Heat(tuple(map(tuple, cells)), *CT_RANGE, "sequential", "Ct")
     return Chart(
-        "Plate map",
+        build.short(f"Plate map, {run.plate.title}", 56),
         x,
         build.row_axis(list(ROW_LETTERS[:rows])),
         heat=heat,
-        caption=run.plate.title,
-        height=150 + 4 * rows,
+        height=40 + 13 * rows,
     )
 
 

@@ -139,7 +139,7 @@ class Quality:
             "The no-template control has signal for {}. Repeat the plate with fresh reagents.",
             Effect.INVALID,
         )
-        self._control_check(Role.NO_TEMPLATE, levels, failed, f"Dark, or {gap:g} cycles after the sample")
+        self._control_check(Role.NO_TEMPLATE, levels, failed, f"Dark, or {gap:g} cycles later")
 
     def _positive(self, levels: Sequence[Level]) -> None:
         dark = [
@@ -156,7 +156,7 @@ class Quality:
     def _control_check(self, role: Role, levels: Sequence[Level], failed: Sequence[str], limit: str) -> None:
         covered = sum(bool(self._controls(level, role)) for level in levels)
         status = Status.FAILED if failed else Status.PASSED if 0 < covered == len(levels) else Status.NOT_ASSESSED
-        passed = f"Passed for {covered} of {len(levels)} targets" if covered else "None on the plate"
+        passed = f"Good for {covered} of {len(levels)}" if covered else "None on the plate"
         self.checks.append(Check(role.value, listed(failed, 2) or passed, limit, status))
 
 

@@ -114,7 +114,10 @@ def measure(readings: Sequence[Reading], context: Context) -> Measured:
         except _Retest as retest:
             retests[retest.plates].append(sample)
     for rivals, ids in retests.items():
-        message = f"{listed(ids)}: the same marker was measured in {' and in '.join(plate.title for plate in rivals)}. Which counts? Use only one."
+        message = (
+            f"{listed(ids)}: the same marker was measured in "
+            f"{' and in '.join(plate.title for plate in rivals)}. Which counts? Use only one."
+        )
         problems.append(Question(message, _retest_key(rivals), {plate.key: plate.title for plate in rivals}))
     return Measured(samples, problems, runs, notes)
 

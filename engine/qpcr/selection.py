@@ -44,7 +44,7 @@ def _eliminate(
     """The held-out scores at each panel size, and the markers left at the last."""
     left = np.arange(values.shape[1])
     scores = []
-    for size in sizes[1:] + [0]:
+    for size in [*sizes[1:], 0]:
         booster = ranking_booster(values[:, left], labels, job)
         scores.append(booster.inplace_predict(held_out[:, left]))
         gains = booster.get_score(importance_type="total_gain")

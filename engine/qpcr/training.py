@@ -49,13 +49,14 @@ def _markers(samples: Sequence[Expression], choices: Choices, context: Context) 
     names = sorted(set(asked) or (name for name, count in times.items() if count >= 0.8 * len(samples)))
     if samples and not 0 < len(names) <= _MOST_MARKERS:
         raise InputError(
-            f"Training needs 1 to {_MOST_MARKERS:,} markers that most samples share; there are {len(names):,}. Name the markers to use."
+            f"Training needs 1 to {_MOST_MARKERS:,} markers that most samples share; there are "
+            f"{len(names):,}. Name the markers to use."
         )
     return names
 
 
 class PanelTrainer:
-    options = (CLASSIFIER, SELECT, COMPARE, MARKERS, REPEATS, SEED)
+    options: tuple[Option, ...] = (CLASSIFIER, SELECT, COMPARE, MARKERS, REPEATS, SEED)
 
     def exclusions(
         self, samples: Sequence[Expression], infos: Mapping[str, SampleInfo], choices: Choices, context: Context
@@ -125,11 +126,13 @@ class PanelTrainer:
             honest=honest,
             cutoff=CUTOFF,
             cutoff_origin=CUTOFF_ORIGIN,
-            method=f"{NAMES[kind]} ({settings}) on {len(chosen.names)} of {len(names)} markers, min-max scaled, with balanced class weights.",
+            method=f"{NAMES[kind]} ({settings}) on {len(chosen.names)} of {len(names)} markers, min-max "
+            "scaled, with balanced class weights.",
             optimistic=[
                 (
                     "By the paper's protocol (optimistic)",
-                    f"AUC {auc(main.test_labels, main.test_scores):.3f} on a 75/25 split; accuracy {main.k_fold_accuracy:.3f} by K-fold "
+                    f"AUC {auc(main.test_labels, main.test_scores):.3f} on a 75/25 split; accuracy "
+                    f"{main.k_fold_accuracy:.3f} by K-fold "
                     f"and {main.one_out_accuracy:.3f} by leave-one-out, with markers chosen on the whole cohort",
                 )
             ],

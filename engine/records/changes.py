@@ -31,7 +31,8 @@ def release(records: Sequence[int], approver: str, head: Letterhead, reason: str
                 raise InputError(f"{row['sample']} (record {record}) is already {row['state']}. Nothing was released.")
             why = _require(row["reason"] or reason, f"the reason for amending {row['sample']}") if row["amends"] else ""
             store.execute(
-                "UPDATE results SET state = 'released', approver = ?, released_at = ?, reason = ?, letterhead = ? WHERE id = ?",
+                "UPDATE results SET state = 'released', approver = ?, released_at = ?, reason = "
+                "?, letterhead = ? WHERE id = ?",
                 (approver, now(), why, letterhead, record),
             )
             log(store, approver, "Released", record, why)
@@ -40,7 +41,7 @@ def release(records: Sequence[int], approver: str, head: Letterhead, reason: str
 
 
 def amend(record: int, who: str, reason: str, patient: str, name: str, collected: date | None) -> int:
-    """A draft that corrects a released result's patient details. Anything that could change the call means scoring again."""
+    """A draft that corrects a released result's patient details. What could change the call is scored again instead."""
     who, reason = _require(who, "your name"), _require(reason, "the reason for the amendment")
     with transaction(writing=True) as store:
         row, (entry,) = rows.row_of(store, record), rows.entries_of(store, [record])
@@ -77,7 +78,7 @@ def set_lot(records: Sequence[int], who: str, lot: str) -> None:
             if entry.signoff.state is State.DRAFT and old != lot:
                 store.execute(
                     "UPDATE results SET lot = ?, words = ? WHERE id = ?",
-                    (lot, rows.search_words(entry.result, lot), record),
+                    (lot, rows.search_words(entry.result, replace(entry.signoff, lot=lot)), record),
                 )
                 store.executemany(
                     "UPDATE controls SET lot = ? WHERE sha256 = ?",
@@ -97,7 +98,7 @@ def records_of_patient(store: Store, patient: str, sample: str) -> list[int]:
 
 
 def erase_patient(patient: str, sample: str, who: str) -> int:
-    """Removes the results, and every stored file that they came from or that lists the patient. Returns how many results."""
+    """Removes the results, and every stored file that they came from or that lists the patient. Counts the results."""
     who = _require(who, "your name")
     with transaction(writing=True) as store:
         records = set(records_of_patient(store, patient, sample))

@@ -19,12 +19,11 @@ from engine.results import Call, Control
 
 @dataclass(frozen=True)
 class Search:
-    text: str = ""  # part of a sample, patient, name, model or lot
+    text: str = ""  # part of a sample, patient, name, model, lot or ISO date
     assay: str = ""
     call: str = ""
     state: str = ""  # "" for all but superseded versions; "all" for those too
-    since: str = ""  # ISO dates, of scoring
-    until: str = ""
+    since: str = ""  # an ISO date
     most: int = 500
 
 
@@ -49,7 +48,6 @@ def search(wanted: Search) -> list[Listed]:
         "call = ?": wanted.call,
         "state = ?" if wanted.state else "state != ?": "" if wanted.state == "all" else wanted.state or "superseded",
         "scored_at >= ?": wanted.since,
-        "substr(scored_at, 1, 10) <= ?": wanted.until,
     }
     used = {condition: value for condition, value in conditions.items() if value}
     with transaction() as store:

@@ -41,10 +41,18 @@ def digest_of(result: Result, card: str) -> str:
     return hashlib.sha256(msgspec.json.encode(content)).hexdigest()[:32]
 
 
-def search_words(result: Result, lot: str) -> str:
-    return "\n".join(
-        [result.sample, result.info.patient, result.info.name, result.card.name, result.card.title, lot]
-    ).casefold()
+def search_words(result: Result, signoff: Signoff) -> str:
+    info = result.info
+    words = (
+        result.sample,
+        info.patient,
+        info.name,
+        result.card.name,
+        signoff.lot,
+        signoff.scored_at[:10],
+        str(info.collected or ""),
+    )
+    return "\n".join(words).casefold()
 
 
 def insert(store: Store, result: Result, signoff: Signoff, run: int, card: str, letterhead: str) -> int:
@@ -62,7 +70,7 @@ def insert(store: Store, result: Result, signoff: Signoff, run: int, card: str, 
         "state": signoff.state.value,
         "letterhead": letterhead,
         "digest": digest_of(result, card),
-        "words": search_words(result, signoff.lot),
+        "words": search_words(result, signoff),
     }
     record = store.execute(
         f"INSERT INTO results ({', '.join(values)}) VALUES ({', '.join('?' * len(values))})", tuple(values.values())

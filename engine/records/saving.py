@@ -46,11 +46,13 @@ def save_batch(
     if earlier:
         first = minute(min(signoff.scored_at for signoff in earlier))
         notes.append(
-            f"These files were scored before, first on {first}: {counted(len(earlier), 'sample')} already had a record. Nothing was saved twice."
+            f"These files were scored before, first on {first}: {counted(len(earlier), 'sample')} already "
+            "had a record. Nothing was saved twice."
         )
     if amendments := sum(bool(entry.signoff.amends) and entry.signoff.state is State.DRAFT for entry in entries):
         notes.append(
-            f"{counted(amendments, 'result')} now differs from what was released. The released one stands until its amendment is released."
+            f"{counted(amendments, 'result')} now differs from what was released. "
+            "The released one stands until its amendment is released."
         )
     return Saved(entries, notes)
 
@@ -124,7 +126,8 @@ class _Saver:
         if versions and versions[-1]["retest_of"]:
             return int(versions[-1]["retest_of"])
         found = self.store.execute(
-            "SELECT id, call FROM results WHERE id IN (SELECT id FROM results WHERE sample = ? UNION SELECT id FROM results WHERE patient = ?) "
+            "SELECT id, call FROM results WHERE id IN (SELECT id FROM results WHERE sample = ? UNION "
+            "SELECT id FROM results WHERE patient = ?) "
             "AND assay = ? AND state != 'superseded' ORDER BY id DESC",
             (result.sample, result.info.patient or None, result.card.assay),
         ).fetchall()

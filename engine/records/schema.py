@@ -37,7 +37,8 @@ MIGRATIONS = (
         UNIQUE (sha256, sheet, target)
     );
     CREATE TABLE audit (
-        id INTEGER PRIMARY KEY, at TEXT NOT NULL, who TEXT NOT NULL, account TEXT NOT NULL, action TEXT NOT NULL, result INTEGER
+        id INTEGER PRIMARY KEY, at TEXT NOT NULL, who TEXT NOT NULL, account TEXT NOT NULL,
+        action TEXT NOT NULL, result INTEGER
     );
     CREATE INDEX audit_by_result ON audit (result);
     -- Free text may name a patient, so it stands apart, where erasure can reach it.

@@ -36,7 +36,10 @@ def control_section(lot: str) -> Section:
             for run, ((at, ct), names) in enumerate(zip(points, rules, strict=True), 1)
             if names
         ]
-    text = f"The positive control's mean Ct in each saved run. Rule {WARNING} warns; any other rejects the run, which is the reviewer's to act on."
+    text = (
+        "The positive control's mean Ct in each saved run. "
+        f"Rule {WARNING} warns; any other rejects the run, which is the reviewer's to act on."
+    )
     table = Table(
         "Westgard rules broken",
         ("When", "Target", "Run", "Ct", "Rules"),

@@ -116,6 +116,20 @@ class Table:
     rows: Sequence[tuple[Value, ...]]
     shown: int = 60  # on screen and in the PDF; the workbook has them all
 
+    @property
+    def head(self) -> Sequence[tuple[Value, ...]]:
+        return self.rows[: self.shown]
+
+    @property
+    def numeric(self) -> list[bool]:
+        return [not any(isinstance(row[column], str) for row in self.head) for column in range(len(self.header))]
+
+    @property
+    def more(self) -> str:
+        return (
+            f"{len(self.rows) - self.shown:,} more rows are in the Excel report." if len(self.rows) > self.shown else ""
+        )
+
 
 @dataclass(frozen=True)
 class Section:

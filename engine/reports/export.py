@@ -1,13 +1,39 @@
 """Writing a report in the format that is asked for. The writers are slow to import, so they load on first use."""
 
+from datetime import datetime
+from itertools import count
 from pathlib import Path
 from typing import Literal
 
 from engine.errors import InputError
+from engine.folders import home, private_home
 from engine.jobs import UNWATCHED, Job
 from engine.reports.content import Document, Letterhead, Report
+from engine.settings import Settings
 
 Format = Literal["pdf", "xlsx"]
+
+
+def reports_folder(settings: Settings) -> Path:
+    """By default inside the private data folder: Documents is often synced to a cloud."""
+    return Path(settings.reports_folder) if settings.reports_folder else home() / "reports"
+
+
+def new_report_path(settings: Settings, form: Format) -> Path:
+    """A name that no earlier report has."""
+    folder = reports_folder(settings)
+    try:
+        if not settings.reports_folder:
+            private_home()
+        folder.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise InputError(
+            f"The reports folder {folder} cannot be made: {error.strerror}. Choose another in Settings."
+        ) from error
+    stem = f"UroCall {datetime.now():%Y-%m-%d %H%M%S}"
+    return next(
+        path for copy in count(1) if not (path := folder / f"{stem}{f' ({copy})' * (copy > 1)}.{form}").exists()
+    )
 
 
 def export_report(report: Report, form: Format, path: Path, job: Job = UNWATCHED) -> None:

@@ -35,7 +35,8 @@ def _fonts() -> typst.Fonts:
 def _head(head: Letterhead) -> dict[str, Any]:
     logo = head.logo and (
         '<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 60 24"><image width="60" height="24" '
-        f'preserveAspectRatio="xMinYMid" href="data:{LOGO_TYPES[head.logo[:3]]};base64,{base64.b64encode(head.logo).decode()}"/></svg>'
+        'preserveAspectRatio="xMinYMid" '
+        f'href="data:{LOGO_TYPES[head.logo[:3]]};base64,{base64.b64encode(head.logo).decode()}"/></svg>'
     )
     return {"lab": head.name, "address": head.address, "logo": logo or None, "paper": head.paper}
 
@@ -131,7 +132,8 @@ def _summary(report: Report) -> dict[str, Any]:
         "watermark": min(filter(None, map(_watermark, report.entries)), default=""),
         "counts": [{"key": c, "word": f"{calls[c]:,} {c.word}", "tone": c.tone} for c in Call if calls[c]],
         "controls": [
-            (c.plate or c.source.name, c.kind, c.target, c.found, c.status, c.status.tone) for c in report.controls
+            (c.plate or c.source.name, c.kind, c.target, c.found, c.status, c.status.tone)
+            for c in explain.brief_controls(report.controls)
         ],
         "rows": [
             (
@@ -160,16 +162,8 @@ def write_report_pdf(report: Report, path: Path, job: Job = UNWATCHED) -> None:
 
 
 def _table(table: Table) -> dict[str, Any]:
-    rows = table.rows[: table.shown]
-    return {
-        "title": table.title,
-        "header": table.header,
-        "numeric": [all(not isinstance(row[c], str) for row in rows) for c in range(len(table.header))],
-        "rows": [[shown(value) for value in row] for row in rows],
-        "more": f"{len(table.rows) - len(rows):,} more rows are in the workbook."
-        if len(rows) < len(table.rows)
-        else "",
-    }
+    rows = [[shown(value) for value in row] for row in table.head]
+    return {"title": table.title, "header": table.header, "numeric": table.numeric, "rows": rows, "more": table.more}
 
 
 def write_document_pdf(document: Document, head: Letterhead, path: Path, job: Job = UNWATCHED) -> None:
@@ -179,7 +173,7 @@ def write_document_pdf(document: Document, head: Letterhead, path: Path, job: Jo
             "text": section.text,
             "facts": section.facts,
             "charts": [_chart(chart) for chart in section.charts],
-            "tables": [_table(table) for table in section.tables if table.rows and table.shown],
+            "tables": [_table(table) for table in section.tables if table.head],
         }
         for section in document.sections
     ]

@@ -9,10 +9,17 @@ from engine.charts.palette import LIGHT, heat_colours, heat_step
 from engine.charts.shapes import Chart, Heat, Points
 
 FONTS = ("Inter", "Segoe UI", "Helvetica Neue", "Noto Sans", "Arial", "Liberation Sans", "DejaVu Sans")
-_SCALE = 0.55  # points to a screen pixel
+_SCALE = 0.5  # points to a screen pixel
 _TEXT = 6.4
 _LETTER = 0.56 * _TEXT
 _LEGEND_LINE = 10
+
+
+def _length(label: str) -> float:
+    """Roughly: capitals and Asian letters are wider."""
+    return _LETTER * sum(
+        1.8 if ord(letter) > 0x2E80 else 1.25 if letter.isupper() or letter in "%mw" else 1 for letter in label
+    )
 
 
 def _text(x: float, y: float, content: str, anchor: str = "middle", extra: str = "") -> str:
@@ -24,7 +31,10 @@ def _marks(spots: list[tuple[float, float]], tone: str, shape: str, size: float,
     colour, r = LIGHT[tone], size / 2
     if shape == "circle":  # a round-capped stroke of no length is the cheapest dot
         path = "".join(f"M{x:.1f} {y:.1f}h.01" for x, y in spots)
-        return f'<path d="{path}" stroke="{colour}" stroke-width="{size:.1f}" stroke-linecap="round" stroke-opacity="{opacity}"/>'
+        return (
+            f'<path d="{path}" stroke="{colour}" stroke-width="{size:.1f}" '
+            f'stroke-linecap="round" stroke-opacity="{opacity}"/>'
+        )
     if shape == "ring":
         return "".join(
             f'<circle cx="{x:.1f}" cy="{y:.1f}" r="{r:.1f}" fill="none" stroke="{colour}"/>' for x, y in spots
@@ -37,7 +47,7 @@ def _legend(chart: Chart, width: float) -> tuple[list[str], float]:
     parts = []
     x, y = 0.0, _LEGEND_LINE / 2
     for label, tone, symbol in chart.legend:
-        length = 22 + _LETTER * len(label)
+        length = 20 + _length(label)
         if x and x + length > width + 8:
             x, y = 0, y + _LEGEND_LINE
         if symbol in ("line", "dashes", "square"):
@@ -61,7 +71,7 @@ def _legend(chart: Chart, width: float) -> tuple[list[str], float]:
 class _Plot:
     def __init__(self, chart: Chart, width: float, top: float) -> None:
         self.chart = chart
-        self.left = 5 + _LETTER * max((len(label) for _, label in chart.y.ticks), default=0) + 10 * bool(chart.y.label)
+        self.left = 5 + max((_length(label) for _, label in chart.y.ticks), default=0) + 10 * bool(chart.y.label)
         self.right, self.top = width - 8, top + 3
         self.height = top + chart.height * _SCALE
         self.bottom = self.height - 11 - 10 * bool(chart.x.label)
@@ -80,7 +90,10 @@ class _Plot:
     def axes(self) -> Iterator[str]:
         x, y = self.chart.x, self.chart.y
         grid = "".join(f"M{self.left:.1f} {self.y(at):.1f}H{self.right:.1f}" for at, _ in y.ticks if y.label)
-        yield f'<path d="{grid}M{self.left:.1f} {self.top:.1f}V{self.bottom:.1f}H{self.right:.1f}" fill="none" stroke="{LIGHT["grid"]}" stroke-width=".6"/>'
+        yield (
+            f'<path d="{grid}M{self.left:.1f} {self.top:.1f}V{self.bottom:.1f}H{self.right:.1f}" fill="none" '
+            f'stroke="{LIGHT["grid"]}" stroke-width=".6"/>'
+        )
         yield from (_text(self.x(at), self.bottom + 6, label) for at, label in x.ticks)
         yield from (_text(self.left - 3, self.y(at), label, "end") for at, label in y.ticks)
         yield _text((self.left + self.right) / 2, self.bottom + 16, x.label)
@@ -112,7 +125,10 @@ class _Plot:
         for line in self.chart.lines:
             path = "L".join(f"{self.x(x):.1f} {self.y(y):.1f}" for x, y in zip(line.x, line.y, strict=True))
             dashes = ' stroke-dasharray="2.5 2"' * line.dashed
-            yield f'<path d="M{path}" fill="none" stroke="{LIGHT[line.tone]}" stroke-width="{line.width * 0.65:.1f}"{dashes}/>'
+            yield (
+                f'<path d="M{path}" fill="none" stroke="{LIGHT[line.tone]}" '
+                f'stroke-width="{line.width * 0.65:.1f}"{dashes}/>'
+            )
         yield from (self.points(points) for points in self.chart.points if points.shape != "circle")
         ink = f' fill="{LIGHT["ink"]}"'
         yield from (_text(self.x(note.x), self.y(note.y), note.text, note.anchor, ink) for note in self.chart.notes)

@@ -7,12 +7,12 @@ from typing import Any
 from engine.arrays import Floats
 from engine.assay import Claim, Context, Measured, Reading, Trainer
 from engine.controls import control_named
+from engine.errors import listed
 from engine.files.pointing import UnknownColumns
 from engine.files.samplesheet import SampleInfo
 from engine.files.sheet import Sheet
 from engine.files.source import Source
 from engine.jobs import Job
-from engine.errors import listed
 from engine.models.card import Model
 from engine.options import Option
 from engine.results import Control, Finding
@@ -73,14 +73,20 @@ class Urobiome:
 
         def role(profile: Profile) -> str:
             info = infos.get(profile.id)
-            return "negative" if info and info.specimen == "control" else control_named(profile.id)
+            if info and info.specimen == "control":
+                return "negative"
+            return "" if info and (info.sex or info.years) else control_named(profile.id)  # Mr Blank is a patient
 
         roles = {profile: role(profile) for profile in profiles}
         blanks = tuple(profile for profile, kind in roles.items() if kind == "negative")
         patients = [profile for profile, kind in roles.items() if not kind]
-        controls = [profile.id for profile, kind in roles.items() if kind]
+        declared = {name for name, info in infos.items() if info.specimen == "control"}
+        controls = [profile.id for profile, kind in roles.items() if kind and profile.id not in declared]
         return Measured(
-            patients, problems, blanks, [f"Taken as controls, and not scored: {listed(controls)}."] if controls else []
+            patients,
+            problems,
+            blanks,
+            [f"Taken as controls by their names, and not scored: {listed(controls)}."] if controls else [],
         )
 
     def assess(

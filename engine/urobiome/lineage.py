@@ -17,7 +17,8 @@ RANKS = vocabulary(
         "f": "family",
         "g": "genus genera genre",
         "s": "species",
-        "x": "rootrank subclass suborder subfamily subphylum clade norank subspecies strain speciesgroup speciessubgroup",
+        "x": "rootrank subclass suborder subfamily subphylum clade norank subspecies strain "
+        "speciesgroup speciessubgroup",
     }
 )
 _PREFIX = re.compile(r"(?:([a-z]{1,2})__|d_(\d+)__|([dkpcofgs])(?::|_(?=[a-z])))", re.IGNORECASE)
@@ -37,8 +38,10 @@ _FOREIGN = re.compile(
 _CONTAMINANTS = {"propionibacterium acnes", "cutibacterium acnes", "sphingomonas sp oral clone av069"}
 _SYNONYMS = {"faucicola osloensis": "moraxella osloensis", "actinobaculum massiliae": "actinobaculum massiliense"}
 _LOOKS_LIKE_A_TAXON = re.compile(
-    r"[;|].*[;|]|\b[a-z]__|^(unclassified|unassigned)|^\W*[a-z]{2,}(coccus|bacter|bacteria|monas|ella|illus|illum|erium|idium"
-    r"|obium|ichia|myces|plasma|spira|vibrio|oides|aceae|ales|baculum|philus|onia|eria|ema|ister|oldia|teus|thia|tia)(\b|_)",
+    r"[;|].*[;|]|\b[a-z]__|^(unclassified|unassigned)|^\W*[a-z]{2,}(coccus|bacter|bacteria|"
+    r"monas|ella|illus|illum|erium|idium"
+    r"|obium|ichia|myces|plasma|spira|vibrio|oides|aceae|ales|baculum|philus|onia|eria|ema|"
+    r"ister|oldia|teus|thia|tia)(\b|_)",
     re.IGNORECASE,
 )
 

@@ -27,7 +27,7 @@ class Taxa:
 
     @cached_property
     def counted(self) -> Bools:
-        """Prokaryote reads, after the paper's removals. Where the table names domains, reads with none are not those."""
+        """Prokaryote reads, after the paper's removals. Where the table names domains, reads need one."""
         kinds = {Kind.PROKARYOTE} if any(taxon.has_domain for taxon in self.each) else {Kind.PROKARYOTE, Kind.UNPLACED}
         return np.array([taxon.kind in kinds for taxon in self.each])
 
@@ -111,7 +111,8 @@ def _clash_key(rivals: Sequence[Reading]) -> str:
 def _taxonomy_for(table: Abundances, taxonomies: Sequence[Taxonomy], answers: Mapping[str, str]) -> Taxonomy:
     if not taxonomies:
         raise InputError(
-            f"{table.title} has feature IDs but no taxon names. Drop its taxonomy file too, or export a table with lineages."
+            f"{table.title} has feature IDs but no taxon names. "
+            "Drop its taxonomy file too, or export a table with lineages."
         )
     unnamed = {names: [f for f in table.features if f not in names.lineages] for names in taxonomies}
     fitting = [names for names, missing in unnamed.items() if not missing]

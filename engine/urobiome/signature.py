@@ -34,7 +34,7 @@ class CountTable:
 
 
 def count_table(profiles: Sequence[Profile], level: Level) -> CountTable:
-    # Features of one table stay apart even if their lineages are equal; across tables they can be matched only by lineage.
+    # Features of one table stay apart even if their lineages are equal; across tables only lineages can be matched.
     tables = list({profile.taxa: None for profile in profiles})
     labels = {
         taxa: [
@@ -46,7 +46,9 @@ def count_table(profiles: Sequence[Profile], level: Level) -> CountTable:
     }
     features = {label: at for at, label in enumerate(sorted({label for each in labels.values() for label in each}))}
     columns = {taxa: np.array([features[label] for label in each], dtype=int) for taxa, each in labels.items()}
-    counts = np.array([np.bincount(columns[p.taxa], p.amounts[p.taxa.counted], len(features)) for p in profiles])
+    counts = np.array(
+        [np.bincount(columns[p.taxa], p.amounts[p.taxa.counted], len(features)) for p in profiles], dtype=float
+    )
     names, places = np.unique([name for _, _, name in features], return_inverse=True)
     return CountTable(
         counts, level, names.tolist(), places, np.array([np.bincount(places, row, len(names)) for row in counts])

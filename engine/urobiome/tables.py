@@ -190,9 +190,9 @@ def _taxa_in_columns(sheet: Sheet, shape: Shape, rows: list[int], source: Source
     names = [text(cell) for cell in shape.header]
     words = [word(name) if len(name) < 40 else "" for name in names]
     owner = next((c for c, found in enumerate(words[:3]) if ROLES.get(found) == "sample"), 0)
-    if words[0] == "label" and owner:  # mothur repeats the samples for each distance
-        if len(labels := {text(sheet.rows[row][0]) for row in rows}) > 1:
-            raise InputError(f"{sheet.title} holds the labels {', '.join(sorted(labels))}. Export one of them.")
+    # mothur repeats the samples for each distance.
+    if words[0] == "label" and owner and len(labels := {text(sheet.rows[row][0]) for row in rows}) > 1:
+        raise InputError(f"{sheet.title} holds the labels {', '.join(sorted(labels))}. Export one of them.")
     columns = [
         c
         for c, found in enumerate(words)

@@ -36,7 +36,7 @@ _PAPER_SHUFFLES = 1000
 
 
 class IndexTrainer:
-    options = (
+    options: tuple[Option, ...] = (
         LEVEL,
         PERMUTE,
         SHUFFLES,
@@ -120,7 +120,8 @@ class IndexTrainer:
             honest=honest,
             cutoff=youden_cutoff(group.labels, final.scores),
             cutoff_origin="Youden's cut-off on the training cohort.",
-            method=f"A {level}-level index, weighted by the MDA of a forest of {choices.whole(learning.TREES):,} trees.",
+            method=f"A {level}-level index, weighted by the MDA of a forest of "
+            f"{choices.whole(learning.TREES):,} trees.",
             optimistic=optimistic,
             sections=sections,
         )
@@ -231,7 +232,10 @@ def _index_sections(signature: Signature, group: Group, features: int) -> list[S
             wide=True,
         ),
     ]
-    text = "As the paper reports it. These figures are optimistic: the same samples chose the taxa, the weights and the cut-off."
+    text = (
+        "As the paper reports it. These figures are optimistic: the same samples chose the "
+        "taxa, the weights and the cut-off."
+    )
     return [Section(title, text, facts, charts, [Table(f"Taxa of the {index.level} index", header, rows)])]
 
 
@@ -244,6 +248,7 @@ def _age_adjusted(scores: Floats, group: Group) -> str:
     if fit is None:
         return "No estimate: index and age separate the groups completely, or age does not vary."
     return "Odds ratio " + "; ".join(
-        f"{np.exp(beta):.3g} ({np.exp(beta - Z95 * error):.3g}–{np.exp(beta + Z95 * error):.3g}) for {unit}, p = {shown(float(p))}"
+        f"{np.exp(beta):.3g} ({np.exp(beta - Z95 * error):.3g}–{np.exp(beta + Z95 * error):.3g}) "
+        f"for {unit}, p = {shown(float(p))}"
         for unit, beta, error, p in zip(("one SD of the index", "ten years"), *fit, strict=True)
     )

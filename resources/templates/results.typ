@@ -42,7 +42,7 @@
   let heading = letterhead(result.test, [#result.sample #h(6pt) #strong(result.status)], head: data.heads.at(result.head))
   page(header: heading, background: watermark(result.watermark), {
     grid(
-      columns: (1fr,) * calc.min(5, result.identity.len()), column-gutter: 8pt, row-gutter: 6pt,
+      columns: (1fr,) * if result.identity.len() > 6 { 4 } else { 6 }, column-gutter: 8pt, row-gutter: 6pt,
       ..result.identity.map(((label, value)) => [#text(size: 6.4pt, muted(label)) \ #strong(wrapped(value))]),
     )
     block(width: 100%, inset: 8pt, radius: 4pt, stroke: 0.8pt + tone(result.call.tone), spacing: 9pt, {
@@ -63,14 +63,17 @@
     charts(result.charts)
     set text(size: 6.6pt)
     grid(
-      columns: (1.15fr, 1fr), column-gutter: 14pt,
-      listing((auto, 1fr, 1fr, auto), ("Quality check", "Found", "Limit", "State"), result.checks.map(row => (
+      columns: (1.35fr, 1fr), column-gutter: 14pt,
+      listing((auto, 1fr, auto, auto), ("Quality check", "Found", "Limit", "State"), result.checks.map(row => (
         ..row.slice(0, 3), text(fill: tone(row.at(4)), row.at(3)),
-      )).flatten()),
+      )).flatten()) + facts(result.provenance, width: 38pt),
       if result.values.len() > 0 {
         listing((auto, auto, 1fr), ("Measured", result.unit, ""), align: (left, right, left), result.values.flatten())
       },
     )
-    facts(result.provenance + result.files.map(((name, sum)) => ("File", name + "   SHA-256 " + sum)), width: 44pt)
+    grid(
+      columns: (38pt, auto, auto), column-gutter: 6pt, row-gutter: 3.6pt,
+      ..result.files.map(((name, sum)) => (muted("File"), wrapped(name), muted("SHA-256 " + sum))).flatten(),
+    )
   })
 }

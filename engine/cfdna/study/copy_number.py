@@ -44,7 +44,8 @@ def patient_correlation(cohort: Profiles) -> Section:
     matched = pairs(of(cohort.members, "urine", "cancer"), of(cohort.members, "tissue", "cancer"))
     if len(matched) < FEWEST_PAIRS:
         raise Lacking(
-            f"Needs {FEWEST_PAIRS} cancer patients with copy number of both urine and tissue (columns patient and specimen)."
+            f"Needs {FEWEST_PAIRS} cancer patients with copy number of both urine and tissue "
+            "(columns patient and specimen)."
         )
     ranks = rankdata(
         cohort.values[[cohort.members.index(member) for side in zip(*matched, strict=True) for member in side]], axis=1

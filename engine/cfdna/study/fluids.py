@@ -35,7 +35,8 @@ def urine_against_plasma(members: Sequence[Member], blacklist: Sequence[tuple[in
     matched = pairs(of(members, "urine", "cancer"), of(members, "plasma", "cancer"))
     if len(matched) < FEWEST_PAIRS:
         raise Lacking(
-            f"Needs {FEWEST_PAIRS} cancer patients with both a urine and a plasma sample (columns patient and specimen)."
+            f"Needs {FEWEST_PAIRS} cancer patients with both a urine and a plasma sample "
+            "(columns patient and specimen)."
         )
     measures: dict[str, Callable[[Member], float | None]] = {
         "Tumour fraction": lambda member: member.genome.measure("tumour_fraction", member.info),
@@ -64,7 +65,8 @@ def concordance(members: Sequence[Member], discovery: Discovery, job: Job) -> Se
     matched = pairs(*(with_windows(of(members, specimen, "cancer")) for specimen in ("urine", "tissue")))
     if len(matched) < FEWEST_PAIRS:
         raise Lacking(
-            f"Needs {FEWEST_PAIRS} cancer patients with methylation of both urine and tissue (columns patient and specimen)."
+            f"Needs {FEWEST_PAIRS} cancer patients with methylation of both urine and tissue "
+            "(columns patient and specimen)."
         )
     background = discovery.background.take(~np.isin(discovery.background.keys, discovery.markers.keys))
     medians = {}
@@ -92,7 +94,8 @@ def concordance(members: Sequence[Member], discovery: Discovery, job: Job) -> Se
     )
     return Section(
         "Tissue-urine concordance",
-        f"(urine − healthy) ÷ (tissue − healthy), the median over {len(matched)} pairs. Above 0, urine moves the way the tumour does. "
+        f"(urine − healthy) ÷ (tissue − healthy), the median over {len(matched)} pairs. "
+        "Above 0, urine moves the way the tumour does. "
         "Both share the healthy baseline's error, so background lies a little above 0 by chance.",
         facts,
         [chart],

@@ -52,7 +52,8 @@ def enrichment(genes: Spans, gene_sets: Mapping[str, set[str]], discovery: Disco
     }
     if not sets:
         raise Lacking(
-            f"No gene set has {_SET_SIZES[0]} to {_SET_SIZES[1]} genes with a tested window. Check that both files use gene symbols."
+            f"No gene set has {_SET_SIZES[0]} to {_SET_SIZES[1]} genes with a tested window. "
+            "Check that both files use gene symbols."
         )
     markers = discovery.markers
     rows: list[tuple[str, str, int, int, float, float]] = []
@@ -69,7 +70,8 @@ def enrichment(genes: Spans, gene_sets: Mapping[str, set[str]], discovery: Disco
     }
     return Section(
         "Gene-set enrichment",
-        f"Hypergeometric tests against the {len(universe):,} genes with a tested window. Long genes hold more windows, which favours sets of long genes.",
+        f"Hypergeometric tests against the {len(universe):,} genes with a tested window. "
+        "Long genes hold more windows, which favours sets of long genes.",
         [("Enriched at FDR < 0.05", f"{len(enriched):,} of {len(sets):,} sets, in either direction")],
         [build.bar_chart("The most enriched sets", "−log10 FDR", bars)] if bars else [],
         [Table("Gene sets", ("Gene set", "Markers", "Genes hit", "Genes in set", "p", "FDR"), rows, shown=10)],

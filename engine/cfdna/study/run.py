@@ -27,9 +27,14 @@ from engine.results import Effect, Result
 from engine.scoring import score_samples
 
 GENES = Option(
-    "genes", "Gene table", "", "Columns symbol, chr, start and end, on the cohort's genome build.", is_file=True
+    "genes",
+    "Gene table",
+    "",
+    "Columns symbol, chr, start and end, on the cohort's genome build.",
+    is_file=True,
+    remembered=True,
 )
-GENE_SETS = Option("gene_sets", "Gene sets (GMT)", "", is_file=True)
+GENE_SETS = Option("gene_sets", "Gene sets (GMT)", "", is_file=True, remembered=True)
 GENE = Option("gene", "Gene to show by stage", "", "Empty: the gene with the most markers.")
 COLOUR = Option("colour", "Colour samples by", "diagnosis", "Any column of the sample sheet, such as batch or kit.")
 UMAP = Option("umap", "UMAP (slow)", False, "Needs the optional umap extra.")
@@ -53,24 +58,39 @@ class Study:
     discovery: Discovery | None
 
 
+def _enrol(pool: Pool, choices: Choices, context: Context) -> tuple[list[Member], dict[str, str]]:
+    if pool.assay.key != KEY:
+        raise InputError("The study analyses are for cfDNA feature files.")
+    left_out = {name: why for name, why in pool.unlabelled().items() if "sample sheet" in why}
+    build: Build = "hg38" if choices.text(BUILD) == "hg38" else "hg19"
+    everyone = pool.group(pool.measured.samples)
+    for sample, info in zip(everyone.samples, everyone.infos, strict=True):
+        for flag in quality(sample, info, build, context.limits)[0]:
+            if flag.effect is Effect.INVALID:
+                left_out.setdefault(sample.id, f"Invalid: {flag.code.replace('_', ' ')}")
+    members = [
+        Member(s, info) for s, info in zip(everyone.samples, everyone.infos, strict=True) if s.id not in left_out
+    ]
+    return members, left_out
+
+
+def cohort_section(pool: Pool, choices: Choices, context: Context) -> Section:
+    members, left_out = _enrol(pool, choices, context)
+    kinds = Counter(f"{member.specimen.capitalize()}, {member.info.diagnosis or 'no diagnosis'}" for member in members)
+    return Section(
+        "Cohort",
+        facts=[(kind, counted(n, "sample")) for kind, n in sorted(kinds.items())],
+        tables=[left_out_table(left_out)],
+    )
+
+
 class _Study:
     """Works out what several analyses share, once each and only if one asks."""
 
     def __init__(self, pool: Pool, model: Model, choices: Choices, context: Context, job: Job) -> None:
         self.pool, self.model, self.choices, self.context, self.job = pool, model, choices, context, job
         self.blacklist = read_blacklist(choices.text(discovery.BLACKLIST))
-        self.left_out = {name: why for name, why in pool.unlabelled().items() if "sample sheet" in why}
-        build: Build = "hg38" if choices.text(BUILD) == "hg38" else "hg19"
-        everyone = pool.group(pool.measured.samples)
-        for sample, info in zip(everyone.samples, everyone.infos, strict=True):
-            for flag in quality(sample, info, build, context.limits)[0]:
-                if flag.effect is Effect.INVALID:
-                    self.left_out.setdefault(sample.id, f"Invalid: {flag.code.replace('_', ' ')}")
-        self.members = [
-            Member(s, info)
-            for s, info in zip(everyone.samples, everyone.infos, strict=True)
-            if s.id not in self.left_out
-        ]
+        self.members, _ = _enrol(pool, choices, context)
         marked = [member for member in self.members if member.info.set == "markers"]
         self.tumours = windows(
             [m for m in marked if m.info.diagnosis == "cancer"] or of(self.members, "tissue", "cancer")
@@ -88,7 +108,8 @@ class _Study:
     def _found(self) -> Discovery:
         if min(len(self.tumours), len(self.healthy)) < discovery.FEWEST_EACH:
             raise Lacking(
-                f"Needs methylation of {discovery.FEWEST_EACH} tumour tissues and {discovery.FEWEST_EACH} healthy urines (columns specimen and diagnosis)."
+                f"Needs methylation of {discovery.FEWEST_EACH} tumour tissues and {discovery.FEWEST_EACH} healthy "
+                "urines (columns specimen and diagnosis)."
             )
         return discovery.discover(self.tumours, self.healthy, self.blacklist, self.choices, self.job)
 
@@ -116,7 +137,8 @@ class _Study:
         parts = Counter(result.part for result in results if result.score is not None)
         if not parts:
             raise Lacking(
-                f"Needs urine samples that the model {self.model.card.name} ({self.model.typed(Ensemble).build}) can score."
+                f"Needs urine samples that the model {self.model.card.name} "
+                f"({self.model.typed(Ensemble).build}) can score."
             )
         return [result for result in results if result.score is not None and result.part == parts.most_common(1)[0][0]]
 
@@ -155,16 +177,7 @@ def run_study(pool: Pool, model: Model, choices: Choices, context: Context, job:
         "Correlation of the parts": lambda: scores.part_correlation(study.results()),
         "Decision curves": lambda: scores.decision_curves(study.results(), study.about_scores),
     }
-    kinds = Counter(
-        f"{member.specimen.capitalize()}, {member.info.diagnosis or 'no diagnosis'}" for member in study.members
-    )
-    sections = [
-        Section(
-            "Cohort",
-            facts=[(kind, counted(n, "sample")) for kind, n in sorted(kinds.items())],
-            tables=[left_out_table(study.left_out)],
-        )
-    ]
+    sections = [cohort_section(pool, choices, context)]
     skipped = set()
     for done, (title, analysis) in enumerate(analyses.items()):
         job.step(done / len(analyses), title)

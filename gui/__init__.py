@@ -1,0 +1,1 @@
+"""The window. It shows what the engine makes, and computes nothing itself."""

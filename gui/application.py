@@ -1,0 +1,120 @@
+"""Starting the app, or handing files to the copy that is already running."""
+
+import gc
+import hashlib
+import importlib
+import os
+import sys
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from types import TracebackType
+
+from PySide6.QtCore import QEvent, QTimer
+from PySide6.QtGui import QFileOpenEvent
+from PySide6.QtNetwork import QLocalServer, QLocalSocket
+from PySide6.QtWidgets import QApplication
+
+from engine.errors import InputError, report_bug
+from engine.folders import home
+
+# Loaded behind the open window, so that the first drop and the first export do not wait for them.
+_LOADED_LATER = (
+    "charset_normalizer",
+    "engine.files.workbook",
+    "gui.widgets.chart",
+    "engine.reports.pdf",
+    "engine.reports.excel",
+)
+
+
+def _channel() -> str:
+    """A local pipe, one for each data folder."""
+    return "urocall-" + hashlib.sha256(os.fsencode(home().absolute())).hexdigest()[:16]
+
+
+def hand_over(files: Sequence[Path]) -> bool:
+    socket = QLocalSocket()
+    socket.connectToServer(_channel())
+    if not socket.waitForConnected(300):
+        return False
+    socket.write(b"\0".join(os.fsencode(path.absolute()) for path in files))
+    socket.waitForBytesWritten(3000)
+    socket.disconnectFromServer()
+    return True
+
+
+class Listener(QLocalServer):
+    def __init__(self, take: Callable[[list[Path]], None]) -> None:
+        super().__init__()
+        self._take = take
+        self.setSocketOptions(QLocalServer.SocketOption.UserAccessOption)
+        self.newConnection.connect(self._receive)
+        self.listen(_channel())
+
+    def _receive(self) -> None:
+        socket = self.nextPendingConnection()
+
+        def finished() -> None:
+            names = bytes(socket.readAll().data()).split(b"\0")
+            socket.deleteLater()
+            self._take([Path(os.fsdecode(name)) for name in names if name])
+
+        socket.disconnected.connect(finished)
+
+
+class _Application(QApplication):
+    take: Callable[[list[Path]], None] | None = None
+
+    def event(self, event: QEvent) -> bool:
+        if isinstance(event, QFileOpenEvent) and self.take:  # how macOS passes a drop on the icon
+            self.take([Path(event.file())])
+        return super().event(event)
+
+
+def keep_responsive() -> None:
+    """A worker gives way to the window sooner, and the collector walks a large batch less often."""
+    sys.setswitchinterval(0.0002)
+    gc.freeze()
+    gc.set_threshold(20_000, 2, 1000)
+
+
+def load_behind_the_window() -> None:
+    for module in _LOADED_LATER:
+        importlib.import_module(module)
+
+
+def launch(files: Sequence[Path], demo: bool) -> int:
+    app = _Application(sys.argv[:1])
+    app.setApplicationName("UroCall")
+    app.setDesktopFileName("urocall")
+    if not demo and hand_over(files):
+        return 0
+
+    from engine.assays import ASSAYS
+    from engine.examples import example_files
+    from gui.tasks import Runner
+    from gui.theme import theme
+    from gui.window import MainWindow
+
+    theme.follow_system(app)
+    window = MainWindow()
+
+    def unexpected(kind: type[BaseException], error: BaseException, trace: TracebackType | None) -> None:
+        window.show_problem(error if isinstance(error, InputError) else InputError(report_bug(error)))
+
+    def take(paths: list[Path]) -> None:
+        window.take_files(paths)
+        window.showNormal() if window.isMinimized() else window.raise_()
+        window.activateWindow()
+
+    sys.excepthook = unexpected
+    app.take = take
+    listener = Listener(take)
+    window.show()
+    keep_responsive()
+    examples = [path for assay in ASSAYS for path in example_files(assay.key)] if demo else []
+    window.take_files([*files, *examples])
+    QTimer.singleShot(50, window, lambda: Runner(window).start(lambda job: load_behind_the_window(), lambda _: None))
+    status = app.exec()
+    listener.close()
+    return status

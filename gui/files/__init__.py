@@ -1,0 +1,1 @@
+"""Dropped files: reading them, listing them, and settling what they leave open."""

@@ -1,0 +1,251 @@
+"""The History screen: stored results, controls across runs, and the audit trail."""
+
+from datetime import date, timedelta
+from functools import partial
+from operator import itemgetter
+from pathlib import Path
+from typing import Any
+
+from PySide6.QtGui import QShowEvent
+from PySide6.QtWidgets import QSplitter, QTabWidget, QWidget
+
+from engine.assays import ASSAYS
+from engine.errors import counted
+from engine.jobs import Job
+from engine.records import backup, lab_system, queries, trends
+from engine.records.queries import Listed, Search
+from engine.reports.content import Entry, Section, State, Table
+from engine.reports.export import Format, export_report
+from engine.results import Call
+from gui.history import actions
+from gui.lab import Lab
+from gui.results.patient import PatientPane
+from gui.results.release import ask_to_release
+from gui.results.worklist import result_columns
+from gui.tasks import Runner
+from gui.widgets.basics import STRETCH, button, card, chooser, column, field, label, menu_button, panel, row
+from gui.widgets.screen import Screen
+from gui.widgets.sections import SectionsView
+from gui.widgets.table import Column, ItemTable
+
+_PERIODS = {"": "Any date", "0": "Today", "7": "Last 7 days", "30": "Last 30 days", "365": "Last year"}
+_STATES = {"": "Current", State.DRAFT: "Drafts", State.RELEASED: "Released", "all": "All versions"}
+
+
+class HistoryScreen(Screen):
+    def __init__(self, lab: Lab) -> None:
+        super().__init__(lab)
+        self.listing, self.opening = Runner(self), Runner(self)
+        for runner in (self.listing, self.opening):
+            runner.failed.connect(self.messages.problem)
+        self.tabs = QTabWidget()
+        self.tabs.addTab(self._results_tab(), "Results")
+        self.tabs.addTab(self._controls_tab(), "qPCR controls")
+        widths = {"When": 130, "What": 190, "Record": 70, "Who": 140, "Account": 110, "Detail": 0}
+        self.trail = ItemTable(
+            "Audit trail", [Column(name, itemgetter(at), width) for at, (name, width) in enumerate(widths.items())]
+        )
+        self.tabs.addTab(
+            card(
+                label(
+                    "The latest 1,000 entries. Names are as typed, and accounts as the computer "
+                    "gives them: this is not a login.",
+                    "small",
+                ),
+                self.trail,
+                margin=10,
+            ),
+            "Audit trail",
+        )
+        self.tabs.currentChanged.connect(self.refresh)
+
+        self._release, self._amend = (
+            button("Release…", self._ask_release),
+            button("Amend…", lambda: self._with_entry(actions.ask_to_amend)),
+        )
+        self._prints = [
+            button("Export Excel", partial(self.export_all, "xlsx")),
+            button(
+                "Export PDF", partial(self.export_all, "pdf"), "primary", "The selected results, as they were stored"
+            ),
+        ]
+        more = {
+            "Export released results as CSV…": lambda: self.save_as(
+                "released.csv", lambda path, job: lab_system.export_released(path)
+            ),
+            "Save this result's stored files…": self._save_copies,
+            "Back up…": lambda: self.save_as(
+                f"UroCall backup {date.today()}.zip", lambda path, job: backup.back_up(path)
+            ),
+            "Restore a backup…": lambda: actions.ask_to_restore(self, lab),
+            "Erase this patient…": lambda: self._with_entry(actions.ask_to_erase),
+        }
+        self.lay_out(
+            row(
+                label("History", "title"), STRETCH, menu_button("More", more), self._amend, self._release, *self._prints
+            ),
+            self.tabs,
+        )
+        lab.records_changed.connect(self.refresh)
+        lab.records_replaced.connect(self.refresh)
+
+    def _results_tab(self) -> QWidget:
+        self.search = field("Search sample, patient, name, model, lot or date (2027-01-31)")
+        self.search.setClearButtonEnabled(True)
+        self.search.textChanged.connect(self.refresh)
+        self.filters = [
+            chooser("Test", {"": "All tests"} | {assay.key: assay.short_title for assay in ASSAYS}),
+            chooser("Call", {"": "All calls"} | {call: call.word for call in Call}),
+            chooser("Status", _STATES),
+            chooser("Date", _PERIODS),
+        ]
+        for each in self.filters:
+            each.currentIndexChanged.connect(self.refresh)
+        columns: list[Column[Any]] = result_columns(
+            lambda found: found, lambda found: found.patient, lambda found: found.assay
+        )[:-1]
+        columns += [
+            Column("Status", lambda found: found.signoff.word, 82),
+            Column("Scored", lambda found: found.signoff.scored_at[:10], 86),
+        ]
+        self.table, self._found = (
+            ItemTable("Stored results", columns, lambda found: found.signoff.record),
+            label(kind="small"),
+        )
+        self.table.current_changed.connect(self._open)
+        self.result, self.patient, self.own_trail = PatientPane(), SectionsView(), SectionsView()
+        self.details = QTabWidget()
+        for title, page in (("Result", self.result), ("Patient over time", self.patient), ("Trail", self.own_trail)):
+            self.details.addTab(page, title)
+        self.details.currentChanged.connect(self._open)
+        splitter = QSplitter(childrenCollapsible=False, handleWidth=12)
+        splitter.addWidget(card(self.search, row(*self.filters), self.table, self._found, margin=10))
+        splitter.addWidget(self.details)
+        splitter.setStretchFactor(1, 1)
+        splitter.setSizes([590, 570])
+        return splitter
+
+    def _controls_tab(self) -> QWidget:
+        self.lots, self.controls = chooser("Lot", {}), SectionsView()
+        self.lots.setMinimumWidth(200)
+        self.lots.activated.connect(self.refresh)
+        return panel(column(row(label("Reagent lot"), self.lots, STRETCH), self.controls))
+
+    def showEvent(self, event: QShowEvent) -> None:
+        self.refresh()
+
+    def refresh(self) -> None:
+        if not self.isVisible():
+            return
+        if self.tabs.currentIndex() == 0:
+            assay, call, state, days = (each.currentData() for each in self.filters)
+            wanted = Search(
+                self.search.text(), assay, call, state, str(date.today() - timedelta(int(days))) if days else ""
+            )
+            self.listing.start(lambda job: queries.search(wanted), self._list)
+        elif self.tabs.currentIndex() == 1:
+            self.listing.start(partial(_controls, self.lots.currentData()), self._show_controls)
+        else:
+            self.listing.start(
+                lambda job: queries.audit_trail(), lambda trail: self.trail.show_items(trail.rows, select=False)
+            )
+        self._enable()
+
+    def _list(self, found: list[Listed]) -> None:
+        self.table.show_items(found)
+        many = (
+            f"The latest {len(found)} results. Search to find older ones."
+            if len(found) == Search().most
+            else counted(len(found), "result")
+        )
+        self._found.setText(
+            many if found else "Nothing found. Results are saved here as they are scored; examples are not."
+        )
+
+    def _show_controls(self, found: tuple[list[str], str, Section]) -> None:
+        lots, lot, section = found
+        self.lots.clear()
+        for each in lots:
+            self.lots.addItem(each or "No lot named", each)
+        self.lots.setCurrentIndex(self.lots.findData(lot))
+        self.controls.show_sections([section])
+
+    def _open(self) -> None:
+        self._enable()
+        found: Listed | None = self.table.current
+        tab = self.details.currentIndex()
+        if found is None:
+            self.opening.cancel()
+            self._opened((None, []))
+            return
+
+        def work(job: Job) -> tuple[Entry | None, list[Section]]:
+            (entry,) = queries.entries([found.signoff.record or 0])
+            if tab == 0:
+                return entry, []
+            everything = queries.patient_entries(found.patient, found.sample)
+            if tab == 1:
+                return entry, [trends.patient_section(everything)]
+            trail: Table = queries.audit_trail(
+                [each.signoff.record or 0 for each in everything if each.result.sample == found.sample]
+            )
+            return entry, [Section(f"Every version of {found.sample}", tables=[trail])]
+
+        self.opening.start(work, self._opened)
+
+    def _opened(self, found: tuple[Entry | None, list[Section]]) -> None:
+        self.result.show_entry(found[0])
+        for view in (self.patient, self.own_trail):
+            view.show_sections(found[1] if view is self.details.currentWidget() else [])
+
+    def _enable(self) -> None:
+        found: Listed | None = self.table.current if self.tabs.currentIndex() == 0 else None
+        self._release.setEnabled(found is not None and found.signoff.state is State.DRAFT)
+        self._amend.setEnabled(found is not None and found.signoff.state is State.RELEASED)
+        for each in self._prints:
+            each.setEnabled(found is not None)
+
+    def _entry(self) -> Entry | None:
+        """The current row's result, once it has arrived."""
+        found, entry = self.table.current, self.result.entry
+        if found and entry and entry.signoff.record == found.signoff.record:
+            return entry
+        self.messages.add("Select a result first.")
+        return None
+
+    def _with_entry(self, ask: Any) -> None:
+        if entry := self._entry():
+            ask(self, self.lab, entry)
+
+    def _ask_release(self) -> None:
+        chosen: list[Listed] = self.table.chosen or [self.table.current]
+        ask_to_release(
+            self, self.lab, [(found.sample, found.signoff) for found in chosen if found.signoff.state is State.DRAFT]
+        )
+
+    def export_all(self, form: Format) -> None:
+        if self.table.current is None:
+            super().export_all(form)
+            return
+        records = sorted(found.signoff.record for found in self.table.chosen or [self.table.current])
+        self.export(form, lambda path, job: export_report(queries.stored_report(records), form, path, job))
+
+    def _save_copies(self) -> None:
+        if entry := self._entry():
+            for file in (*entry.result.sources, *entry.result.companions):
+                self.save_as(Path(file.name).name, lambda path, job, file=file: queries.save_stored_copy(file, path))  # type: ignore[misc]
+
+
+def _controls(wanted: str | None, job: Job) -> tuple[list[str], str, Section]:
+    lots = trends.control_lots()
+    if not lots:
+        return (
+            [],
+            "",
+            Section(
+                "No controls yet",
+                "A Levey-Jennings chart appears for each target once a plate with a positive control has been saved.",
+            ),
+        )
+    lot = wanted if wanted is not None and wanted in lots else lots[0]
+    return lots, lot, trends.control_section(lot)

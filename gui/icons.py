@@ -1,0 +1,56 @@
+"""Line icons on a 24-unit grid, coloured from the theme whenever they are painted."""
+
+from functools import lru_cache
+
+from PySide6.QtCore import QRectF, Qt
+from PySide6.QtGui import QIcon, QPainter, QPixmap
+from PySide6.QtSvg import QSvgRenderer
+
+from engine.results import Call
+from gui.theme import theme
+
+_DISC = "M12 4a8 8 0 1 0 0 16a8 8 0 1 0 0-16z"
+_TRIANGLE = "M12 4l9 16H3z"
+_OUTLINES = {
+    "results": "M9 6h11M9 12h11M9 18h11M4 6h1M4 12h1M4 18h1",
+    "history": "M4 12a8 8 0 1 0 2.600-5.900L4 8.500M4 4v4.500h4.500M12 8v4.500l3 2",
+    "models": "M4 4v16h16M7 17c0-7 3-10 12-10",
+    "settings": "M4 7h9M17 7h3M4 17h3M11 17h9M15 4.500v5M9 14.500v5",
+    "drop": "M12 4v11M7.500 10.500L12 15l4.500-4.500M4 15v3a2 2 0 0 0 2 2h12a2 2 0 0 0 2-2v-3",
+    "close": "M6 6l12 12M18 6L6 18",
+    "flag": "M6 21V4h12l-2.500 4.500L18 13H6",
+    "tick": "M5 12.500l4.500 4.500L19 7",
+    "warning": f"{_DISC}M12 8v4.500M12 15.800v.2",
+    "qpcr": "M3 6h18v12H3zM7.500 10v.2M12 10v.2M16.500 10v.2M7.500 14v.2M12 14v.2M16.500 14v.2",
+    "urobiome": "M9.500 19a3.200 3.200 0 0 1-4.500-4.500l7-7a3.200 3.200 0 0 1 4.500 4.500zM16.500 "
+    "7.500c1-2.500 3-1 4-4M9 15v.2M12.500 11.500v.2",
+    "cfdna": "M7 3c0 9 10 9 10 18M17 3c0 9-10 9-10 18M8 6h8M8 18h8",
+    Call.DEMO_POSITIVE: _TRIANGLE,
+    Call.DEMO_NEGATIVE: _DISC,
+    Call.INVALID: "M5 5l14 14M19 5L5 19",
+    Call.NO_CALL: "M4 12h16",
+}
+_SOLIDS: dict[str, str] = {Call.POSITIVE: _TRIANGLE, Call.NEGATIVE: _DISC}
+
+
+@lru_cache(maxsize=256)
+def _drawn(name: str, colour: str, size: int) -> QPixmap:
+    path, fill = (_SOLIDS[name], colour) if name in _SOLIDS else (_OUTLINES[name], "none")
+    svg = (
+        f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 24 24"><path d="{path}" fill="{fill}" stroke="{colour}" '
+        f'stroke-width="{3 if isinstance(name, Call) else 1.8}" stroke-linecap="round" stroke-linejoin="round"/></svg>'
+    )
+    image = QPixmap(2 * size, 2 * size)
+    image.fill(Qt.GlobalColor.transparent)
+    image.setDevicePixelRatio(2)
+    with QPainter(image) as painter:
+        QSvgRenderer(svg.encode()).render(painter, QRectF(0, 0, size, size))
+    return image
+
+
+def pixmap(name: str, tone: str = "muted", size: int = 16) -> QPixmap:
+    return _drawn(name, theme[tone], size)
+
+
+def icon(name: str, tone: str = "muted", size: int = 16) -> QIcon:
+    return QIcon(pixmap(name, tone, size))

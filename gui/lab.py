@@ -1,0 +1,38 @@
+"""What all the screens share: the settings, and word of changes to the record."""
+
+from dataclasses import replace
+from typing import Any
+
+from PySide6.QtCore import QObject, Signal
+
+from engine.errors import InputError
+from engine.settings import Settings, load_settings, save_settings
+
+
+class Lab(QObject):
+    settings_changed = Signal(object)  # the names of the fields
+    records_changed = Signal()
+    records_replaced = Signal()  # erased or restored, so that nothing on screen can be trusted to match
+    problem = Signal(object)
+
+    def __init__(self, parent: QObject) -> None:
+        super().__init__(parent)
+        self.settings = Settings()
+
+    def load(self) -> None:
+        try:
+            self.settings = load_settings()
+        except InputError as problem:
+            self.problem.emit(
+                InputError(f"{problem} Until then, UroCall's defaults apply, not the lab's models and limits.")
+            )
+
+    def change(self, **changes: Any) -> None:
+        if changed := {name for name, value in changes.items() if getattr(self.settings, name) != value}:
+            self.settings = replace(self.settings, **changes)
+            try:
+                # On top of what is stored, since another copy of UroCall may have changed something else.
+                save_settings(replace(load_settings(), **changes))
+            except InputError as problem:
+                self.problem.emit(problem)
+            self.settings_changed.emit(changed)

@@ -1,0 +1,1 @@
+"""The Models screen, with validation, training and the cfDNA study."""

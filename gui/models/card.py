@@ -1,0 +1,43 @@
+"""One model's card."""
+
+from collections.abc import Sequence
+
+from PySide6.QtWidgets import QFrame, QWidget
+
+from engine import explain
+from engine.errors import listed
+from engine.models.card import Evidence, ModelCard
+from gui.widgets.basics import STRETCH, card, column, row
+from gui.widgets.chart import ChartView
+from gui.widgets.text import RichText, facts_html, span
+
+_TONES = {Evidence.PUBLISHED: "benign", Evidence.LOCAL: "accent", Evidence.SIMULATED: "purple"}
+
+
+def model_card(model: ModelCard, is_default: bool, buttons: Sequence[QWidget]) -> QFrame:
+    def title() -> str:
+        badges = span(model.evidence.capitalize(), _TONES[model.evidence]) + span("  ·  In use" * is_default, "accent")
+        return span(f"{model.title}    ", style="font-size:15px;font-weight:600") + f"<b>{badges}</b>"
+
+    named, evidence, cutoff = explain.model_facts(model, model.reference)
+    facts = [
+        evidence,
+        ("Intended patients", str(model.population)),
+        ("Inputs", listed(model.inputs, 14)),
+        cutoff,
+        *explain.roc_facts(model.reference),
+        *model.figures,
+        ("Limits", model.limits),
+        ("Source", model.source),
+        *([("Reported by the paper for its own model", model.paper_claim)] if model.paper_claim else []),
+        named,
+    ]
+    chart = ChartView(explain.reference_roc(model.reference))
+    chart.setFixedWidth(310)
+    header, body = (
+        row(RichText(title), *buttons),
+        row(RichText(lambda: facts_html(facts, 230)), column(chart, STRETCH), gap=24),
+    )
+    header.setStretch(0, 1)
+    body.setStretch(0, 1)
+    return card(header, body)

@@ -1,0 +1,98 @@
+"""The lab's models: choose the default, import, export, and the way in to validating and training."""
+
+from collections.abc import Iterator
+from functools import partial
+from pathlib import Path
+
+from PySide6.QtCore import Signal
+from PySide6.QtGui import QShowEvent
+from PySide6.QtWidgets import QTabBar
+
+from engine.assays import ASSAYS
+from engine.errors import InputError
+from engine.models import library
+from engine.models.card import Model
+from engine.models.file import SUFFIX, save_model
+from gui.lab import Lab
+from gui.models.card import model_card
+from gui.tasks import Runner
+from gui.widgets.basics import STRETCH, button, clear, column, label, panel, row, scrolling
+from gui.widgets.dialogs import ask_file
+from gui.widgets.gradual import Gradual
+from gui.widgets.screen import Screen
+
+
+class LibraryScreen(Screen):
+    validate = Signal(object)
+    train = Signal(str)
+
+    def __init__(self, lab: Lab) -> None:
+        super().__init__(lab)
+        self.models: list[Model] = []
+        self.loading, self._building = Runner(self), Gradual(self)
+        self.loading.failed.connect(self.messages.problem)
+        self.tabs = QTabBar(expanding=False, drawBase=False)
+        for assay in ASSAYS:
+            self.tabs.addTab(assay.short_title)
+        self.tabs.currentChanged.connect(self._redraw)
+        self._cards = column(gap=12)
+        train = button("Train a model…", lambda: self.train.emit(ASSAYS[self.tabs.currentIndex()].key), "primary")
+        header = row(label("Models", "title"), STRETCH, button("Import…", self._ask_import), train)
+        self.lay_out(header, self.tabs, scrolling(panel(column(self._cards, STRETCH))))
+
+    def showEvent(self, event: QShowEvent) -> None:
+        self.refresh()
+
+    def refresh(self) -> None:
+        self.loading.queue(lambda job: library.all_models(), self._loaded)
+
+    def _loaded(self, found: tuple[list[Model], list[InputError]]) -> None:
+        self.models = found[0]
+        for problem in found[1]:
+            self.messages.problem(problem)
+        self._redraw()
+
+    def _redraw(self) -> None:
+        self._building.run(self._build())
+
+    def _build(self) -> Iterator[None]:
+        clear(self._cards)
+        assay = ASSAYS[self.tabs.currentIndex()].key
+        default = library.default_name(assay, self.lab.settings)
+        for model in sorted(
+            (model for model in self.models if model.card.assay == assay), key=lambda model: model.card.name != default
+        ):
+            buttons = [
+                button(
+                    "Validate…",
+                    partial(self.validate.emit, model),
+                    hint="Run it on this lab's samples with known diagnoses",
+                ),
+                button("Export…", partial(self._export, model)),
+            ]
+            if model.card.name != default:
+                buttons.insert(0, button("Use for this test", partial(self._use, model)))
+            self._cards.addWidget(model_card(model.card, model.card.name == default, buttons))
+            yield
+
+    def _use(self, model: Model) -> None:
+        self.lab.change(default_models=self.lab.settings.default_models | {model.card.assay: model.card.name})
+        self.messages.add(f"{model.card.title} now scores this test.", "done")
+        self._redraw()
+
+    def _export(self, model: Model) -> None:
+        self.save_as(f"{model.card.name}{SUFFIX}", lambda path, job: save_model(model, path))
+
+    def _ask_import(self) -> None:
+        if path := ask_file(self, "Import a model", f"UroCall model (*{SUFFIX})"):
+            self.import_model(path)
+
+    def import_model(self, path: Path) -> None:
+        self.loading.queue(lambda job: library.add_model(library.find_model(str(path))), self.announce)
+
+    def announce(self, model: Model) -> None:
+        self.tabs.setCurrentIndex([assay.key for assay in ASSAYS].index(model.card.assay))
+        self.messages.add(
+            f"{model.card.title} is in the library.", "done", {"Use it for this test": partial(self._use, model)}
+        )
+        self.refresh()

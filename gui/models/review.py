@@ -1,0 +1,160 @@
+"""The report on a validation, a training or a study, and keeping the model that came of it."""
+
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from PySide6.QtCore import Signal
+
+from engine import explain
+from engine.errors import InputError
+from engine.evaluation.train import Training
+from engine.evaluation.validate import Validation
+from engine.files.numbers import small_number
+from engine.jobs import Job
+from engine.models import library
+from engine.models.card import Model
+from engine.reports.content import Document, letterhead
+from engine.reports.export import Format, export_document
+from gui.lab import Lab
+from gui.tasks import Runner
+from gui.widgets.basics import STRETCH, button, card, clear, column, field, label, row
+from gui.widgets.chart import ChartView
+from gui.widgets.screen import Screen
+from gui.widgets.sections import SectionsView
+from gui.widgets.text import RichText, facts_html
+
+
+class ReviewScreen(Screen):
+    back = Signal()
+    kept = Signal(object)
+
+    def __init__(self, lab: Lab) -> None:
+        super().__init__(lab)
+        self.outcome: Any = None
+        self.document: Document | None = None
+        self.working = Runner(self)
+        self.working.failed.connect(self.messages.problem)
+        self.working.busy_changed.connect(self._enable)
+        self._title, self.name = label(kind="title", wrap=True), field("Name for the model")
+        self.name.setFixedWidth(250)
+        self._keep = button("Save model", self._save, "primary")
+        self._bed = button("Markers as BED…", self._save_bed)
+        self._exports = [
+            button("Export Excel", partial(self.export_all, "xlsx")),
+            button("Export PDF", partial(self.export_all, "pdf")),
+        ]
+        self._cutoff_layout = column()
+        self._cutoff_card = card(self._cutoff_layout)
+        self.sections = SectionsView(self._cutoff_card)
+        header = row(
+            button("‹ Back", self.back.emit, "quiet"), self._title, self._bed, *self._exports, self.name, self._keep
+        )
+        header.setStretch(1, 1)
+        self.lay_out(header, self.sections)
+
+    def show_outcome(self, outcome: Any) -> None:
+        self.outcome = outcome
+        self.messages.replace_all({})
+        validating, training = isinstance(outcome, Validation), isinstance(outcome, Training)
+        self._cutoff_card.setVisible(validating)
+        self._bed.setVisible(not (validating or training))
+        for each in (self.name, self._keep):
+            each.setVisible(validating or training)
+        self._keep.setText("Adopt" if validating else "Save model")
+        self.sections.area.verticalScrollBar().setValue(0)
+        if validating:
+            self.name.setText(outcome.adopted_title)
+            self.sections.show_sections([])
+            self._offer_cutoff(outcome)
+            self._rewrite()
+        else:
+            self.name.setText(outcome.model.card.title if training and outcome.model else "")
+            self._show(outcome.document)
+
+    def _show(self, document: Document) -> None:
+        self.document = document
+        self._title.setText(document.title + " (simulated)" * document.simulated)
+        self.sections.show_sections(document.sections)
+        self._enable()
+
+    def _enable(self) -> None:
+        outcome = self.outcome
+        keepable = (
+            not outcome.obstacle
+            if isinstance(outcome, Validation)
+            else isinstance(outcome, Training) and outcome.model is not None
+        )
+        self._keep.setEnabled(keepable and not self.working.busy)
+        for each in self._exports:
+            each.setEnabled(not self.working.busy)
+
+    def _offer_cutoff(self, validation: Validation) -> None:
+        clear(self._cutoff_layout)
+        scores = explain.score_chart(validation.reference, None)
+        own = replace(scores.lines[0], label=f"The model's own cut-off, {explain.number(validation.own_cutoff)}")
+        self.cutoff_chart = ChartView(replace(scores, title="Drag the green line to move the cut-off", lines=(own,)))
+        self.cutoff_chart.add_handle(validation.cutoff)
+        self.cutoff_chart.dragged.connect(self._move)
+        self.cutoff_chart.dropped.connect(self._rewrite)
+        self.cutoff, self._rates = field("Cut-off"), RichText()
+        self.cutoff.setFixedWidth(110)
+        self.cutoff.editingFinished.connect(
+            lambda: self._jump(small_number(self.cutoff.text())) if self.cutoff.isModified() else None
+        )
+        controls = row(
+            label("Cut-off"),
+            self.cutoff,
+            button("Back to the model's own", lambda: self._jump(validation.own_cutoff), "quiet"),
+            STRETCH,
+        )
+        beside = row(self.cutoff_chart, column(controls, self._rates, STRETCH), gap=24)
+        beside.setStretch(0, 3)
+        beside.setStretch(1, 2)
+        self._cutoff_layout.addLayout(beside)
+        self._move(validation.cutoff)
+
+    def _jump(self, cutoff: float | None) -> None:
+        self._move(self.outcome.cutoff if cutoff is None else cutoff)
+        self.cutoff_chart.handle.setValue(self.outcome.cutoff)
+        self._rewrite()
+
+    def _move(self, cutoff: float) -> None:
+        self.outcome = validation = self.outcome.at(
+            cutoff if cutoff == self.outcome.own_cutoff else float(f"{cutoff:.4g}")
+        )
+        self.cutoff.setText(f"{validation.cutoff:.4g}")
+        self._rates.compose(
+            lambda: facts_html([*validation.performance.facts(), ("This cut-off", validation.cutoff_origin)], 150)
+        )
+
+    def _rewrite(self) -> None:
+        validation = self.outcome
+        self.working.start(lambda job: validation.document(), self._show)
+
+    def export_all(self, form: Format) -> None:
+        document, settings = self.document, self.lab.settings
+        if document and not self.working.busy:
+            self.export(form, lambda path, job: export_document(document, letterhead(settings), form, path, job))
+
+    def _save_bed(self) -> None:
+        def write(path: Path, job: Job) -> None:
+            from engine.cfdna.discovery import write_bed
+
+            write_bed(study.discovery, path)
+
+        study = self.outcome
+        self.save_as("markers.bed", write)
+
+    def _save(self) -> None:
+        outcome, title = self.outcome, self.name.text().strip()
+
+        def work(job: Job) -> Model:
+            if not title:
+                raise InputError("Give the model a name.")
+            return library.add_model(
+                library.retitled(outcome.adopted() if isinstance(outcome, Validation) else outcome.model, title)
+            )
+
+        self.working.queue(work, self.kept.emit)

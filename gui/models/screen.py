@@ -1,0 +1,37 @@
+"""The Models screen's three pages, and the ways between them."""
+
+from PySide6.QtWidgets import QStackedWidget
+
+from engine.models.card import Model
+from gui.lab import Lab
+from gui.models.library import LibraryScreen
+from gui.models.purposes import Purpose, RunStudy, Train, Validate
+from gui.models.review import ReviewScreen
+from gui.models.setup import SetupScreen
+
+
+class ModelsScreen(QStackedWidget):
+    def __init__(self, lab: Lab) -> None:
+        super().__init__()
+        self.library, self.setup, self.review = LibraryScreen(lab), SetupScreen(lab), ReviewScreen(lab)
+        for page in (self.library, self.setup, self.review):
+            self.addWidget(page)
+        self.library.train.connect(lambda assay: self._begin(Train(), assay))
+        self.library.validate.connect(lambda model: self._begin(Validate(model), model.card.assay))
+        self.setup.study.connect(lambda: self._begin(RunStudy(), "cfdna"))
+        self.setup.back.connect(lambda: self.setCurrentWidget(self.library))
+        self.setup.finished.connect(self._review)
+        self.review.back.connect(lambda: self.setCurrentWidget(self.setup))
+        self.review.kept.connect(self._kept)
+
+    def _begin(self, purpose: Purpose, assay: str) -> None:
+        self.setup.begin(purpose, assay)
+        self.setCurrentWidget(self.setup)
+
+    def _review(self, outcome: object) -> None:
+        self.review.show_outcome(outcome)
+        self.setCurrentWidget(self.review)
+
+    def _kept(self, model: Model) -> None:
+        self.setCurrentWidget(self.library)
+        self.library.announce(model)

@@ -1,0 +1,253 @@
+"""The Results screen: from a drop to a report."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from functools import partial
+from pathlib import Path
+
+from PySide6.QtCore import QModelIndex
+from PySide6.QtWidgets import QFrame, QMenu, QSplitter, QStackedWidget
+
+from engine import explain
+from engine.assay import of_kind
+from engine.cfdna.tracks import Features
+from engine.errors import InputError, counted
+from engine.examples import example_files
+from engine.files.pointing import UnknownColumns
+from engine.jobs import Job
+from engine.models.card import Evidence
+from engine.qpcr.layout import Layout, laid_out
+from engine.qpcr.wells import Plate
+from engine.reports.content import Entry, Report, State, letterhead
+from engine.reports.export import Format, export_report
+from engine.results import Status
+from gui.files.pairing import PairingDialog
+from gui.files.panel import FilesPanel
+from gui.files.problems import Problems
+from gui.lab import Lab
+from gui.results.empty import EmptyState
+from gui.results.patient import PatientPane
+from gui.results.release import ask_to_release
+from gui.results.worklist import Worklist
+from gui.results.workspace import Workspace
+from gui.widgets.basics import STRETCH, button, card, column, field, label, literal, menu_button, panel, row, scrolling
+from gui.widgets.dialogs import Dialog, ask_files, ask_folder
+from gui.widgets.messages import Progress
+from gui.widgets.screen import Screen, Writer
+from gui.widgets.text import RichText, span, table_html
+
+
+class ResultsScreen(Screen):
+    def __init__(self, lab: Lab) -> None:
+        super().__init__(lab)
+        self.workspace = workspace = Workspace(lab, self)
+        self.files = files = workspace.files
+        self.problems = Problems(files, self)
+        self.worklist, self.patient = Worklist(), PatientPane()
+        self.worklist.table.current_changed.connect(lambda: self.patient.show_entry(self.worklist.table.current))
+        self.splitter = QSplitter(childrenCollapsible=False, handleWidth=12)
+        left = column(self._run_card(), card(self.worklist, margin=10))
+        left.setStretch(1, 1)
+        self.splitter.addWidget(panel(left))
+        self.splitter.addWidget(self.patient)
+        self.splitter.setStretchFactor(1, 1)
+        self.splitter.setSizes([520, 640])
+        self._pages = QStackedWidget()
+        self._pages.addWidget(
+            EmptyState(self.open_files, self.open_folder, lambda assay: self.take_files(example_files(assay)))
+        )
+        self._pages.addWidget(self.splitter)
+        progress = Progress(files.reading, "Reading"), Progress(workspace.scoring, "Scoring", workspace.cancel_scoring)
+        self.lay_out(self._header(), self.problems, *progress, self._pages)
+
+        files.listed.connect(self._show_files)
+        workspace.changed.connect(self._show_batch)
+        for runner in (files.reading, workspace.scoring, workspace.saving):
+            runner.busy_changed.connect(self._enable)
+            runner.failed.connect(self._unsaved if runner is workspace.saving else self.messages.problem)
+        self.problems.editing_changed.connect(workspace.hold_saving)
+        self._show_files()
+
+    def _header(self) -> QFrame:
+        self.operator, self.lot = field("Operator", self.lab.settings.operator), field("Reagent lot")
+        self.operator.editingFinished.connect(lambda: self.lab.change(operator=self.operator.text().strip()))
+        self.lot.editingFinished.connect(lambda: self.workspace.set_lot(self.lot.text().strip()))
+        for box in (self.operator, self.lot):
+            box.setFixedWidth(150)
+        self._release = button(
+            "Release…",
+            self._ask_release,
+            hint="Approve and lock this batch's drafts; with several rows selected, only those",
+        )
+        self._outputs = [
+            menu_button(
+                "Save as",
+                {
+                    "PDF of all results…": partial(self.save_report, "pdf"),
+                    "PDF of the selected results…": lambda: self.save_report("pdf", self.worklist.table.chosen),
+                    "Excel workbook…": partial(self.save_report, "xlsx"),
+                },
+            ),
+            button("Export Excel", partial(self.export_all, "xlsx"), hint="All results, into the reports folder"),
+            button("Export PDF", partial(self.export_all, "pdf"), "primary", "All results, into the reports folder"),
+        ]
+        return panel(row(label("Results", "title"), STRETCH, self.operator, self.lot, self._release, *self._outputs))
+
+    def _run_card(self) -> QFrame:
+        self._count, self.file_list, self._controls = label(kind="strong"), FilesPanel(self.files, rows=3), RichText()
+        self.file_list.doubleClicked.connect(self._open_file)
+        self._plates = button("Edit plate…", self._choose_plate, "quiet")
+        self._pairing = button("Pair files…", lambda: PairingDialog(self, self.files).open(), "quiet")
+        self._features = button("Save features…", self._save_features, "quiet")
+        self._details = button("Details", self._show_controls, "quiet")
+        actions = (
+            self._plates,
+            self._pairing,
+            self._features,
+            button("Add…", self.open_files, "quiet"),
+            button("Clear", self.files.clear, "quiet", "Start a new batch. Saved results stay in History."),
+        )
+        controls = row(self._controls, self._details)
+        controls.setStretch(0, 1)
+        return panel(
+            column(row(self._count, STRETCH, *actions, gap=0), self.file_list, controls, gap=3, margin=10), "card"
+        )
+
+    def take_files(self, paths: Sequence[Path]) -> None:
+        if paths:
+            self.files.add(paths)
+
+    def open_files(self) -> None:
+        self.take_files(ask_files(self))
+
+    def open_folder(self) -> None:
+        self.take_files(list(filter(None, [ask_folder(self)])))
+
+    def _show_files(self) -> None:
+        items, readings = self.files.items, self.files.readings
+        skipped = sum(bool(item.loaded and item.loaded.skipped) for item in items)
+        self._count.setText(counted(len(items), "file") + f", {skipped} skipped" * bool(skipped))
+        self._plates.setVisible(bool(of_kind(readings, Plate)))
+        for each in (self._pairing, self._features):
+            each.setVisible(bool(of_kind(readings, Features)))
+        self._pages.setCurrentIndex(int(bool(items)))
+        self._enable()
+
+    def _show_batch(self) -> None:
+        workspace = self.workspace
+        self.worklist.show_entries(workspace.entries)
+        self.problems.show_problems(workspace.batch.problems, workspace.notes)
+        if not self.lot.hasFocus():
+            self.lot.setText(workspace.lot)
+        states = [control.status for control in workspace.batch.controls]
+        counts = [
+            (f"{states.count(status)} {status.lower()}", status.tone)
+            for status in (Status.FAILED, Status.WARNING, Status.NOT_ASSESSED, Status.PASSED)
+            if status in states
+        ]
+        counts = counts or [("not assessed, as these files hold none", "muted")]
+        self._controls.compose(
+            lambda: (
+                span("Controls: ", style="font-weight:600") + ", ".join(span(*count) for count in counts)
+                if workspace.entries
+                else ""
+            )
+        )
+        self._details.setVisible(bool(states))
+        self._enable()
+
+    def _unsaved(self, problem: InputError) -> None:
+        self.messages.add(
+            f"These results are not saved, but can still be exported. {problem}", "error", {"Try again": self._retry}
+        )
+
+    def _retry(self) -> None:
+        self.messages.replace_all({})
+        self.workspace.hold_saving(False)
+
+    def _drafts(self) -> list[Entry]:
+        chosen = self.worklist.table.chosen
+        return [
+            entry
+            for entry in (chosen if len(chosen) > 1 else self.workspace.entries)
+            if entry.signoff.record
+            and entry.signoff.state is State.DRAFT
+            and entry.result.card.evidence is not Evidence.SIMULATED
+        ]
+
+    def _enable(self) -> None:
+        ready = bool(self.workspace.entries) and self.workspace.settled
+        for each in self._outputs:
+            each.setEnabled(ready)
+        self._release.setEnabled(
+            ready and not self.workspace.saving.busy and any(entry.signoff.record for entry in self.workspace.entries)
+        )
+
+    def _ask_release(self) -> None:
+        if drafts := self._drafts():
+            ask_to_release(self, self.lab, [(entry.result.sample, entry.signoff) for entry in drafts])
+        else:
+            self.messages.add(
+                "There is no draft to release. Examples, and results of a simulated model, are never released."
+            )
+
+    def _writer(self, form: Format, entries: Sequence[Entry] | None) -> Writer:
+        settings, controls, chosen = self.lab.settings, self.workspace.batch.controls, entries or self.workspace.entries
+        return lambda path, job: export_report(Report(letterhead(settings), chosen, controls), form, path, job)
+
+    def export_all(self, form: Format) -> None:
+        if self._outputs[0].isEnabled():
+            self.export(form, self._writer(form, None))
+
+    def save_report(self, form: Format, entries: Sequence[Entry] | None = None) -> None:
+        self.save_as(f"UroCall report.{form}", self._writer(form, entries))
+
+    def _save_features(self) -> None:
+        readings, answers = self.files.readings, dict(self.files.answers)
+
+        def write(path: Path, job: Job) -> None:
+            from engine.cfdna.large_tables import save_features
+
+            save_features(readings, answers, path, job)
+
+        self.save_as("features.parquet", write, ".csv", ".tsv")
+
+    def _edit(self, plate: Plate) -> None:
+        readings = self.files.readings
+        with suppress(InputError):  # then it is edited as it came
+            plate = laid_out(plate, of_kind(readings, Plate), of_kind(readings, Layout), self.files.answers)
+        self.problems.edit_plate(plate)
+
+    def _choose_plate(self) -> None:
+        plates = of_kind(self.files.readings, Plate)
+        if len(plates) == 1:
+            self._edit(plates[0])
+            return
+        menu = QMenu(self)
+        for plate in plates:
+            menu.addAction(literal(plate.title), partial(self._edit, plate))
+        menu.popup(self._plates.mapToGlobal(self._plates.rect().bottomLeft()))
+
+    def _open_file(self, index: QModelIndex) -> None:
+        loaded = self.file_list.items[index.row()].loaded
+        if loaded and isinstance(loaded.problem, UnknownColumns):
+            self.problems.point_at(loaded.problem)
+        elif loaded and (plates := of_kind(loaded.readings, Plate)):
+            self._edit(plates[0])
+
+    def _show_controls(self) -> None:
+        controls = sorted(
+            explain.brief_controls(self.workspace.batch.controls), key=lambda control: control.status is Status.PASSED
+        )
+        rows = [(c.plate or c.source.name, c.kind, c.target, c.found, (c.status, c.status.tone)) for c in controls]
+        dialog = Dialog(self, "Controls")
+        table = RichText(lambda: table_html(("Run", "Control", "For", "Found", "State"), rows))
+        dialog.setLayout(
+            column(
+                scrolling(card(label("The run's controls", "heading"), table, STRETCH)),
+                row(STRETCH, button("Close", dialog.accept)),
+                margin=16,
+            )
+        )
+        dialog.resize(860, 380)
+        dialog.open()

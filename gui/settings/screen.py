@@ -1,0 +1,134 @@
+"""The lab's settings. Each is saved as it is changed."""
+
+from collections.abc import Callable, Mapping
+from functools import partial
+
+from PySide6.QtWidgets import QComboBox, QFrame, QLineEdit
+
+from engine.assay import Assay
+from engine.assays import ASSAYS
+from engine.errors import InputError, counted
+from engine.files.numbers import small_number
+from engine.folders import home
+from engine.reports.content import read_logo
+from gui.lab import Lab
+from gui.widgets.basics import STRETCH, button, card, chooser, clear, column, field, label, panel, row, scrolling
+from gui.widgets.dialogs import ask_folder
+from gui.widgets.options import OptionsForm, PathField, form_layout
+from gui.widgets.screen import Screen
+
+
+class SettingsScreen(Screen):
+    def __init__(self, lab: Lab) -> None:
+        super().__init__(lab)
+        self._columns, self._remembered = row(gap=12), column(gap=4)
+        self.lay_out(
+            row(label("Settings", "title"), STRETCH, label("Saved as you change them", "muted")),
+            scrolling(panel(self._columns)),
+        )
+        lab.settings_changed.connect(self._list_remembered)
+        lab.records_replaced.connect(self._build)
+        self._build()
+
+    def _build(self) -> None:
+        clear(self._columns)
+        self._remembered = column(gap=4)
+        self._list_remembered()
+        stored = card(
+            label("Data folder", "heading"),
+            label(
+                f"{home()}\nIt holds the record, models, layouts and these settings. Back it up from History.",
+                "muted",
+                wrap=True,
+            ),
+        )
+        self._columns.addLayout(
+            column(self._laboratory(), card(label("Remembered", "heading"), self._remembered), stored, STRETCH, gap=12),
+            1,
+        )
+        self._columns.addLayout(column(*map(self._test, ASSAYS), STRETCH, gap=12), 1)
+
+    def _line(self, name: str, setting: str) -> QLineEdit:
+        box = field(name, getattr(self.lab.settings, setting), "")
+        box.editingFinished.connect(lambda: self.lab.change(**{setting: box.text().strip()}))
+        return box
+
+    def _choice(self, name: str, setting: str, choices: Mapping[str, str]) -> QComboBox:
+        box = chooser(name, choices, getattr(self.lab.settings, setting))
+        box.activated.connect(lambda: self.lab.change(**{setting: box.currentData()}))
+        return box
+
+    def _laboratory(self) -> QFrame:
+        settings, form = self.lab.settings, form_layout()
+        logo = PathField("Logo", settings.logo, empty="A PNG or JPEG file")
+        logo.changed.connect(self._set_logo)
+        folder = PathField("Reports folder", settings.reports_folder, ask_folder, "Inside the data folder")
+        folder.changed.connect(lambda path: self.lab.change(reports_folder=path))
+        dates = {"": "Ask me to fix the file", "day": "3 April: day first", "month": "4 March: month first"}
+        for name, editor in {
+            "Name": self._line("Lab name", "lab_name"),
+            "Address": self._line("Lab address", "lab_address"),
+            "Logo": logo,
+            "Paper": self._choice("Paper", "paper", {"a4": "A4", "us-letter": "Letter"}),
+            "Reports folder": folder,
+            "03/04/2027 means": self._choice("Date order", "date_order", dates),
+        }.items():
+            form.addRow(label(name), editor)
+        return card(label("Laboratory and reports", "heading"), form)
+
+    def _set_logo(self, path: str) -> None:
+        try:
+            if path and not read_logo(path):
+                raise InputError(f"The logo {path} cannot be read. Choose another file.")
+            self.lab.change(logo=path)
+        except InputError as problem:
+            self.messages.problem(problem)
+
+    def _test(self, assay: Assay) -> QFrame:
+        limits = OptionsForm(assay.limits, self.lab.settings.options)
+        limits.changed.connect(
+            lambda key: self.lab.change(options=self.lab.settings.options | {key: limits.values[key]})
+        )
+        stated = self.lab.settings.prevalence.get(assay.key)
+        prevalence = field(
+            f"Prevalence for {assay.short_title}", f"{100 * stated:g}" if stated else "", "Not stated, so no PPV or NPV"
+        )
+        prevalence.editingFinished.connect(partial(self._set_prevalence, assay.key, prevalence))
+        limits.form.insertRow(0, label("Cancer among those tested, %"), prevalence)
+        return card(label(assay.title, "heading"), limits)
+
+    def _set_prevalence(self, assay: str, box: QLineEdit) -> None:
+        others = {key: value for key, value in self.lab.settings.prevalence.items() if key != assay}
+        percent = small_number(box.text().strip())
+        if not box.text().strip():
+            self.lab.change(prevalence=others)
+        elif percent is not None and 0 < percent < 100:
+            self.lab.change(prevalence=others | {assay: percent / 100})
+        else:
+            self.messages.add("Prevalence is a percentage above 0 and below 100. It was not changed.", "error")
+
+    def _list_remembered(self) -> None:
+        settings = self.lab.settings
+        lines: dict[str, Callable[[], None]] = {
+            f"Marker “{alias}” is {marker}": partial(
+                self.lab.change, aliases={a: m for a, m in settings.aliases.items() if a != alias}
+            )
+            for alias, marker in settings.aliases.items()
+        }
+        for pointing in settings.pointings:
+            words = f"A table of {counted(len(pointing.header), 'column')}: {', '.join(pointing.header[:4])}"
+            lines[words] = partial(
+                self.lab.change, pointings=tuple(each for each in settings.pointings if each != pointing)
+            )
+        clear(self._remembered)
+        for words, forget in lines.items():
+            self._remembered.addLayout(line := row(label(words, wrap=True), button("Forget", forget, "quiet")))
+            line.setStretch(0, 1)
+        if not lines:
+            self._remembered.addWidget(
+                label(
+                    "Marker aliases from the plate editor, and tables whose columns you pointed at, are listed here.",
+                    "muted",
+                    wrap=True,
+                )
+            )

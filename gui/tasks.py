@@ -1,0 +1,115 @@
+"""Background work. The runner lives on the window's side and owns the signals, so no result is lost."""
+
+import time
+import weakref
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from functools import partial
+from typing import Any, ClassVar, TypeVar
+
+from PySide6.QtCore import QObject, Qt, Signal
+
+from engine.errors import Cancelled, InputError, report_bug
+from engine.jobs import Job
+
+Outcome = TypeVar("Outcome")
+
+
+@dataclass(eq=False)
+class Task:
+    cancelled: bool = False
+    fraction: float = 0
+
+
+class Runner(QObject):
+    """Does one piece of work at a time, in order. A cancelled task's outcome never arrives."""
+
+    progressed = Signal(float, str)
+    busy_changed = Signal(bool)
+    failed = Signal(object)
+    _posted = Signal(object)
+    _all: ClassVar["weakref.WeakSet[Runner]"] = weakref.WeakSet()
+
+    def __init__(self, parent: QObject, must_finish: bool = False) -> None:
+        super().__init__(parent)
+        self._must_finish = must_finish
+        self._thread = ThreadPoolExecutor(1, "urocall-task")
+        self._tasks: list[Task] = []
+        self._closed = False
+        self._posted.connect(self._call, Qt.ConnectionType.QueuedConnection)
+        self._all.add(self)
+
+    @property
+    def busy(self) -> bool:
+        return bool(self._tasks)
+
+    def start(self, work: Callable[[Job], Outcome], done: Callable[[Outcome], Any]) -> Task:
+        """In place of whatever is under way."""
+        for task in self._tasks:
+            task.cancelled = True
+        return self.queue(work, done)
+
+    def queue(self, work: Callable[[Job], Outcome], done: Callable[[Outcome], Any]) -> Task:
+        task = Task()
+        if not self._closed:
+            self._tasks.append(task)
+            self._thread.submit(self._run, task, work, done)
+            if len(self._tasks) == 1:
+                self.busy_changed.emit(True)
+        return task
+
+    def cancel(self) -> None:
+        if self._tasks:
+            for task in self._tasks:
+                task.cancelled = True
+            self._tasks.clear()
+            self.busy_changed.emit(False)
+
+    def _run(self, task: Task, work: Callable[[Job], Outcome], done: Callable[[Outcome], Any]) -> None:
+        last_told = 0.0
+
+        def progress(fraction: float, stage: str) -> None:
+            nonlocal last_told
+            if time.monotonic() - last_told > 0.08:
+                last_told, task.fraction = time.monotonic(), fraction
+                self._posted.emit(lambda: None if task.cancelled else self.progressed.emit(fraction, stage))
+
+        job = Job(progress, lambda: task.cancelled)
+        outcome: Callable[[], Any] | None = None
+        try:
+            job.check()
+            outcome = partial(done, work(job))
+        except Cancelled:
+            pass
+        except InputError as refusal:
+            outcome = partial(self.failed.emit, refusal)
+        except Exception as bug:
+            outcome = partial(self.failed.emit, InputError(report_bug(bug)))
+        self._posted.emit(partial(self._finish, task, outcome))
+
+    def _call(self, action: Callable[[], Any]) -> None:
+        if not self._closed:
+            action()
+
+    def _finish(self, task: Task, outcome: Callable[[], Any] | None) -> None:
+        if task not in self._tasks:
+            return
+        self._tasks.remove(task)
+        try:
+            if outcome and not task.cancelled:
+                outcome()
+        finally:
+            if not self._tasks:
+                self.busy_changed.emit(False)
+
+    @classmethod
+    def close_all(cls) -> None:
+        """Stops all work and waits for it. Saving is left to finish, so that closing loses nothing."""
+        runners = [runner for runner in cls._all if not runner._closed]
+        for runner in runners:
+            runner._closed = True
+            for task in runner._tasks:
+                task.cancelled = not runner._must_finish
+        for runner in runners:
+            runner._thread.shutdown()

@@ -1,0 +1,109 @@
+"""Asking for a file, or for a few words."""
+
+from collections.abc import Callable, Mapping
+from pathlib import Path
+
+from PySide6.QtCore import QStandardPaths, Qt
+from PySide6.QtWidgets import QDialog, QFileDialog, QFormLayout, QWidget
+
+from engine.errors import InputError
+from engine.jobs import Job
+from gui.tasks import Runner
+from gui.widgets.basics import STRETCH, button, column, field, label, row
+
+
+def ask_files(parent: QWidget) -> list[Path]:
+    return [Path(name) for name in QFileDialog.getOpenFileNames(parent, "Open files")[0]]
+
+
+def ask_file(parent: QWidget, title: str, kinds: str = "") -> Path | None:
+    name = QFileDialog.getOpenFileName(parent, title, filter=kinds)[0]
+    return Path(name) if name else None
+
+
+def ask_folder(parent: QWidget, title: str = "Open a folder") -> Path | None:
+    name = QFileDialog.getExistingDirectory(parent, title)
+    return Path(name) if name else None
+
+
+def ask_where(parent: QWidget, suggestion: str, *other_suffixes: str) -> Path | None:
+    suffixes = [Path(suggestion).suffix, *other_suffixes]
+    start = Path(QStandardPaths.writableLocation(QStandardPaths.StandardLocation.HomeLocation), suggestion)
+    name = QFileDialog.getSaveFileName(parent, "Save as", str(start), ";;".join(f"*{suffix}" for suffix in suffixes))[0]
+    if not name or Path(name).suffix.lower() in suffixes:
+        return Path(name) if name else None
+    path = Path(name + suffixes[0])
+    # The dialog asked about overwriting the name as typed, not this one.
+    return ask_where(parent, str(path), *other_suffixes) if path.exists() else path
+
+
+class Dialog(QDialog):
+    def __init__(self, parent: QWidget, title: str) -> None:
+        super().__init__(parent)
+        self.setWindowTitle(title)
+        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+
+
+class FormDialog(Dialog):
+    """Runs `act` on the answers in the background, and stays open with the reason if it is refused."""
+
+    def __init__(
+        self,
+        parent: QWidget,
+        title: str,
+        text: str,
+        fields: Mapping[str, str],
+        verb: str,
+        act: Callable[[dict[str, str]], object],
+        done: Callable[[], object],
+    ) -> None:
+        super().__init__(parent, title)
+        self.fields = {name: field(name, value, "") for name, value in fields.items()}
+        self._act, self._done = act, done
+        self._error = label(kind="error", wrap=True)
+        self._error.hide()
+        # It belongs to the screen, so that work under way outlives the dialog.
+        self._runner = Runner(parent, must_finish=True)
+        self._runner.failed.connect(self._refused)
+        form = QFormLayout()
+        form.setSpacing(10)
+        for name, box in self.fields.items():
+            form.addRow(label(name), box)
+        self._go = button(verb, self._submit, "primary")
+        self._go.setDefault(True)
+        buttons = row(STRETCH, button("Cancel", self.reject), self._go)
+        self.setLayout(
+            column(
+                label(title, "heading", wrap=True),
+                label(text, "muted", wrap=True),
+                form,
+                self._error,
+                buttons,
+                gap=14,
+                margin=20,
+            )
+        )
+        self.setMinimumWidth(480)
+        self.open()
+
+    def _submit(self) -> None:
+        answers = {name: box.text().strip() for name, box in self.fields.items()}
+
+        def work(job: Job) -> object:
+            return self._act(answers)
+
+        self._go.setEnabled(False)
+        self._runner.start(work, self._finished)
+
+    def _finished(self, _: object) -> None:
+        self.accept()
+        self._done()
+
+    def _refused(self, problem: InputError) -> None:
+        self._go.setEnabled(True)
+        self._error.setText(str(problem))
+        self._error.show()
+
+    def reject(self) -> None:
+        if not self._runner.busy:
+            super().reject()

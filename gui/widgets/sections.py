@@ -1,0 +1,51 @@
+"""The sections of a report, on screen."""
+
+from collections.abc import Iterator, Sequence
+from functools import partial
+
+from PySide6.QtWidgets import QGridLayout, QWidget
+
+from engine.reports.content import Section
+from gui.widgets.basics import STRETCH, clear, column, label, panel, scrolling
+from gui.widgets.gradual import Gradual
+from gui.widgets.text import RichText, facts_html, listing_html
+
+
+class SectionsView(QWidget):
+    def __init__(self, above: QWidget | None = None) -> None:
+        super().__init__()
+        self.sections: Sequence[Section] = ()
+        self._cards = column(gap=12)
+        self._building = Gradual(self)
+        self.area = scrolling(panel(column(*filter(None, [above]), self._cards, STRETCH, gap=12)))
+        self.setLayout(column(self.area))
+
+    def show_sections(self, sections: Sequence[Section]) -> None:
+        self.sections = sections
+        self._building.run(self._build())
+
+    def _build(self) -> Iterator[None]:
+        clear(self._cards)
+        for section in self.sections:
+            from gui.widgets.chart import ChartView
+
+            body = column(label(section.title, "heading", wrap=True), margin=16)
+            self._cards.addWidget(panel(body, "card"))
+            if section.text:
+                body.addWidget(label(section.text, "muted", wrap=True))
+            body.addWidget(RichText(partial(facts_html, section.facts, 260)))
+            body.addLayout(grid := QGridLayout())
+            grid.setSpacing(18)
+            grid.setColumnStretch(0, 1)
+            grid.setColumnStretch(1, 1)
+            place = 0
+            for chart in section.charts:
+                yield
+                place += chart.wide and place % 2
+                grid.addWidget(ChartView(chart), place // 2, place % 2, 1, 1 + chart.wide)
+                place += 1 + chart.wide
+            for table in section.tables:
+                if table.head:
+                    yield
+                    body.addWidget(RichText(partial(listing_html, table)))
+            yield

@@ -1,0 +1,140 @@
+"""A quick table over a list of anything."""
+
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any, Generic, TypeVar
+
+from PySide6.QtCore import QAbstractTableModel, QItemSelection, QModelIndex, QPersistentModelIndex, Qt, Signal
+from PySide6.QtGui import QPixmap
+from PySide6.QtWidgets import QAbstractItemView, QHeaderView, QTableView
+
+from gui.widgets.basics import tip
+
+Item = TypeVar("Item")
+Index = QModelIndex | QPersistentModelIndex
+# Plain numbers, since comparing Qt's enums is most of the cost of painting a cell.
+_DISPLAY, _DECORATION, _TIP, _ALIGNMENT = (
+    role.value
+    for role in (
+        Qt.ItemDataRole.DisplayRole,
+        Qt.ItemDataRole.DecorationRole,
+        Qt.ItemDataRole.ToolTipRole,
+        Qt.ItemDataRole.TextAlignmentRole,
+    )
+)
+_LEFT, _RIGHT = (
+    side | Qt.AlignmentFlag.AlignVCenter for side in (Qt.AlignmentFlag.AlignLeft, Qt.AlignmentFlag.AlignRight)
+)
+_DIGITS = re.compile(r"\d+")
+
+
+@dataclass(frozen=True)
+class Column(Generic[Item]):
+    title: str
+    text: Callable[[Item], str]
+    width: int = 0  # 0 shares what is left
+    picture: Callable[[Item], QPixmap | None] | None = None
+    hint: Callable[[Item], str] | None = None
+    order: Callable[[Item], Any] | None = None
+    right: bool = False
+
+
+def natural_order(text: str) -> str:
+    """S2 before S10."""
+    return _DIGITS.sub(lambda digits: digits[0].zfill(12), text.casefold())
+
+
+class _Rows(QAbstractTableModel):
+    def __init__(self, columns: Sequence[Column[Any]]) -> None:
+        super().__init__()
+        self.columns = columns
+        self.items: list[Any] = []
+
+    def rowCount(self, parent: Index | None = None) -> int:
+        return len(self.items)
+
+    def columnCount(self, parent: Index | None = None) -> int:
+        return len(self.columns)
+
+    def headerData(self, section: int, orientation: Qt.Orientation, role: int = 0) -> Any:
+        if role in (_DISPLAY, _ALIGNMENT) and orientation == Qt.Orientation.Horizontal:
+            column = self.columns[section]
+            return column.title if role == _DISPLAY else _RIGHT if column.right else _LEFT
+        return None
+
+    def data(self, index: Index, role: int = 0) -> Any:
+        if role not in (_DISPLAY, _DECORATION, _TIP, _ALIGNMENT):
+            return None
+        column, item = self.columns[index.column()], self.items[index.row()]
+        if role == _DISPLAY:
+            return column.text(item)
+        if role == _DECORATION:
+            return column.picture and column.picture(item)
+        return tip((column.hint or column.text)(item)) if role == _TIP else _RIGHT if column.right else None
+
+
+class ItemTable(QTableView):
+    current_changed = Signal()
+
+    def __init__(
+        self, name: str, columns: Sequence[Column[Any]], identity: Callable[[Any], object] = id, sortable: bool = True
+    ) -> None:
+        super().__init__()
+        self._rows, self._identity = _Rows(columns), identity
+        self.setAccessibleName(name)
+        self.setModel(self._rows)
+        self.setShowGrid(False)
+        self.setWordWrap(False)
+        self.setTabKeyNavigation(False)
+        self.setSelectionBehavior(QAbstractItemView.SelectionBehavior.SelectRows)
+        self.verticalHeader().hide()
+        self.verticalHeader().setDefaultSectionSize(30)
+        header = self.horizontalHeader()
+        header.setHighlightSections(False)
+        header.setMinimumSectionSize(24)
+        for at, column in enumerate(columns):
+            header.setSectionResizeMode(
+                at, QHeaderView.ResizeMode.Interactive if column.width else QHeaderView.ResizeMode.Stretch
+            )
+            header.resizeSection(at, column.width or 100)
+        header.setSortIndicator(-1, Qt.SortOrder.AscendingOrder)
+        if sortable:
+            header.setSortIndicatorShown(True)
+            header.sortIndicatorChanged.connect(lambda: self.show_items(self.items))
+        self.selectionModel().currentRowChanged.connect(lambda: self.current_changed.emit())
+
+    @property
+    def items(self) -> list[Any]:
+        return self._rows.items
+
+    @property
+    def current(self) -> Any:
+        return self.items[self.currentIndex().row()] if self.currentIndex().isValid() else None
+
+    @property
+    def chosen(self) -> list[Any]:
+        ranges: QItemSelection = self.selectionModel().selection()
+        rows = {row for at in range(ranges.count()) for row in range(ranges.at(at).top(), ranges.at(at).bottom() + 1)}
+        return [self.items[row] for row in sorted(rows)]
+
+    def show_items(self, items: Sequence[Any], select: bool = True) -> None:
+        """Keeps the sort order, and the current row where it is still there."""
+        was, scrolled, header = self.current, self.verticalScrollBar().value(), self.horizontalHeader()
+        ordered = list(items)
+        if header.isSortIndicatorShown() and 0 <= header.sortIndicatorSection() < len(self._rows.columns):
+            column = self._rows.columns[header.sortIndicatorSection()]
+            ordered.sort(
+                key=column.order or (lambda item: natural_order(column.text(item))),
+                reverse=header.sortIndicatorOrder() == Qt.SortOrder.DescendingOrder,
+            )
+        self._rows.beginResetModel()
+        self._rows.items = ordered
+        self._rows.endResetModel()
+        self.verticalScrollBar().setValue(scrolled)
+        wanted = was and self._identity(was)
+        at = next((row for row, item in enumerate(ordered) if self._identity(item) == wanted), 0 if select else None)
+        if ordered and at is not None:
+            self.selectRow(at)
+        else:
+            self.current_changed.emit()
