@@ -19,7 +19,7 @@ from engine.folders import home
 
 # Loaded behind the open window, so that the first drop and the first export do not wait for them.
 _LOADED_LATER = (
-    "charset_normalizer",
+    "chardet",
     "engine.files.workbook",
     "gui.widgets.chart",
     "engine.reports.pdf",

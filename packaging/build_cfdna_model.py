@@ -78,7 +78,7 @@ def fit_cnv(keys: Ints, donors: Floats, tumours: Floats, random: Random, each: i
 def held_out_cnv(
     keys: Ints, donors: Floats, tumours: Floats, outside: Floats, random: Random
 ) -> tuple[Floats, dict[float, Floats], Floats]:
-    """Scores of the donors, of the tumours at each share, and of the other centre's, by models that saw none of them."""
+    """Scores of the donors, of the tumours at each share, and of the other centre's, by models that saw none."""
     donor_fold, tumour_fold = (random.permutation(len(group)) % FOLDS for group in (donors, tumours))
     healthy, others = np.zeros(len(donors)), []
     mixed: dict[float, Floats] = {share: np.zeros((len(tumours), len(donors) // FOLDS)) for share in SHARES}

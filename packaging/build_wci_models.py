@@ -48,7 +48,7 @@ REPORTED = {
 def skewed(count: int, mean: float, spread: float, skew: float) -> Floats:
     """Evenly spaced quantiles of a log-normal, scaled to this mean and SD. Its tail points away from zero."""
     shape = np.exp(skew * norm.ppf((np.arange(count) + 0.5) / count))
-    return np.sort(mean + np.sign(mean) * spread * (shape - shape.mean()) / shape.std(ddof=1)).round(5)
+    return np.sort(mean + np.sign(mean) * spread * (shape - shape.mean()) / shape.std(ddof=1)).round(7)
 
 
 def reconstruct(level: Level) -> Reference:

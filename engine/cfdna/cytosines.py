@@ -68,7 +68,7 @@ def _form(rows: Sequence[Sequence[str]], title: str, name: str) -> Form | None:
         return Form("Cytosine report", len(row), 1, first=3, second=4, context=5)
     if len(row) < 4 or not (whole[1] and whole[2] and 0 <= int(row[2]) - int(row[1]) <= 3 and len(row[1]) < 12):
         return None
-    if len(row) == 4 and (title or chromosome_number(row[0]) >= 0):
+    if len(row) == 4 and (title or row[0].lower().startswith("chr")):
         raise Unreadable(
             f"{name} holds methylation levels but no methylated and unmethylated read counts. "
             "Use MethylDackel's default output, or Bismark's .cov file."

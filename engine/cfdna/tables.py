@@ -12,7 +12,7 @@ from engine.cfdna.regions import REGION, Regions, is_region, require_ids
 from engine.cfdna.tracks import KEY, Features, Piece
 from engine.errors import InputError, counted
 from engine.files import limits
-from engine.files.numbers import is_missing, is_number, not_a_number, read_block, small_number
+from engine.files.numbers import is_missing, is_number, not_a_number, read_block, small_number, value_columns
 from engine.files.samplesheet import details_beside, vocabulary
 from engine.files.sheet import Cell, Sheet, text, word
 from engine.files.source import Source, SourceFile
@@ -56,7 +56,7 @@ def sample_from_name(file: SourceFile) -> str:
 
 def interpret(header: Sequence[str], first_row: Sequence[str], name: str, own_sample: str) -> Columns | None:
     words = [word(cell) for cell in header]
-    roles = [_COORDINATES.get(found) for found in words[:8]]
+    roles = list(map(_COORDINATES.get, words))
     if {"chr", "start", "end"} <= set(roles):
         place = [roles.index(role) for role in ("chr", "start", "end")]
     else:
@@ -72,9 +72,9 @@ def interpret(header: Sequence[str], first_row: Sequence[str], name: str, own_sa
     samples = {
         at: cell
         for at, cell in enumerate(header)
-        if at > min(place) and at not in place and words[at] not in _ANNOTATIONS
+        if (cell or at > min(place)) and at not in place and words[at] not in _ANNOTATIONS
     }
-    if len(samples) == 1 and words[at := next(iter(samples))] in _UNNAMED_VALUES:
+    if (at := next((at for at in samples if words[at] in _UNNAMED_VALUES), None)) is not None:
         return Columns(place, {at: own_sample}, "ichorCNA bins" if "tnratio" in words[at] else "Feature table")
     return Columns(place, samples)
 
@@ -129,7 +129,7 @@ def read_feature_sheet(sheet: Sheet, source: Source) -> Features:
         raise InputError(f"{sheet.title} has no chr, start and end columns, and no column of regions. Point at them.")
     at, columns = found
     header = sheet.rows[at]
-    rows = [row for row in range(at + 1, len(sheet.rows)) if sheet.rows[row] != header]
+    rows = sheet.rows_under(at)
     while rows and not _is_data(sheet.rows[rows[-1]]):
         rows.pop()  # a footer
     if not rows:
@@ -144,6 +144,7 @@ def read_feature_sheet(sheet: Sheet, source: Source) -> Features:
         pieces = list(map(regions.piece, samples, _values(sheet, rows, across, source)))
         infos = details_beside(sheet, [word(cell) for cell in header[: across[0]]], rows, 0)
         return replace(features(source.file, sheet.name, "Feature table", pieces), infos=infos)
+    columns = replace(columns, samples={c: columns.samples[c] for c in value_columns(sheet, rows, columns.samples)})
     require_ids(sheet.title, list(columns.samples.values()))
     sheet.require_whole(rows, max(columns.samples))
     labels = [text(sheet.rows[row][columns.place[0]]) for row in rows]
@@ -151,6 +152,8 @@ def read_feature_sheet(sheet: Sheet, source: Source) -> Features:
         regions = parse_regions(sheet.title, labels)
     else:
         starts, ends = read_block(sheet, rows, columns.place[1:], job=source.job).T
+        for gap in np.flatnonzero(np.isnan(starts + ends))[:1]:
+            raise sheet.error(rows[gap], "this row has no start or no end. Correct it, or delete it if it is not data.")
         regions = Regions(sheet.title, np.array(list(map(chromosome_number, labels))), starts, ends)
     values = _values(sheet, rows, list(columns.samples), source).T
     return features(source.file, sheet.name, columns.form, list(map(regions.piece, columns.samples.values(), values)))

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 Series = tuple[float, ...]
+Shape = Literal["circle", "diamond", "ring"]
 
 
 @dataclass(frozen=True)
@@ -31,7 +32,7 @@ class Points:
     tone: str
     label: str = ""
     size: float = 5
-    shape: Literal["circle", "diamond", "ring"] = "circle"
+    shape: Shape = "circle"
     opacity: float = 1
 
 

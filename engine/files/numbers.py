@@ -2,6 +2,7 @@
 
 import math
 import re
+import unicodedata
 from collections.abc import Iterable, Sequence
 from itertools import chain
 from operator import itemgetter
@@ -15,7 +16,7 @@ from engine.jobs import UNWATCHED, Job
 
 MISSING = frozenset({"", "na", "n/a", "nan", "null", "none", "-", "--", "---", "–", "—", "."})
 
-_SPACED = re.compile(r"[-+]?\d{1,3}([ \u00a0\u202f\u2009'’]\d{3})+([.,]\d+)?")
+_SPACED = re.compile(r"[-+]?\d{1,3}([ '’]\d{3})+([.,]\d+)?")
 _WITH_POINT = re.compile(r"[-+]?((\d+|[1-9]\d{0,2}(,\d{2,3})*,\d{3})(\.\d*)?|\.\d+)([eE][-+]?\d{1,3})?", re.ASCII)
 _WITH_COMMA = re.compile(r"[-+]?((\d+|[1-9]\d{0,2}(\.\d{3})+)(,\d*)?|,\d+)([eE][-+]?\d{1,3})?", re.ASCII)
 _NOT_PLAIN = re.compile(r"[^0-9.eE+\-\n]")
@@ -24,7 +25,7 @@ _CHUNK_CELLS = 20_000
 
 
 def _bare(cell: str) -> str:
-    bare = cell.replace("−", "-").removeprefix("'").removesuffix("%").strip()
+    bare = unicodedata.normalize("NFKC", cell).replace("−", "-").removeprefix("'").removesuffix("%").strip()
     return re.sub(r"[^\d.,+-]", "", bare) if _SPACED.fullmatch(bare) else bare
 
 
@@ -57,6 +58,18 @@ def not_a_number(sheet: Sheet, row: int, cell: Cell, wanted: str = "a number") -
             row, f"“{shown}” is a spreadsheet error or formula, not {wanted}. Open the file, correct it and save it."
         )
     return sheet.error(row, f"“{shown}” is not {wanted}. Correct that cell.")
+
+
+def value_columns(sheet: Sheet, rows: Sequence[int], columns: Iterable[int]) -> list[int]:
+    """Leaves out columns of remarks. One stray word among numbers is an error, found when they are read."""
+
+    def holds_values(column: int) -> bool:
+        cells = (sheet.rows[row][column] for row in rows)
+        return any(is_number(cell) or text(cell).startswith("#") for cell in cells) or all(
+            is_missing(sheet.rows[row][column]) for row in rows
+        )
+
+    return list(filter(holds_values, columns))
 
 
 def read_block(

@@ -139,11 +139,7 @@ def read_sample_sheet(sheet: Sheet, date_order: str) -> tuple[SampleInfo, ...]:
     for role in ("sample", "sex", "age", "diagnosis"):
         if role in roles and words.count(words[roles[role]]) > 1:
             raise sheet.error(header, f"two columns are headed “{text(sheet.rows[header][roles[role]])}”. Keep one.")
-    rows = [
-        row
-        for row in range(header + 1, len(sheet.rows))
-        if sheet.rows[row] != sheet.rows[header] and not text(sheet.rows[row][0]).startswith("#q2:")
-    ]
+    rows = [row for row in sheet.rows_under(header) if not text(sheet.rows[row][0]).startswith(("#q2:", "```"))]
     sheet.require_headed(header, rows)
     others = {text(cell): c for c, cell in enumerate(sheet.rows[header]) if cell != "" and c not in roles.values()}
     infos = _read_details(sheet, rows, roles, others, date_order)

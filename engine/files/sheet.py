@@ -15,6 +15,9 @@ Cell = str | float
 Row = tuple[Cell, ...]
 
 HEADER_SEARCH_ROWS = 60
+SUMMARIES = frozenset(
+    {"total", "totals", "sum", "grand total", "total reads", "total counts", "mean", "average", "median"}
+)
 
 
 class _Absent(str):
@@ -27,6 +30,11 @@ ABSENT = _Absent()
 def text(cell: Cell) -> str:
     """A cell as a spreadsheet shows it: the number 7.0 is "7"."""
     return cell if isinstance(cell, str) else f"{cell:.15g}"
+
+
+def composed(name: str) -> str:
+    """macOS stores é as e and an accent. The two look alike, and must match as IDs."""
+    return name if name.isascii() else unicodedata.normalize("NFC", name)
 
 
 @lru_cache(maxsize=8192)
@@ -55,6 +63,20 @@ class Sheet:
 
     def error(self, row: int, problem: str) -> InputError:
         return InputError(f"{self.title}, {'row' if self.name else 'line'} {self.lines[row]}: {problem}")
+
+    def rows_under(self, header: int) -> list[int]:
+        """Without repeats of the header, and without rows of totals or averages."""
+        top = self.rows[header]
+
+        def summarises(cells: Row) -> bool:
+            return any(
+                isinstance(cell, str) and cell.lower().rstrip(":") in SUMMARIES
+                for cell in cells[:1] + cells[1:2] * (cells[0] == "")
+            )
+
+        return [
+            at for at in range(header + 1, len(self.rows)) if self.rows[at] != top and not summarises(self.rows[at])
+        ]
 
     def require_whole(self, rows: Iterable[int], last_column: int) -> None:
         for row in rows:

@@ -1,6 +1,7 @@
 """One dropped file, opened lazily so that each reader pays only for what it looks at."""
 
 import hashlib
+import os
 import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -14,7 +15,7 @@ from isal import igzip, isal_zlib
 from engine.errors import InputError
 from engine.files import limits
 from engine.files.archive import open_zip
-from engine.files.sheet import Sheet
+from engine.files.sheet import Sheet, composed
 from engine.files.text import read_text
 from engine.jobs import Job
 
@@ -44,7 +45,7 @@ class SourceFile:
 class Source:
     def __init__(self, path: Path, job: Job) -> None:
         self.path = path
-        self.name = path.name
+        self.name = composed(os.fsencode(path.name).decode(errors="replace"))
         self.job = job
         self.size = path.stat().st_size
         limits.within(self.size, limits.STREAM_BYTES, "bytes", self.name)
@@ -57,7 +58,9 @@ class Source:
             while block := stream.read(1 << 22):
                 self.job.check()
                 digest.update(block)
-        return SourceFile(self.name, str(self.path.resolve()), digest.hexdigest(), self.size)
+        return SourceFile(
+            self.name, os.fsencode(self.path.resolve()).decode(errors="replace"), digest.hexdigest(), self.size
+        )
 
     @contextmanager
     def stream(self) -> Iterator[tuple[IO[bytes], Callable[[], float]]]:

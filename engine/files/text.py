@@ -3,15 +3,20 @@
 import csv
 import io
 import locale
+import os
 import re
 from itertools import islice, pairwise
 
+import chardet
+
 from engine.errors import InputError
-from engine.files.sheet import Sheet, build_sheet
+from engine.files.sheet import Sheet, build_sheet, composed
 from engine.jobs import Job
 
-# Left to choose among every code page, the detector turns a lone Søren into Sřren.
-ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "cp1252", "cp1251", "cp949", locale.getencoding()]
+# A few accented names are too little to tell code pages apart, so where Windows has its own, that is the only one.
+_CODE_PAGE = locale.getencoding() if os.name == "nt" else "cp1252"
+ENCODINGS = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", _CODE_PAGE]
+ENCODINGS += ["cp1250", "cp1251", "cp932", "cp949", "gb18030"] * (_CODE_PAGE == "cp1252")
 SEPARATORS = "\t;,|"
 NUMBER = re.compile(r"\s*[-+]?[\d.,]+(e[-+]?\d+)?\s*%?", re.IGNORECASE)
 
@@ -21,9 +26,8 @@ class Unreadable(InputError):
 
 
 def decode(data: bytes) -> str:
-    from charset_normalizer import from_bytes
-
-    return str(from_bytes(data, cp_isolation=ENCODINGS, threshold=1.0).best() or "")
+    found = chardet.detect(data, max_bytes=len(data) + 1, include_encodings=ENCODINGS, no_match_encoding=_CODE_PAGE)
+    return composed(data.decode(found["encoding"], "replace")) if found["encoding"] else ""
 
 
 def find_separator(content: str) -> str:
@@ -34,10 +38,11 @@ def find_separator(content: str) -> str:
     if sum("\t" in line.strip() for line in lines) * 2 > len(lines):
         return "\t"
 
-    def fit(separator: str) -> int:
+    def fit(separator: str) -> float:
         rows = [next(csv.reader([line[:100_000]], delimiter=separator, skipinitialspace=True)) for line in lines]
         agreeing = sum(len(above) == len(below) > 1 for above, below in pairwise(rows))
-        return agreeing + sum(len(row) > 1 and any(map(NUMBER.fullmatch, row)) for row in rows)
+        numeric = sum(len(row) > 1 and any(map(NUMBER.fullmatch, row)) for row in rows)
+        return agreeing + numeric + sum(len(row) > 1 for row in rows) / 1000  # a tie goes to the one on more lines
 
     fits = {separator: fit(separator) for separator in SEPARATORS if any(separator in line for line in lines)}
     best = max(fits, key=fits.__getitem__, default="\t")

@@ -10,12 +10,12 @@ from pathlib import Path
 from typing import IO
 
 from defusedxml import ElementTree
-from python_calamine import CalamineError, CalamineWorkbook, CellError, PasswordError, SheetTypeEnum, SheetVisibleEnum
+from python_calamine import CalamineError, CalamineWorkbook, CellError, SheetTypeEnum, SheetVisibleEnum
 
 from engine.errors import InputError
 from engine.files import limits
 from engine.files.archive import open_zip
-from engine.files.sheet import Cell, Row, Sheet, build_sheet
+from engine.files.sheet import Cell, Row, Sheet, build_sheet, composed
 from engine.jobs import Job
 
 UNSAVED_FORMULA = "#FORMULA WITH NO SAVED VALUE"
@@ -64,13 +64,14 @@ class Workbook:
         name = self._path.name
         try:
             yield
-        except PasswordError as error:
-            raise InputError(f"{name} is protected by a password. Save a copy without one, and drop that.") from error
         except BaseException as error:
             # Some damage makes the Rust reader panic, which arrives as a class that cannot be imported.
             damage = (CalamineError, ElementTree.ParseError, OSError, ValueError, KeyError)
             if isinstance(error, damage) or type(error).__name__ == "PanicException":
-                raise InputError(f"{name} is damaged or is not a workbook. Export it again.") from error
+                # The reader does not tell an encrypted workbook from a damaged one.
+                raise InputError(
+                    f"{name} is damaged, or protected by a password. Save a copy without one, or export it again."
+                ) from error
             raise
 
     def _survey(self, name: str, job: Job) -> dict[int, list[int]]:
@@ -136,7 +137,7 @@ def _column(letters: bytes) -> int:
 
 def _plain(cell: object) -> Cell:
     if isinstance(cell, str):
-        return cell.strip()
+        return composed(cell.strip())
     if isinstance(cell, CellError):
         return cell.value
     if isinstance(cell, datetime.date):

@@ -54,9 +54,11 @@ class Qpcr:
         headers = find_headers(sheet)
         if any(header.cts for header in headers) or any(find_grids(sheet)):
             return Claim.CERTAIN
-        if layouts := [header for header in headers if header.is_layout]:
-            return Claim.LIKELY if any("target" in header.roles for header in layouts) else Claim.POSSIBLE
-        return Claim.CERTAIN if not headers and find_markers(sheet) else Claim.NO
+        if any("target" in header.roles for header in headers):
+            return Claim.LIKELY if any(header.is_layout for header in headers) else Claim.NO
+        if find_markers(sheet):
+            return Claim.CERTAIN
+        return Claim.POSSIBLE if any(header.is_layout for header in headers) else Claim.NO
 
     def read_sheet(self, sheet: Sheet, source: Source, context: Context) -> Sequence[Reading]:
         headers = find_headers(sheet)

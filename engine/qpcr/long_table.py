@@ -36,7 +36,7 @@ _MEAN_CT = re.compile(r"(?:ct|cq|cp)(?:mean|avg|average)|(?:mean|avg|average)(?:
 _INSTRUMENT_WORDS = re.compile(
     r"threshold(d?rn?)|fluor|reporter|quencher|task|welltype|content|color|colour|repct|"
     r"givenconc.*|targettype|ampstatus"
-    r"|c[tq]d?rn?|concentration|detectorname|startingquantitysq|wellposition|pos"
+    r"|c[tq][dδ]?rn?|concentration|detectorname|startingquantitysq|wellposition|pos"
 )
 _TRUE = {"true", "yes", "y", "1", "x", "checked", "wahr", "vrai", "vero", "verdadero"}
 _FIRST_WORDS = {"well", "pos", "position", "no.", "well position", "well name", "sample", "sample name"}

@@ -40,9 +40,9 @@ def known_marker(name: str) -> str | None:
         return _SPELLINGS[word(name)]
     # The separators matter here: miR-24-1-5p is not miR-241-5p.
     parts = re.fullmatch(
-        r"(?:hsa[\W_]*)?(mir|let)(?:na)?[\W_]*(\d+?[a-z]?)(?:[\W_]+(\d))?(?:[\W_]*([35]p))?", name.lower().strip()
+        r"(?:hsa[\W_]*)?(mi ?r|let)(?:na)?[\W_]*(\d+?[a-z]?)(?:[\W_]+(\d))?(?:[\W_]*([35]p))?", name.lower().strip()
     )
-    return parts and "-".join(filter(None, [parts[1].replace("mir", "miR"), *parts.groups()[1:]]))
+    return parts and "-".join(filter(None, ["let" if parts[1] == "let" else "miR", *parts.groups()[1:]]))
 
 
 def marker_name(name: str, aliases: Mapping[str, str]) -> str:

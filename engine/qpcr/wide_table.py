@@ -7,7 +7,7 @@ from engine.errors import counted
 from engine.files.numbers import is_number
 from engine.files.pointing import UnknownColumns
 from engine.files.samplesheet import COLUMNS, details_beside
-from engine.files.sheet import HEADER_SEARCH_ROWS, Cell, Sheet, text, word
+from engine.files.sheet import HEADER_SEARCH_ROWS, SUMMARIES, Cell, Sheet, text, word
 from engine.files.source import SourceFile
 from engine.qpcr.markers import known_marker
 from engine.qpcr.wells import Plate, Well, make_plate, means_no_signal, read_ct, role_of
@@ -28,7 +28,7 @@ _NOT_MARKERS = {
     "comment",
     "comments",
 }
-_SUMMARIES = {"mean", "average", "sd", "median", "total", "min", "max"}
+_SUMMARIES = SUMMARIES | {"sd", "min", "max"}
 
 
 def _marker(cell: Cell) -> str | None:
@@ -41,8 +41,10 @@ def find_markers(sheet: Sheet) -> tuple[int, bool] | None:
     """The header's row, and whether the markers run across it and not down the first column."""
     top = sheet.rows[:HEADER_SEARCH_ROWS]
     for at, cells in enumerate(top[: len(sheet.rows) - 1]):
-        if any(isinstance(cell, str) and _marker(cell) for cell in cells[1:200]) and any(
-            map(_is_reading, sheet.rows[at + 1][1:])
+        if (
+            any(isinstance(cell, str) and _marker(cell) for cell in cells[1:200])
+            and not any(map(_is_reading, cells[1:200]))
+            and any(_is_reading(cell) for below in sheet.rows[at + 1 : at + 4] for cell in below)
         ):
             return at, True
     first = next(

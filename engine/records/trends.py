@@ -6,12 +6,17 @@ from collections.abc import Sequence
 import numpy as np
 
 from engine.charts import build
-from engine.charts.shapes import Axis, Chart, Line, Points
+from engine.charts.shapes import Axis, Chart, Line, Points, Shape
 from engine.records.store import transaction
 from engine.reports.content import Entry, Section, State, Table, Value, minute
 from engine.stats.westgard import WARNING, baseline_runs, broken_rules
 
 _SHOWN_RUNS = 60
+_MARKS: tuple[tuple[str, str, Shape], ...] = (
+    ("accent", "", "circle"),
+    ("amber", "Warning", "ring"),
+    ("cancer", "Rejected", "diamond"),
+)
 
 
 def control_lots() -> list[str]:
@@ -74,9 +79,9 @@ def levey_jennings(target: str, cts: Sequence[float], rules: Sequence[Sequence[s
             tone,
             label,
             9 if label else 6,
-            "diamond" if label else "circle",
+            shape,
         )
-        for tone, label in (("accent", ""), ("amber", "Warning"), ("cancer", "Rejected"))
+        for tone, label, shape in _MARKS
         if (own := [run for run in runs if kinds[run] == tone])
     )
     caption = (

@@ -94,8 +94,7 @@ def assess(profile: Profile, index: Index, fewest_reads: int, controls: Sequence
                 "Check that the table comes from the same database."
             )
             flags.append(Flag("unfamiliar_taxa", message))
-    if profile.blanks:
-        flags.append(Flag("blank_cells", f"Blank cells ({profile.blanks:,}) were read as no reads."))
+    flags += _blank_flags(profile, index)
     contaminated = [f"{control.target}: {control.found}" for control in controls if control.status is Status.WARNING]
     if contaminated:
         flags.append(Flag("control_contaminated", f"Signature taxa in a negative control. {listed(contaminated, 3)}."))
@@ -126,6 +125,18 @@ def assess(profile: Profile, index: Index, fewest_reads: int, controls: Sequence
         baseline="Weight × relative abundance. The bars add up to the score.",
         pictures=(_taxa_chart(amounts, index),) if any(amounts) else (),
     )
+
+
+def _blank_flags(profile: Profile, index: Index) -> list[Flag]:
+    """Some tools leave zeros blank. Where a sample's zeros are written out, a blank is a value gone missing."""
+    if not profile.blanks.size:
+        return []
+    blank = {getattr(profile.taxa.each[at], index.level) for at in profile.blanks.tolist()}
+    missing = [member.name for member in index.members if member.key in blank]
+    if missing and np.count_nonzero(profile.amounts == 0) > profile.blanks.size:
+        message = f"The table has no value for {listed(missing)}. Fill in the count, or 0."
+        return [Flag("value_missing", message, Effect.INVALID)]
+    return [Flag("blank_cells", f"Blank cells ({profile.blanks.size:,}) were read as no reads.")]
 
 
 def _found_as(profile: Profile, level: Level, key: str) -> str:

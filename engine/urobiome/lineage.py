@@ -66,7 +66,7 @@ class Taxon:
 
 def name_key(name: str) -> str:
     """Case, punctuation and database suffixes do not tell organisms apart."""
-    return " ".join(re.sub(r"[_.]", " ", _DATABASE_SUFFIX.sub("", name)).casefold().split())
+    return " ".join(re.sub(r"[_.]|-(?=[Pp]roteobacterium)", " ", _DATABASE_SUFFIX.sub("", name)).casefold().split())
 
 
 def display_name(key: str) -> str:

@@ -55,7 +55,7 @@ class Profile(Sample):
     taxa: Taxa
     amounts: Floats
     unit: Unit
-    blanks: int
+    blanks: Ints  # the features whose cells were empty
 
     def by_name(self, level: Level, counted_only: bool = True) -> dict[str, float]:
         """Amounts summed to a level. Reads with no name there are under ""."""
@@ -144,10 +144,14 @@ def _profiles(table: Abundances, names: Taxonomy | None) -> list[Profile]:
     if not any(taxon.genus or taxon.species for taxon in parsed.values()):
         raise InputError(f"{table.title} names no genus. Export the taxonomy at genus or species level.")
     taxa = Taxa(lineages, [parsed[lineage] for lineage in lineages])
-    blanks = np.isnan(table.values).sum(axis=1)
+    blanks = np.isnan(table.values)
     values = np.nan_to_num(table.values) if blanks.any() else table.values
     if not names and not table.own_reads:
         values = _count_each_read_once(lineages, values)
+    # In a table of percentages, a sample with one taxon is a whole 100, and must not pass for 100 reads.
+    unit: Unit = (
+        "proportions" if not table.unit and values.sum(axis=1).max() <= 101 and (values % 1).any() else table.unit
+    )
     return [
         Profile(
             id=sample,
@@ -155,8 +159,8 @@ def _profiles(table: Abundances, names: Taxonomy | None) -> list[Profile]:
             companions=(names.file,) if names and names.file != table.file else (),
             taxa=taxa,
             amounts=amounts,
-            unit=table.unit,
-            blanks=int(blank),
+            unit=unit,
+            blanks=np.flatnonzero(blank),
         )
         for sample, amounts, blank in zip(table.samples, values, blanks, strict=True)
     ]
@@ -176,4 +180,8 @@ def _count_each_read_once(lineages: Sequence[str], values: Floats) -> Floats:
     own = values.copy()
     np.subtract.at(own.T, [place[paths[child][:-1]] for child in children], values.T[children])
     rounding = 1e-3 * values.max(axis=1, keepdims=True)
+    # In a shallow tree, unnamed reads can outnumber the named ones below them by chance. Only exact sums show it.
+    parents = sorted({place[paths[child][:-1]] for child in children})
+    if not piped and max(map(len, paths)) < 4 and (abs(own[:, parents]) > rounding).any():
+        return values
     return np.where(own > 1e-4 * rounding, own, 0) if (own >= -rounding).all() else values

@@ -9,14 +9,13 @@ from engine.arrays import Floats
 from engine.assay import Reading
 from engine.errors import InputError
 from engine.files import samplesheet
-from engine.files.numbers import is_missing, is_number, read_block
+from engine.files.numbers import is_missing, is_number, read_block, value_columns
 from engine.files.sheet import Row, Sheet, text, word
 from engine.files.source import Source
 from engine.urobiome.lineage import RANKS, looks_like_taxon
 from engine.urobiome.readings import Abundances, Unit, abundances, taxonomy
 from engine.urobiome.shape import ROLES, Shape, is_feature_id
 
-_TOTALS = {"total", "totals", "sum", "grandtotal", "totalreads", "totalcounts", "mean", "average"}
 _DETAILS = {"bmi", "ph", "depth", "batch", "run", "plate", "day", "visit", "year", "month", "weight", "height"}
 _TOOL_SUFFIX = re.compile(
     r"([._-](bracken|kraken2?|k2|k?report|rel-abundance|metaphlan\d?|profile|species|genus|summary))+$", re.IGNORECASE
@@ -35,8 +34,9 @@ def read_table(sheet: Sheet, shape: Shape, source: Source) -> Reading:
     if shape.header is sheet.rows[shape.header_row]:
         sheet.require_headed(shape.header_row, rows)
     if shape.form == "taxonomy":
-        lineage_of = _lineage_reader(sheet, shape.header, rows, start=1)
-        ids = [text(sheet.rows[row][0]) for row in rows]
+        label = next((c for c, cell in enumerate(shape.header) if ROLES.get(word(cell)) == "feature"), 0)
+        lineage_of = _lineage_reader(sheet, shape.header, rows, skip=label)
+        ids = [text(sheet.rows[row][label]) for row in rows]
         return taxonomy(
             source.file, sheet.name, ids, [lineage_of(sheet.rows[row]) for row in rows] if lineage_of else ids
         )
@@ -48,14 +48,11 @@ def read_table(sheet: Sheet, shape: Shape, source: Source) -> Reading:
 def _body(sheet: Sheet, shape: Shape) -> list[int]:
     """The rows of data: no repeated header, comment, total or footer."""
 
-    def is_data(cells: Row) -> bool:
+    def is_comment(cells: Row) -> bool:
         first = text(cells[0])
-        comment = first.startswith(("#CLASS", "#class", "#q2:")) or (first.startswith("#") and not any(cells[1:]))
-        return (
-            not comment and cells != sheet.rows[shape.header_row] and not (len(first) < 16 and word(first) in _TOTALS)
-        )
+        return first.lower().startswith(("#class", "#q2:")) or (first.startswith("#") and not any(cells[1:]))
 
-    rows = [row for row in range(shape.header_row + 1, len(sheet.rows)) if is_data(sheet.rows[row])]
+    rows = [row for row in sheet.rows_under(shape.header_row) if not is_comment(sheet.rows[row])]
     while rows:
         last = sheet.rows[rows[-1]]
         label = text(last[0])
@@ -71,10 +68,12 @@ def _body(sheet: Sheet, shape: Shape) -> list[int]:
     return rows
 
 
-def _lineage_reader(sheet: Sheet, header: Row, rows: Sequence[int], start: int = 0) -> Callable[[Row], str] | None:
+def _lineage_reader(
+    sheet: Sheet, header: Row, rows: Sequence[int], skip: int | None = None
+) -> Callable[[Row], str] | None:
     """How to get a row's lineage: from a lineage column, a column a rank, or a column of names."""
     probe = [sheet.rows[row] for row in rows[:300]]
-    words = {column: word(header[column]) for column in range(start, len(header))}
+    words = {column: word(header[column]) for column in range(len(header)) if column != skip}
 
     def share(column: int, test: Callable[[str], object]) -> float:
         return sum(bool(test(text(cells[column]))) for cells in probe) / len(probe)
@@ -119,18 +118,6 @@ def _from_depths(depth: int, name: int) -> Callable[[Row], str]:
     return lineage
 
 
-def _value_columns(sheet: Sheet, rows: Sequence[int], columns: Sequence[int]) -> list[int]:
-    """Leaves out columns of remarks. One stray word among numbers is an error, found when they are read."""
-
-    def holds_values(column: int) -> bool:
-        cells = (sheet.rows[row][column] for row in rows)
-        return any(is_number(cell) or text(cell).startswith("#") for cell in cells) or all(
-            is_missing(sheet.rows[row][column]) for row in rows
-        )
-
-    return list(filter(holds_values, columns))
-
-
 def _unit(sheet: Sheet, rows: Sequence[int], columns: Sequence[int]) -> Unit:
     metaphlan = any(found.startswith(("mpav", "cladename")) for words in sheet.top for found in words[:1])
     return "proportions" if metaphlan or text(sheet.rows[rows[0]][columns[0]]).endswith("%") else ""
@@ -145,13 +132,17 @@ def _taxa_in_rows(sheet: Sheet, shape: Shape, rows: list[int], source: Source) -
     features = [lineage_of(sheet.rows[row]) if lineage_of else text(sheet.rows[row][label]) for row in rows]
     sheet.require_whole(rows, max(c for c in range(len(header)) if header[c] != "" or c == 0))
 
+    # The first column labels the rows, unless another does and this one is not a mere row number.
+    counts_up = [text(sheet.rows[row][0]) for row in rows[:3]] in (["0", "1", "2"], ["1", "2", "3"])
+    labelled_at_end = not is_number(sheet.rows[rows[0]][-1]) and ("feature" in roles or roles[-1] in ("rank", "name"))
+    first = int(not (labelled_at_end and header[0] != "" and words[0] != "id" and not counts_up))
     # Bracken's combined table has a pair of columns for each sample.
     paired = {column for column, cell in enumerate(header) if text(cell).endswith("_frac")}
-    columns = _value_columns(
-        sheet, rows, [c for c in range(1, len(header)) if not roles[c] and c not in paired and header[c] != "%"]
+    columns = value_columns(
+        sheet, rows, [c for c in range(first, len(header)) if not roles[c] and c not in paired and header[c] != "%"]
     )
     measures = [words.index(found) for found, role in ROLES.items() if role in ("count", "share") and found in words]
-    measures = _value_columns(sheet, rows, measures)
+    measures = value_columns(sheet, rows, measures)
     values = read_block(sheet, rows, columns, job=source.job).T if columns else np.empty((0, len(rows)))
     samples = [text(header[column]).removesuffix("_num" if paired else "") for column in columns]
     unit = _unit(sheet, rows, columns) if columns else ""
@@ -189,14 +180,21 @@ def _pivot(
 def _taxa_in_columns(sheet: Sheet, shape: Shape, rows: list[int], source: Source) -> Abundances:
     names = [text(cell) for cell in shape.header]
     words = [word(name) if len(name) < 40 else "" for name in names]
-    owner = next((c for c, found in enumerate(words[:3]) if ROLES.get(found) == "sample"), 0)
+    named = [
+        c
+        for c, found in enumerate(words)
+        if samplesheet.COLUMNS.get(found) == "sample" or (c < 3 and ROLES.get(found) == "sample")
+    ]
+    owner = named[0] if named and (words[0] or named[0] < 3) else 0
+    if looks_like_taxon(names[owner]):
+        raise sheet.error(shape.header_row, "there is no column of sample IDs. Add one, headed “sample”.")
     # mothur repeats the samples for each distance.
     if words[0] == "label" and owner and len(labels := {text(sheet.rows[row][0]) for row in rows}) > 1:
         raise InputError(f"{sheet.title} holds the labels {', '.join(sorted(labels))}. Export one of them.")
     columns = [
         c
         for c, found in enumerate(words)
-        if c > owner
+        if c != owner
         and names[c]
         and not (found in samplesheet.COLUMNS or found in _DETAILS or ROLES.get(found, "name") not in ("name",))
     ]
@@ -204,7 +202,7 @@ def _taxa_in_columns(sheet: Sheet, shape: Shape, rows: list[int], source: Source
     for is_taxon in (is_feature_id, lambda name: ";" in name or "|" in name or "__" in name):
         if 2 * sum(is_taxon(names[column]) for column in columns) >= len(columns):
             columns = [c for c in columns if is_taxon(names[c]) or words[c] in ("unassigned", "unclassified", "other")]
-    columns = _value_columns(sheet, rows, columns)
+    columns = value_columns(sheet, rows, columns)
     if not columns:
         raise InputError(f"{sheet.title} has no counts under its taxon names. Export the table again.")
     sheet.require_whole(rows, columns[-1])

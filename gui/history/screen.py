@@ -122,7 +122,7 @@ class HistoryScreen(Screen):
         splitter.addWidget(card(self.search, row(*self.filters), self.table, self._found, margin=10))
         splitter.addWidget(self.details)
         splitter.setStretchFactor(1, 1)
-        splitter.setSizes([590, 570])
+        splitter.setSizes([650, 510])
         return splitter
 
     def _controls_tab(self) -> QWidget:

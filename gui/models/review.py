@@ -72,6 +72,7 @@ class ReviewScreen(Screen):
         else:
             self.name.setText(outcome.model.card.title if training and outcome.model else "")
             self._show(outcome.document)
+        self.name.setCursorPosition(0)
 
     def _show(self, document: Document) -> None:
         self.document = document

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any
 
-from PySide6.QtWidgets import QGridLayout, QWidget
+from PySide6.QtWidgets import QGridLayout, QPushButton, QWidget
 
 from engine import explain
 from engine.assays import assay_named
@@ -50,6 +50,7 @@ class Worklist(QWidget):
         super().__init__()
         self._entries: Sequence[Entry] = ()
         self._only = ""
+        self._buttons: dict[str, QPushButton] = {}
         flags: Column[Entry] = Column(
             "Flags",
             lambda e: str(len(e.result.flags) or ""),
@@ -89,8 +90,11 @@ class Worklist(QWidget):
         }
         self._only = self._only if self._only in counts else ""
         clear(self._chips)
+        self._buttons = {}
         for at, (key, (count, words)) in enumerate(counts.items()):
-            chip = button(f"{count:,} {words}", partial(self._show_only, key), "chip", "Show only these")
+            chip = self._buttons[key] = button(
+                f"{count:,} {words}", partial(self._show_only, key), "chip", "Show only these"
+            )
             chip.setIcon(icons.icon(key, key.tone, 11) if isinstance(key, Call) else icons.icon("flag", "amber", 11))
             chip.setCheckable(True)
             chip.setChecked(key == self._only)
@@ -98,7 +102,9 @@ class Worklist(QWidget):
 
     def _show_only(self, key: str) -> None:
         self._only = "" if key == self._only else key
-        self.show_entries(self._entries)
+        for each, chip in self._buttons.items():
+            chip.setChecked(each == self._only)
+        self._filter()
 
     def _filter(self) -> None:
         words = self.search.text().strip().casefold()

@@ -85,7 +85,7 @@ def _filled(layout: QBoxLayout, parts: Iterable[Part], gap: int, margin: int) ->
     layout.setContentsMargins(margin, margin, margin, margin)
     for part in parts:
         if part is None:
-            layout.addStretch()
+            layout.addStretch(1)
         elif isinstance(part, QLayout):
             layout.addLayout(part)
         else:

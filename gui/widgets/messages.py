@@ -40,7 +40,7 @@ class Messages(QWidget):
     def add(self, text: str, kind: str = "note", actions: Actions | None = None) -> None:
         self.replace_all(
             {text: (kind, actions or {})}
-            | {old: rest for old, rest in self._queue.items() if rest[0] != "done" and old != text}
+            | {old: rest for old, rest in self._queue.items() if old != text and not rest[0] == kind == "done"}
         )
 
     def problem(self, problem: Exception) -> None:

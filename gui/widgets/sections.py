@@ -41,9 +41,10 @@ class SectionsView(QWidget):
             place = 0
             for chart in section.charts:
                 yield
-                place += chart.wide and place % 2
-                grid.addWidget(ChartView(chart), place // 2, place % 2, 1, 1 + chart.wide)
-                place += 1 + chart.wide
+                wide = chart.wide or (place % 2 == 0 and chart.height < 230 and chart is section.charts[-1])
+                place += wide and place % 2
+                grid.addWidget(ChartView(chart), place // 2, place % 2, 1, 1 + wide)
+                place += 1 + wide
             for table in section.tables:
                 if table.head:
                     yield

@@ -48,22 +48,15 @@ def facts_html(facts: Iterable[tuple[str, str]], width: int = 130) -> str:
 
 
 def table_html(header: Sequence[str], rows: Iterable[Sequence[str | Toned]], right: Sequence[bool] = ()) -> str:
-    def line(cells: Sequence[str | Toned]) -> str:
-        return (
-            "<tr>"
-            + "".join(
-                f'<td align="{"right" if right and right[at] else "left"}" style="padding:4px 12px 4px '
-                f'0;border-bottom:1px solid {theme["grid"]}">'
-                f"{span(cell) if isinstance(cell, str) else span(*cell)}</td>"
-                for at, cell in enumerate(cells)
-            )
-            + "</tr>"
-        )
+    style = f"padding:4px 12px 4px 0;border-bottom:1px solid {theme['grid']}"
 
-    return (
-        '<table width="100%" '
-        f'style="border-collapse:collapse">{line([(name, "muted") for name in header])}{"".join(map(line, rows))}</table>'
-    )
+    def cell(at: int, content: str | Toned) -> str:
+        words = span(content) if isinstance(content, str) else span(*content)
+        return f'<td align="{"right" if right and right[at] else "left"}" style="{style}">{words}</td>'
+
+    lines: list[Sequence[str | Toned]] = [[(name, "muted") for name in header], *rows]
+    body = "".join(f"<tr>{''.join(cell(*each) for each in enumerate(line))}</tr>" for line in lines)
+    return f'<table width="100%" style="border-collapse:collapse">{body}</table>'
 
 
 def listing_html(table: Table) -> str:

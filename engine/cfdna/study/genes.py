@@ -12,6 +12,7 @@ from engine.cfdna.discovery import Discovery
 from engine.cfdna.study.members import Lacking, Member, of, windows, with_windows
 from engine.cfdna.tracks import value_matrix
 from engine.charts import build
+from engine.errors import counted
 from engine.jobs import Job
 from engine.reports.content import Section, Table, Value, shown
 from engine.stats.compare import benjamini_hochberg, groups_p
@@ -102,7 +103,7 @@ def gene_by_stage(genes: Spans, gene: str, discovery: Discovery, members: Sequen
     ]
     return Section(
         "One gene by stage",
-        f"{gene}: the mean AMF of its {len(keys):,} {'marker' if gene in counts else 'tested'} windows, in urine.",
+        f"{gene}: the mean AMF in urine of {counted(len(keys), 'marker' if gene in counts else 'tested window')}.",
         [("Difference between the groups", f"Kruskal-Wallis p = {shown(groups_p(list(groups.values())))}")],
         [build.box_chart(gene, "AMF", groups)],
         [Table("Gene by stage", ("Stage", "Samples", "Median AMF"), table)],

@@ -1,0 +1,124 @@
+import json
+import subprocess
+import sys
+
+import pytest
+
+from engine.cli.arguments import parse
+from engine.cli.commands import run
+from engine.examples import EXAMPLES
+from engine.folders import ROOT
+from tests.helpers import PORPHYROMONAS, plate
+
+COUNTS = "Genus,S1\nPorphyromonas,1000\nEscherichia,3000\n"
+
+
+@pytest.fixture
+def urocall(capsys):
+    def command(*words):
+        status = run(parse([*map(str, words), "--json"]))
+        out, err = capsys.readouterr()
+        return json.loads(out) if status == 0 else (status, err)
+
+    return command
+
+
+def test_self_test(urocall):
+    assert urocall("self-test")["passed"]
+
+
+def test_inspect_each_kind(urocall, write):
+    assert urocall("inspect", write("t.csv", COUNTS))["samples"] == [
+        {"id": "S1", "total": 4000, "genera": {"Escherichia": 3000, "Porphyromonas": 1000}}
+    ]
+    well = urocall("inspect", write("p.txt", "Pos\tName\tCp\nA1\tSample 1\t24.0\n"))["wells"][0]
+    assert [well[key] for key in ("well", "sample", "target", "ct", "state")] == ["A1", None, None, 24, "detected"]
+    assert urocall("inspect", EXAMPLES / "cfdna" / "DEMO-C01.params.txt")["samples"][0]["tumour_fraction"] == 0.28
+
+
+def test_score_writes_to_the_record_only_with_save(urocall, write, home):
+    path = write("t.csv", COUNTS)
+    (result,) = urocall("score", path)["results"]
+    assert [result[key] for key in ("sample", "model", "evidence", "call", "score", "cutoff")] == [
+        "S1",
+        "wci-genus",
+        "published",
+        "positive",
+        pytest.approx(PORPHYROMONAS / 4),
+        0,
+    ]
+    assert not home.exists()
+    urocall("score", path, "--save", "--lot", "L1")
+    (stored,) = urocall("history")["results"]
+    assert stored.items() >= result.items() and (stored["lot"], stored["status"]) == ("L1", "draft")
+
+
+def test_layout_values_and_model_options(urocall, write):
+    run_file, layout = (
+        write("r.txt", "Pos\tCp\nA1\t24\nA2\t16\nA3\t30\n"),
+        write("l.csv", "well,sample,target\nA1,P,ACTB\nA2,P,18S\nA3,P,PCA3\n"),
+    )
+    assert urocall("score", run_file, "--layout", layout)["results"][0]["features"] == {"PCA3": -10}
+    normalised = write("e.csv", "sample,PCA3,MALAT1,T2-ERG\nP,-9,-4,-14\n")
+    assert (
+        urocall("score", normalised, "--values", "expression", "--model", "prostate-baseline-demo")["results"][0][
+            "call"
+        ]
+        == "demo_positive"
+    )
+
+
+def test_validate_train_and_study(urocall, tmp_path):
+    cohort = EXAMPLES / "cohorts" / "urobiome"
+    validated = urocall("validate", cohort / "otu-table.tsv", "--samples", cohort / "diagnoses.csv")
+    assert (validated["cases"], validated["controls"], validated["cutoff"], set(validated["auc"])) == (
+        27,
+        24,
+        0,
+        {"value", "low", "high"},
+    )
+    trained = urocall("train", cohort, "--out", tmp_path / "m.urocall", "--set", "repeats=1")
+    assert trained["saved"] and "Sphingomonas" in trained["features"]
+    assert urocall("score", cohort, "--model", tmp_path / "m.urocall")["results"][0]["evidence"] == "simulated"
+    assert sum(urocall("study", EXAMPLES / "cohorts" / "cfdna")["markers"].values()) == 400
+
+
+def test_refusals_exit_2_with_one_message(urocall, write):
+    counts = write("t.csv", COUNTS)
+    for words, cause in (
+        (["score", "nowhere.csv"], "does not exist"),
+        (["score", write("a.csv", plate()), write("b.csv", plate({"PCA3": 31}))], "a.csv and in b.csv"),
+        (["score", counts, "--model", "prostate-demo"], "another test"),
+        (["score", counts, "--xlsx", counts], "input files"),
+        (["score", counts, "--samples", write("x.csv", "a,b\n1,2\n")], "no “sample” column"),
+        (["train", EXAMPLES / "cohorts" / "urobiome", "--out", "m", "--set", "trees=many"], "must be a number"),
+    ):
+        status, message = urocall(*words)
+        assert status == 2 and cause in message and message.count("\n") == 1
+
+
+def test_a_bug_is_logged_without_patient_data(urocall, write, home, monkeypatch):
+    monkeypatch.setattr("engine.urobiome.index.assess", lambda profile, *rest: {}[profile.id])
+    status, message = urocall("score", write("Quill.csv", COUNTS.replace("S1", "MRN-771")))
+    log = (home / "urocall.log").read_text()
+    assert (
+        status == 1
+        and "unexpected error" in message
+        and "KeyError" in log
+        and "MRN-771" not in log
+        and "Quill" not in log
+    )
+
+
+def test_scoring_imports_neither_qt_nor_the_training_libraries():
+    script = (
+        "import sys, main; main.main(); print(*{'PySide6', 'sklearn', 'xgboost', 'scipy', 'pandas'} "
+        "& set(sys.modules), file=sys.stderr)"
+    )
+    done = subprocess.run(
+        [sys.executable, "-c", script, "score", *(EXAMPLES / key for key in ("qpcr", "urobiome", "cfdna"))],
+        cwd=ROOT,
+        capture_output=True,
+        text=True,
+    )
+    assert "DEMO-C01" in done.stdout and done.stderr.strip() == ""

@@ -1,0 +1,104 @@
+import pytest
+
+from engine.assay import Context
+from engine.errors import InputError
+from engine.evaluation.validate import validate
+from engine.examples import example_cohort
+from engine.models.library import find_model
+from tests.helpers import pool, score, table, trained
+
+# Reads of Porphyromonas beside 1,000 of Sphingomonas: the index is positive from 676 on.
+CANCER = [500, 600, *range(800, 1800, 100)]
+BENIGN = [*range(100, 550, 50), 650, 700, 900]
+
+
+@pytest.fixture
+def cohort(write):
+    ids = [f"S{n}" for n in range(24)]
+    counts = table(
+        [
+            ("Genus", *ids, "shallow", "woman"),
+            ("Porphyromonas", *CANCER, *BENIGN, 5, 900),
+            ("Sphingomonas", *[1000] * 24, 5, 900),
+        ]
+    )
+    people = [(name, "cancer" if n < 12 else "Healthy", "M", 60 + n) for n, name in enumerate(ids)]
+    return write("t.csv", counts), write(
+        "s.csv",
+        table(
+            [
+                ("sample", "diagnosis", "sex", "age"),
+                *people,
+                ("shallow", "cancer", "M", 70),
+                ("woman", "benign", "F", 70),
+            ]
+        ),
+    )
+
+
+def run(paths, model="wci-genus"):
+    return validate(pool(*paths), find_model(model) if isinstance(model, str) else model, Context())
+
+
+def test_figures_by_counting(cohort):
+    validation = run(cohort)
+    pairs = sum((a > b) + (a == b) / 2 for a in CANCER for b in BENIGN)
+    assert validation.performance.auc.value == pytest.approx(pairs / 144)
+    assert validation.performance.two_by_two.rows[:2] == [
+        ("Called positive", 10, 2, 12),
+        ("Called negative", 2, 10, 12),
+    ]
+    assert validation.unscored == {"invalid": {"cancer": 1}, "no_call": {"benign": 1}}
+
+
+def test_adopting_makes_a_local_model_with_this_cohort_as_context_and_marks_a_moved_cutoff(cohort):
+    validation = run(cohort)
+    kept, moved = validation.adopted(), validation.at(-0.02).adopted()
+    assert (kept.card.evidence, len(kept.card.reference.cancer), kept.card.reference.reconstructed) == (
+        "local",
+        12,
+        False,
+    )
+    assert "fixed before" in kept.card.reference.cutoff_origin and "optimistic" in moved.card.reference.cutoff_origin
+    assert (score(cohort[0], model=kept)["S1"].call, score(cohort[0], model=moved)["S1"].call) == (
+        "negative",
+        "positive",
+    )
+    assert find_model("wci-genus").card.evidence == "published"
+
+
+def test_no_better_than_chance_is_reported_but_not_adopted(cohort, write):
+    sheet = write(
+        "s.csv", table([("sample", "diagnosis"), *((f"S{n}", ("cancer", "benign")[n % 2]) for n in range(24))])
+    )
+    validation = run([cohort[0], sheet])
+    assert "no better than chance" in validation.document().sections[0].text
+    with pytest.raises(InputError, match="chance"):
+        validation.adopted()
+
+
+def test_a_model_cannot_be_adopted_on_its_own_training_files(cohort):
+    assert (
+        "trained on some of these files"
+        in run(cohort, trained(*cohort, repeats=1, trees=200, min_mda=1, low_spread=0).model).obstacle
+    )
+
+
+def test_adopting_on_synthetic_samples_stays_simulated():
+    assert run(example_cohort("urobiome")).adopted().card.evidence == "simulated"
+
+
+def test_parts_that_were_not_validated_never_speak_as_local():
+    bins, _, windows = example_cohort("cfdna")
+    adopted = run(example_cohort("cfdna"), "cfdna-demo").adopted()
+    assert list(adopted.card.references) == ["whole"]
+    assert (
+        {result.call for result in score(bins, model=adopted).values()}
+        == {"invalid"}
+        != {result.call for result in score(bins, windows, model=adopted).values()}
+    )
+
+
+def test_a_model_of_another_test_is_refused(cohort):
+    with pytest.raises(InputError, match="another test"):
+        run(cohort, "prostate-demo")

@@ -1,0 +1,141 @@
+import tempfile
+
+import openpyxl
+import pypdf
+import pytest
+
+from engine.assay import Context
+from engine.assays import ASSAYS
+from engine.errors import Cancelled, InputError
+from engine.evaluation.validate import validate
+from engine.examples import example_cohort, example_files
+from engine.folders import RESOURCES
+from engine.jobs import Job
+from engine.models.library import find_model
+from engine.reports.content import Letterhead, Report, unsaved_entries
+from engine.reports.export import export_document, export_report
+from tests.helpers import PORPHYROMONAS, batch, pdf_pages, pool, sheet_rows, table
+
+NOTICE = "For Research Use Only. Not for use in diagnostic procedures."
+IDS = ["007", "=1+1", "<b>x", "환자-01", '#panic("x")', "$a$ *b* \\n", "#N/A"]
+
+
+def report(scored, **head):
+    return Report(Letterhead(**head), unsaved_entries(scored.results, "Operator 1"), scored.controls)
+
+
+@pytest.fixture
+def odd(write):
+    return batch(
+        write("t.tsv", table([("Genus", *IDS), ("Porphyromonas", *[1000] * 7), ("Escherichia", *[3000] * 7)], "\t")),
+        prevalence={"urobiome": 0.1},
+    )
+
+
+def test_the_pdf_has_a_summary_then_a_page_a_patient_with_ids_unchanged(odd, tmp_path):
+    logo = (RESOURCES / "icons" / "app.png").read_bytes()
+    export_report(report(odd, name="Lab <One> & #Two", address="1 Road", logo=logo), "pdf", tmp_path / "r.pdf")
+    summary, *pages = pdf_pages(tmp_path / "r.pdf")
+    assert all(name in summary for name in IDS)
+    for number, (name, page) in enumerate(zip(IDS, pages, strict=True), start=2):
+        wanted = [
+            name,
+            "Positive",
+            "Score 0.0452",
+            "Lab <One> & #Two",
+            NOTICE,
+            f"Page {number} of 8",
+            "Draft",
+            "Operator 1",
+            "10% prevalence",
+            "AUC reported by the paper",
+            odd.results[0].sources[0].sha256,
+        ]
+        assert [words for words in wanted if words not in page] == []
+        assert "SIMULATED" not in page
+
+
+@pytest.mark.parametrize(("paper", "width"), [("a4", 595), ("us-letter", 612)])
+def test_every_example_fits_one_page_and_simulated_ones_are_watermarked(paper, width, tmp_path):
+    scored = batch(*(path for assay in ASSAYS for path in example_files(assay.key)))
+    export_report(report(scored, paper=paper), "pdf", tmp_path / "r.pdf")
+    pages = [page.replace(" ", "") for page in pdf_pages(tmp_path / "r.pdf")[1:]]
+    assert ["SIMULATEDMODEL" in page for page in pages] == [
+        result.card.evidence == "simulated" for result in scored.results
+    ]
+    assert round(pypdf.PdfReader(tmp_path / "r.pdf").pages[0].mediabox.width) == width
+
+
+def test_the_workbook_keeps_text_as_text_and_numbers_as_numbers(odd, tmp_path):
+    export_report(report(odd), "xlsx", tmp_path / "r.xlsx")
+    book = openpyxl.load_workbook(tmp_path / "r.xlsx")
+    assert book.sheetnames == ["Results", "Measured values", "Quality checks", "Provenance"]
+    assert all(sheet.freeze_panes == "A2" and sheet.auto_filter.ref for sheet in book)
+    assert not any(cell.data_type in "fe" for sheet in book for row in sheet for cell in row)
+    assert [(row["Sample"], row["Score"]) for row in sheet_rows(tmp_path / "r.xlsx", "Results")] == [
+        (name, pytest.approx(PORPHYROMONAS / 4)) for name in IDS
+    ]
+
+
+@pytest.mark.parametrize("form", ["pdf", "xlsx"])
+def test_control_characters_and_long_ids_do_not_stop_a_report(form, write, tmp_path):
+    export_report(
+        report(batch(write("t.csv", f"Genus,a\x1b[0m\x08b,{'x' * 300}\nPorphyromonas,5000,5000\n"))),
+        form,
+        tmp_path / "r",
+    )
+    assert (tmp_path / "r").stat().st_size > 1000
+
+
+def test_a_letter_that_no_font_has_is_refused_and_not_printed_as_a_box(write, tmp_path):
+    with pytest.raises(InputError, match="font"):
+        export_report(
+            report(batch(write("t.csv", "Genus,\U000e0ff0\U0010ff00\nPorphyromonas,5000\n"))), "pdf", tmp_path / "r.pdf"
+        )
+
+
+@pytest.mark.parametrize("form", ["pdf", "xlsx"])
+def test_a_locked_destination_keeps_the_older_file(form, odd, write, monkeypatch):
+    def locked(self, target):
+        raise PermissionError(13, "The file is open in another program")
+
+    path = write("out/r", "older")
+    monkeypatch.setattr("pathlib.Path.replace", locked)
+    with pytest.raises(InputError, match="another program"):
+        export_report(report(odd), form, path)
+    assert [each.read_text() for each in path.parent.iterdir()] == ["older"]
+
+
+def test_a_cancelled_workbook_leaves_no_patient_data_behind(write, tmp_path, monkeypatch):
+    (tmp_path / "temp").mkdir()
+    monkeypatch.setattr(tempfile, "tempdir", str(tmp_path / "temp"))
+    scored, seen = (
+        batch(write("t.csv", table([("Genus", *(f"S{n}" for n in range(300))), ("Porphyromonas", *[5000] * 300)]))),
+        [],
+    )
+    with pytest.raises(Cancelled):
+        export_report(
+            report(scored),
+            "xlsx",
+            tmp_path / "temp" / "r.xlsx",
+            Job(lambda *step: seen.append(step), lambda: len(seen) > 1),
+        )
+    assert list((tmp_path / "temp").iterdir()) == []
+
+
+def test_a_report_never_replaces_its_own_source(odd, tmp_path):
+    with pytest.raises(InputError, match="came from"):
+        export_report(report(odd), "xlsx", tmp_path / "t.tsv")
+
+
+def test_a_validation_report_can_be_signed(tmp_path):
+    document = validate(pool(*example_cohort("urobiome")), find_model("wci-genus"), Context()).document()
+    for form in ("pdf", "xlsx"):
+        export_document(document, Letterhead(), form, tmp_path / f"r.{form}")
+    pages = pdf_pages(tmp_path / "r.pdf")
+    assert (
+        all(NOTICE in page for page in pages)
+        and "Laboratory director" in pages[-1]
+        and "27 cancer and 24 benign" in pages[0]
+    )
+    assert len(sheet_rows(tmp_path / "r.xlsx", "Scores")) == 51

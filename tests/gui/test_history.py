@@ -1,0 +1,59 @@
+from tests.helpers import pdf_pages
+
+COUNTS = "Genus,U-1,U-2\nPorphyromonas,1000,0\nSphingomonas,0,1000\nEscherichia,3000,3000\n"
+SHEET = "sample,patient,sex,age\nU-1,MRN-1,M,70\nU-2,MRN-2,M,70\n"
+
+
+def test_drop_review_release_amend_and_reprint(user, write):
+    user.type("Operator", "Operator 1")
+    user.drop(write("t.csv", COUNTS), write("s.csv", SHEET))
+    user.type("Reagent lot", "L7")
+    assert "Draft" in user.sees().splitlines()
+    user.click("Release…")
+    user.click("Release")
+    assert "Enter the approver's name" in user.sees()
+    user.type("Approver", "Director")
+    assert "Released" in user.sees().splitlines()
+    user.click("Export PDF")
+    released = pdf_pages(user.report(".pdf"))
+
+    user.click("History")
+    table = user.window.history.table
+    table.selectAll()
+    user.click("Export PDF")
+    assert pdf_pages(user.report(".pdf")) == released and "Director" in released[1] and "L7" in released[1]
+
+    user.type("Search", "u-1")
+    user.click("Amend…")
+    user.type("Patient ID", "MRN-9", enter=False)
+    user.type("Reason", "Wrong label")
+    assert user.rows(table, (1, 4)) == [("MRN-9", "Draft amendment"), ("MRN-1", "Released")]
+    user.click_row(table, 0)
+    user.click("Release…")
+    user.type("Approver", "Director")
+    assert user.rows(table, (1, 4)) == [("MRN-9", "Amended")]
+    user.click("Export PDF")
+    (page,) = pdf_pages(user.report(".pdf"))
+    assert all(words in page for words in ("Amended", "Wrong label", "MRN-9", "version 2"))
+
+    for tab, words in ((1, "All tests"), (2, "Wrong label")):
+        user.window.history.details.setCurrentIndex(tab)
+        user.wait()
+        assert words in user.sees()
+
+
+def test_back_up_erase_and_restore(user, write, tmp_path, monkeypatch):
+    for asker in ("gui.widgets.screen.ask_where", "gui.history.actions.ask_file"):
+        monkeypatch.setattr(asker, lambda *_: tmp_path / "backup.zip")
+    user.drop(write("t.csv", COUNTS), write("s.csv", SHEET))
+    user.click("History")
+    table = user.window.history.table
+    user.choose("More", "Back up…")
+    user.choose("More", "Erase this patient…")
+    user.type("Your name", "Director")
+    assert "Type MRN-2 to confirm" in user.sees()
+    user.type("Type the ID", "MRN-2")
+    assert user.rows(table, [0]) == [("U-1",)] and user.rows() == [] and user.window.recent == []
+    user.choose("More", "Restore a backup…")
+    user.click("Restore")
+    assert user.rows(table, [0]) == [("U-2",), ("U-1",)]

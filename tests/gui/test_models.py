@@ -1,0 +1,85 @@
+from PySide6.QtCore import QPointF
+
+from engine.examples import example_cohort
+from engine.models.file import save_model
+from engine.models.library import find_model, retitled
+from tests.gui.user import LEFT
+from tests.helpers import pdf_pages, sheet_rows
+
+
+def open_models(user, tab):
+    user.click("Models")
+    tabs = user.window.models.library.tabs
+    user.qtbot.mouseClick(tabs, LEFT, pos=tabs.tabRect(tab).center())
+    user.wait()
+
+
+def as_the_labs_own(write):
+    return [
+        write(path.name, path.read_text(encoding="utf-8").replace("DEMO-", "")) for path in example_cohort("urobiome")
+    ]
+
+
+def test_train_review_save_and_score_a_new_drop(user, write):
+    sheet, counts = as_the_labs_own(write)
+    open_models(user, 1)
+    user.click("Train a model…")
+    user.drop(counts)
+    assert "No sample has a diagnosis" in user.sees() and not user.button("Train").isEnabled()
+    user.drop(sheet)
+    assert "27 cancer and 24 benign" in user.sees()
+
+    user.click("Train", wait=False)
+    user.qtbot.waitUntil(lambda: "Cross-validating" in user.sees(), timeout=60_000)
+    user.click("Cancel")
+    user.type("Repeats", "1")
+    user.click("Train")
+    assert "Honest AUC" in user.sees() and "optimistic" in user.sees()
+    user.type("Name for the model", "Our index")
+    user.click("Save model")
+    user.click("Use it for this test")
+
+    user.click("Results")
+    user.drop(write("new.csv", "Genus,N1\nAnaerococcus,3000\nEscherichia,3000\n"))
+    assert user.rows() == [("N1", "Positive")] and "Our index" in user.sees() and "Out-of-fold scores" in user.sees()
+
+
+def test_validate_drag_the_cutoff_and_adopt(user, write):
+    open_models(user, 1)
+    user.click("Validate…")
+    user.drop(*as_the_labs_own(write))
+    user.click("Validate")
+    chart = user.window.models.review.cutoff_chart
+    start, end = (chart.canvas.mapFromScene(chart.handle.getViewBox().mapViewToScene(QPointF(x, 1))) for x in (0, 0.01))
+    user.qtbot.mouseMove(chart.canvas.viewport(), start)
+    user.qtbot.mousePress(chart.canvas.viewport(), LEFT, pos=start)
+    for place in ((start + end) / 2, end):
+        user.qtbot.wait(30)
+        user.qtbot.mouseMove(chart.canvas.viewport(), place)
+    user.qtbot.mouseRelease(chart.canvas.viewport(), LEFT, pos=end)
+    user.wait()
+    assert "Chosen on the validation cohort itself" in user.sees()
+    user.click("Adopt")
+    card = find_model("microbiome-index-genus-validated").card
+    assert card.evidence == "local" and abs(card.reference.cutoff - 0.01) < 0.002
+
+
+def test_the_study_is_reached_from_cfdna_training(user):
+    open_models(user, 2)
+    user.click("Train a model…")
+    user.click("Try the synthetic cohort")
+    user.click("Study analyses…")
+    user.click("Run the study")
+    assert "Planted set (synthetic)" in user.sees() and "Volcano plot" in user.sees()
+    user.click("Export PDF")
+    user.click("Export Excel")
+    assert (
+        "Marker discovery" in pdf_pages(user.report(".pdf"))[0]
+        and len(sheet_rows(user.report(".xlsx"), "Markers")) == 400
+    )
+
+
+def test_a_dropped_model_is_imported_and_a_damaged_one_refused(user, write, tmp_path):
+    save_model(retitled(find_model("prostate-demo"), "From <i>elsewhere"), tmp_path / "m.urocall")
+    user.drop(tmp_path / "m.urocall", write("bad.urocall", "nonsense"))
+    assert "From <i>elsewhere is in the library" in user.sees() and "bad.urocall is damaged" in user.sees()

@@ -1,0 +1,225 @@
+import threading
+
+import pytest
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QApplication
+
+from engine.examples import example_files
+from engine.records import queries
+from gui import application
+from gui.tasks import Runner
+from gui.theme import theme
+from gui.window import MainWindow
+from tests.gui.user import LEFT, drop
+from tests.helpers import PORPHYROMONAS, pdf_pages, plate, sheet_rows, table
+
+IDS = ["007", "=1+1", "<b>x", "환자-01"]
+COUNTS = table(
+    [
+        ("Genus", *IDS),
+        ("Porphyromonas", 1000, 0, 10, 900),
+        ("Sphingomonas", 0, 2000, 0, 0),
+        ("Escherichia", 3000, 2000, 10, 900),
+    ]
+)
+
+
+def test_from_a_drop_to_both_reports(user, write):
+    user.drop(write("t.csv", COUNTS), write("s.csv", "sample,sex,age\n007,M,70\n환자-01,F,70\n"))
+    calls = list(zip(IDS, ["Positive", "Negative", "Invalid", "No call"], strict=True))
+    assert user.rows() == calls
+    assert all(
+        words in user.sees()
+        for words in ("0.0452", "ROC curve, reconstructed", "At this score", "Why this score", "Read depth")
+    )
+    for name, reason in (("=1+1", "below the cut-off"), ("<b>x", "Only 20 usable reads"), ("환자-01", "is a woman")):
+        user.qtbot.keyClick(user.results.worklist.table, Qt.Key.Key_Down)
+        user.wait()
+        assert name in user.sees().splitlines() and reason in user.sees()
+    assert "ROC curve" not in user.sees()
+
+    user.click("Export PDF")
+    user.click("Export Excel")
+    assert all(
+        name in page and call in page
+        for (name, call), page in zip(calls, pdf_pages(user.report(".pdf"))[1:], strict=True)
+    )
+    rows = sheet_rows(user.report(".xlsx"), "Results")
+    assert [(row["Sample"], row["Call"]) for row in rows] == calls and rows[0]["Score"] == pytest.approx(
+        PORPHYROMONAS / 4
+    )
+
+
+def test_search_counts_and_sorting(user, write):
+    user.drop(write("t.csv", COUNTS))
+    user.click("2 Positive")
+    assert [name for name, _ in user.rows()] == ["007", "환자-01"]
+    user.click("2 Positive")
+    header = user.results.worklist.table.horizontalHeader()
+    user.qtbot.mouseClick(
+        header.viewport(), LEFT, pos=user.results.worklist.table.visualRect(header.model().index(0, 4)).center()
+    )
+    assert [name for name, _ in user.rows()] == ["<b>x", "=1+1", "007", "환자-01"]
+    user.type("Search", "<B")
+    assert user.rows() == [("<b>x", "Invalid")]
+
+
+def test_an_example_is_one_click_says_demo_and_gives_way_to_real_files(user, write):
+    user.click("Try an example")
+    assert [call for _, call in user.rows()][:2] == [
+        "Demo positive",
+        "Demo negative",
+    ] and "For real calls" in user.sees()
+    user.drop(write("t.csv", COUNTS))
+    assert [name for name, _ in user.rows()] == IDS and len(queries.search(queries.Search())) == 4
+
+
+def test_one_bad_file_never_blocks_the_rest_and_a_later_drop_joins(user, write):
+    user.drop(write("bad.xlsx", b"PK\x03\x04 cut"), write("t.csv", COUNTS))
+    assert len(user.rows()) == 4 and "bad.xlsx is damaged" in user.sees()
+    user.drop(write("s.csv", "sample,sex\n007,F\n"))
+    assert user.rows()[0] == ("007", "No call")
+    user.qtbot.waitUntil(lambda: len(user.rows(user.results.file_list, [0])) == 3)
+    user.click_row(user.results.file_list, 2, column=2)
+    assert user.rows()[0] == ("007", "Positive")
+
+
+def test_a_retest_is_asked_about(user, write):
+    user.drop(write("a.csv", plate()), write("b.csv", plate({"PCA3": 31.5})))
+    assert not user.rows()
+    user.click("b.csv")
+    assert "−11.50" in user.sees()
+
+
+def test_unknown_columns_are_pointed_at_once(user, write):
+    user.drop(write("a.csv", "Probe,Gen,Zyklus\nP1,ACTB,24\nP1,18S,16\nP1,PCA3,30\n"))
+    user.click("Point at columns…")
+    for box, role in zip(user.dialog.columns, ("Sample", "Target", "Ct"), strict=True):
+        user.qtbot.keyClicks(box, role)
+    user.click("Read the table")
+    user.drop(write("b.csv", "Probe,Gen,Zyklus\nP2,ACTB,24\n"))
+    assert [name for name, _ in user.rows()] == ["P1", "P2"]
+
+
+def test_cfdna_files_can_be_paired_by_hand(user, write):
+    files = {path.name: path.read_bytes() for path in example_files("cfdna")}
+    user.drop(
+        write("run/A.correctedDepth.txt", files["DEMO-C01.correctedDepth.txt"]),
+        write("run/A_v2_CpG.bedGraph", files["DEMO-C01_CpG.bedGraph"]).parent,
+    )
+    assert len(user.rows()) == 2
+    user.click("Pair files…")
+    user.click_row(user.dialog.table, 1)
+    editor = user.dialog.table.viewport().focusWidget()
+    user.qtbot.keyClicks(editor, "A")
+    user.click("Apply")
+    assert user.rows() == [("A", "Demo positive")]
+    assert all(
+        words in user.sees()
+        for words in (
+            "Copy number across the genome",
+            "Marker methylation against healthy",
+            "paired with this sample by hand",
+        )
+    )
+
+
+def test_settings_rescore_at_once(user, write):
+    user.drop(write("t.csv", COUNTS))
+    user.click("Settings")
+    user.type("Fewest reads", "10")
+    user.type("Prevalence for Microbiome", "12,5")
+    user.click("Results")
+    assert user.rows()[2] == ("<b>x", "Positive") and "At 12.5% prevalence" in user.sees()
+
+
+def test_without_the_store_scoring_and_export_still_work(user, write):
+    write("home/records.sqlite", "not a database, but long enough to be taken for a damaged one" * 9)
+    user.drop(write("t.csv", COUNTS))
+    assert "not saved" in user.sees() and "damaged" in user.sees()
+    user.click("Export Excel")
+    assert len(sheet_rows(user.report(".xlsx"), "Results")) == 4
+
+
+def test_a_bug_gives_a_message_and_a_log_entry_and_the_window_lives(user, write, home, monkeypatch):
+    with monkeypatch.context() as patch:
+        patch.setattr("engine.urobiome.index.assess", lambda *_: 1 / 0)
+        user.drop(write("t.csv", COUNTS))
+    assert "unexpected error" in user.sees() and "ZeroDivisionError" in (home / "urocall.log").read_text()
+    (home / "urocall.log").unlink()
+    user.drop(write("t.csv", COUNTS))
+    assert len(user.rows()) == 4
+
+
+@pytest.fixture
+def endless(monkeypatch):
+    """Reading that goes on until it is cancelled, and notes the thread that it ran in."""
+    threads = []
+
+    def read_for_ever(dropped, context, job):
+        threads.append(threading.current_thread())
+        while True:
+            job.step(0.5)
+            threading.Event().wait(0.005)
+
+    monkeypatch.setattr("gui.files.file_set.load", read_for_ever)
+    return threads
+
+
+def test_cancel_stops_background_reading(user, write, endless):
+    drop(user.window, write("t.csv", COUNTS))
+    user.qtbot.waitUntil(lambda: "Reading file 1 of 1" in user.sees())
+    user.click("Cancel")
+    assert "Drop files or folders here" in user.sees() and endless != [threading.main_thread()]
+
+
+def test_closing_during_a_job_is_safe(user, write, endless):
+    drop(user.window, write("t.csv", COUNTS))
+    user.qtbot.waitUntil(lambda: bool(endless))
+    user.window.close()
+    assert not endless[0].is_alive()
+
+
+def test_every_quick_result_arrives_and_no_replaced_one_does(user):
+    runner, arrived = Runner(user.window), []
+    for number in range(300):
+        runner.queue(lambda job, number=number: number, arrived.append)
+    user.wait()
+    for number in range(300, 400):
+        runner.start(lambda job, number=number: number, arrived.append)
+    user.wait()
+    assert arrived == [*range(300), 399]
+
+
+def test_the_theme_follows_the_system_live(user, write):
+    user.drop(write("t.csv", COUNTS))
+    shades = []
+    for scheme in (Qt.ColorScheme.Dark, Qt.ColorScheme.Light):
+        QApplication.styleHints().colorSchemeChanged.emit(scheme)
+        shades.append(user.window.grab().toImage().pixelColor(90, 715).lightness())
+        assert theme["cancer"] in user.results.patient.call.text()
+    assert shades[0] < 60 < 200 < shades[1]
+
+
+def test_every_screen_fits_1280_by_720_and_the_guide_opens(user):
+    user.drop(*example_files("qpcr"), *example_files("cfdna"))
+    for screen in ("History", "Models", "Settings", "Results"):
+        user.click(screen)
+        assert user.window.minimumSizeHint().width() <= 1280 and user.window.minimumSizeHint().height() <= 720
+    next(action for action in user.window.menuBar().actions()[2].menu().actions() if "Guide" in action.text()).trigger()
+    assert "Export PDF" in user.dialog.page.toPlainText()
+
+
+def test_recent_files_are_remembered(user, write, qtbot):
+    user.drop(path := write("t.csv", COUNTS))
+    user.window.close()
+    qtbot.addWidget(again := MainWindow())
+    assert again.recent == [str(path)]
+
+
+def test_a_second_launch_hands_its_files_to_the_running_window(user, write):
+    assert not application.hand_over([])
+    listener = application.Listener(user.window.take_files)
+    assert application.hand_over([write("검사.csv", COUNTS)])
+    user.qtbot.waitUntil(lambda: len(user.rows()) == 4)
+    listener.close()

@@ -1,0 +1,87 @@
+"""Drives the window with real events."""
+
+from PySide6.QtCore import QMimeData, QPointF, Qt, QUrl
+from PySide6.QtGui import QDragEnterEvent, QDropEvent
+from PySide6.QtWidgets import QAbstractButton, QApplication, QDialog, QLabel, QLineEdit, QTextEdit
+
+from engine.folders import home
+from gui.tasks import Runner
+from gui.widgets.gradual import Gradual
+
+LEFT, PLAIN = Qt.MouseButton.LeftButton, Qt.KeyboardModifier.NoModifier
+
+
+def drop(window, *paths):
+    data = QMimeData()
+    data.setUrls([QUrl.fromLocalFile(str(path)) for path in paths])
+    entering = QDragEnterEvent(QPointF(300, 300), Qt.DropAction.CopyAction, data, LEFT, PLAIN)
+    QApplication.sendEvent(window, entering)
+    assert entering.isAccepted()
+    QApplication.sendEvent(window, QDropEvent(QPointF(300, 300), Qt.DropAction.CopyAction, data, LEFT, PLAIN))
+
+
+def is_idle(window):
+    return not any(each.busy for kind in (Runner, Gradual) for each in window.findChildren(kind))
+
+
+class User:
+    def __init__(self, window, qtbot):
+        self.window, self.qtbot, self.results = window, qtbot, window.results
+
+    def wait(self):
+        self.qtbot.waitUntil(lambda: is_idle(self.window), timeout=120_000)
+
+    def drop(self, *paths):
+        drop(self.window, *paths)
+        self.wait()
+
+    @property
+    def dialog(self):
+        return next((dialog for dialog in self.window.findChildren(QDialog) if dialog.isVisible()), None)
+
+    def _shown(self, kind):
+        return [widget for widget in (self.dialog or self.window).findChildren(kind) if widget.isVisible()]
+
+    def button(self, text):
+        return next(button for button in self._shown(QAbstractButton) if button.text() == text)
+
+    def click(self, text, wait=True):
+        assert self.button(text).isEnabled()
+        self.qtbot.mouseClick(self.button(text), LEFT)
+        if wait:
+            self.wait()
+
+    def choose(self, menu, text):
+        next(action for action in self.button(menu).menu().actions() if action.text() == text).trigger()
+        self.wait()
+
+    def type(self, name, text, enter=True):
+        box = next(box for box in self._shown(QLineEdit) if box.accessibleName().startswith(name))
+        box.selectAll()
+        self.qtbot.keyClicks(box, text)
+        if enter:
+            self.qtbot.keyClick(box, Qt.Key.Key_Return)
+        self.wait()
+
+    def click_row(self, table, row, column=0):
+        self.qtbot.mouseClick(table.viewport(), LEFT, pos=table.visualRect(table.model().index(row, column)).center())
+        self.wait()
+
+    def sees(self):
+        """The text of every label in view, as it is drawn."""
+
+        def drawn(label):
+            if label.textFormat() == Qt.TextFormat.PlainText:
+                return label.text()
+            reader = QTextEdit()
+            reader.setHtml(label.text())
+            return reader.toPlainText()
+
+        return "\n".join(map(drawn, self._shown(QLabel)))
+
+    def rows(self, table=None, columns=(0, 3)):
+        model = (table or self.results.worklist.table).model()
+        return [tuple(model.index(row, column).data() for column in columns) for row in range(model.rowCount())]
+
+    def report(self, suffix):
+        return max((home() / "reports").glob(f"*{suffix}"), key=lambda path: path.stat().st_mtime_ns)

@@ -1,0 +1,125 @@
+"""Short ways to make input and to run the engine on it."""
+
+import io
+import zipfile
+
+import numpy as np
+import openpyxl
+import pandas as pd
+import pypdf
+
+from engine.assay import Context
+from engine.assays import assay_named
+from engine.evaluation.cohort import enrol, make_pool
+from engine.evaluation.train import train
+from engine.intake import expand, read_all
+from engine.models.library import find_model
+from engine.options import Choices
+from engine.scoring import score_batch
+from engine.settings import Settings
+
+PANEL_CTS = {
+    "ACTB": 24.0, "18S": 16.0, "PCA3": 30.5, "TMPRSS2:ERG": 33.0, "miR-125b-5p": 27.0, "miR-141-5p": 32.0,
+    "miR-17-3p": 32.5, "miR-24-3p": 26.0, "miR-30b-5p": 28.0, "miR-30c-5p": 27.0, "miR-31-5p": 30.0,
+}  # fmt: skip
+PORPHYROMONAS = 12.65 / 70.03  # its MDA over the sum of the seven
+SPHINGOMONAS = 8.55 / 70.03
+
+
+def read(*paths, context=None):
+    return read_all(expand(paths), context or Context())[0]
+
+
+def batch(*paths, model=None, answers=None, **settings):
+    context = Context(Settings(**settings), answers or {})
+    model = find_model(model) if isinstance(model, str) else model
+    return score_batch(read(*paths, context=context), context, {model.card.assay: model} if model else {})
+
+
+def score(*paths, **options):
+    """Results by sample. Any problem is raised, as the command line would report it."""
+    scored = batch(*paths, **options)
+    if scored.problems:
+        raise scored.problems[0]
+    return {result.sample: result for result in scored.results}
+
+
+def inspect(*paths):
+    readings = read(*paths)
+    return assay_named(readings[0].assay).inspect(readings, Context())
+
+
+def codes(result):
+    return {flag.code for flag in result.flags}
+
+
+def pool(*paths, answers=None):
+    return make_pool(read(*paths), Context(answers=answers or {}))
+
+
+def trained(*paths, answers=None, **options):
+    context, choices = Context(answers=answers or {}), Choices(options)
+    return train(enrol(pool(*paths, answers=answers), choices, context), choices, context)
+
+
+def table(rows, separator=","):
+    return "".join(separator.join(map(str, row)) + "\n" for row in rows)
+
+
+def plate(cts=None, sample="P1", extra=()):
+    """A hand-made long table of the whole panel. A target set to None is left out."""
+    wells = [(sample, target, ct) for target, ct in (PANEL_CTS | (cts or {})).items() if ct is not None] + list(extra)
+    return table(
+        [
+            ("Well", "Sample", "Target", "Ct"),
+            *((f"{'ABCDEFGH'[n // 12]}{n % 12 + 1}", *well) for n, well in enumerate(wells)),
+        ]
+    )
+
+
+def workbook(**sheets):
+    book = openpyxl.Workbook()
+    book.remove(book.active)
+    for name, rows in sheets.items():
+        sheet = book.create_sheet(name.replace("_", " "))
+        for row in rows:
+            sheet.append(row)
+    content = io.BytesIO()
+    book.save(content)
+    return content.getvalue()
+
+
+def zipped(members):
+    content = io.BytesIO()
+    with zipfile.ZipFile(content, "w", zipfile.ZIP_DEFLATED) as archive:
+        for name, data in members.items():
+            archive.writestr(name, data)
+    return content.getvalue()
+
+
+def unzipped(content):
+    with zipfile.ZipFile(io.BytesIO(content)) as archive:
+        return {name: archive.read(name) for name in archive.namelist()}
+
+
+def pdf_pages(path):
+    return [" ".join(page.extract_text().split()) for page in pypdf.PdfReader(path).pages]
+
+
+def sheet_rows(path, name):
+    header, *rows = openpyxl.load_workbook(path)[name].values
+    return [dict(zip(header, row, strict=True)) for row in rows]
+
+
+def write_noise_genomes(folder, samples, patients=None, signal=None):
+    """Windows and bins of noise that a patient's samples share, plus each sample's `signal` in the first 40 of each."""
+    random = np.random.default_rng(7)
+    patients = np.arange(len(samples)) if patients is None else patients
+    parts = []
+    for size, level in ((300, 0.4), (1_000_000, 0)):
+        values = random.normal(size=(240, max(patients) + 1))[:, patients]
+        values[:40] += 0 if signal is None else signal
+        regions = [f"chr{1 + n // 40}:{n % 40 * size}-{(n % 40 + 1) * size}" for n in range(240)]
+        parts.append(pd.DataFrame(level + 0.05 * values, regions, samples).round(4))
+    pd.concat(parts).rename_axis("region").to_csv(folder / "genomes.csv")
+    return folder / "genomes.csv"
