@@ -16,15 +16,15 @@ class ModelsScreen(QStackedWidget):
         self.library, self.setup, self.review = LibraryScreen(lab), SetupScreen(lab), ReviewScreen(lab)
         for page in (self.library, self.setup, self.review):
             self.addWidget(page)
-        self.library.train.connect(lambda assay: self._begin(Train(), assay))
-        self.library.validate.connect(lambda model: self._begin(Validate(model), model.card.assay))
-        self.setup.study.connect(lambda: self._begin(RunStudy(), "cfdna"))
+        self.library.train.connect(lambda assay: self.begin(Train(), assay))
+        self.library.validate.connect(lambda model: self.begin(Validate(model), model.card.assay))
+        self.setup.study.connect(lambda: self.begin(RunStudy(), "cfdna"))
         self.setup.back.connect(lambda: self.setCurrentWidget(self.library))
         self.setup.finished.connect(self._review)
         self.review.back.connect(lambda: self.setCurrentWidget(self.setup))
         self.review.kept.connect(self._kept)
 
-    def _begin(self, purpose: Purpose, assay: str) -> None:
+    def begin(self, purpose: Purpose, assay: str) -> None:
         self.setup.begin(purpose, assay)
         self.setCurrentWidget(self.setup)
 

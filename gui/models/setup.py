@@ -51,7 +51,7 @@ class SetupScreen(Screen):
         self.checking, self.running = Runner(self), Runner(self)
         self.form = OptionsForm((), {})
         self._title, self._who, self._settings = label(kind="title", wrap=True), RichText(), column()
-        self._start = button("Start", self._run, "primary")
+        self._start = button("Start", self.run, "primary")
         self._study = button(
             "Study analyses…", self.study.emit, hint="The evidence behind the markers, from these same files"
         )
@@ -176,7 +176,7 @@ class SetupScreen(Screen):
         self._study.setEnabled(idle)
         self._body.setEnabled(not self.running.busy)
 
-    def _run(self) -> None:
+    def run(self) -> None:
         self._start.setFocus()  # commits a setting that is still being typed
         purpose, readings, context, choices = self.purpose, self.files.readings, self.files.context, self.form.choices
         if purpose:

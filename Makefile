@@ -1,0 +1,48 @@
+PYTHON ?= python3
+BIN := .venv/bin
+export PYTHONPATH := $(CURDIR)
+
+.PHONY: run test lint bench bundle resources
+
+run: .venv/installed
+	@sh packaging/system-packages.sh run
+	$(BIN)/python main.py
+
+test: .venv/installed-dev
+	@sh packaging/system-packages.sh test
+	$(BIN)/python -m pytest -q -n auto --maxprocesses 4
+
+lint: .venv/installed-dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+# ONLY="cpgs tables" runs just those.
+bench: .venv/installed-dev .venv/installed-bench
+	@sh packaging/system-packages.sh run
+	$(BIN)/python -m tests.benchmarks $(ONLY)
+
+bundle: .venv/installed-dev
+	@sh packaging/system-packages.sh bundle
+	$(BIN)/python packaging/bundle.py
+
+# The cfDNA model is rebuilt only with DATA=folder; docs/models.md lists what that must hold.
+resources: .venv/installed
+	$(BIN)/python packaging/build_icon.py
+	$(BIN)/python packaging/build_wci_models.py
+	$(BIN)/python packaging/build_prostate_models.py
+	$(if $(DATA),$(BIN)/python packaging/build_cfdna_model.py "$(DATA)")
+	$(BIN)/python packaging/build_examples.py
+
+$(BIN)/pip:
+	@sh packaging/system-packages.sh venv $(PYTHON)
+	$(PYTHON) -m venv .venv
+
+.venv/installed: pyproject.toml | $(BIN)/pip
+	$(BIN)/pip install -q -e .
+	@touch $@
+
+.venv/installed-%: pyproject.toml | $(BIN)/pip
+	$(BIN)/pip install -q -e ".[$*]"
+	@touch $@ .venv/installed

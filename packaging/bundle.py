@@ -1,0 +1,55 @@
+"""Builds the one-folder app for this platform into dist/, packs it, and says what takes the room."""
+
+import platform
+import shutil
+import subprocess
+import sys
+import tarfile
+from collections import Counter
+from pathlib import Path
+
+from engine import VERSION
+
+HERE = Path(__file__).resolve().parent
+DIST = HERE.parent / "dist"
+APP = DIST / "UroCall"
+MOST_MEGABYTES = 700
+
+
+def pack() -> None:
+    name = f"UroCall-{sys.platform}-{platform.machine().lower()}"
+    if sys.platform == "win32":
+        compiler = shutil.which("iscc") or r"C:\Program Files (x86)\Inno Setup 6\ISCC.exe"
+        subprocess.run([compiler, f"/DVersion={VERSION}", f"/F{name}-setup", HERE / "windows.iss"], check=True)
+    elif sys.platform == "darwin":
+        subprocess.run(["ditto", "-c", "-k", "--keepParent", DIST / "UroCall.app", DIST / f"{name}.zip"], check=True)
+    else:
+        for extra in ("install.sh", "urocall.desktop"):
+            shutil.copy(HERE / "linux" / extra, APP)
+        with tarfile.open(DIST / f"{name}.tar.gz", "w:gz", compresslevel=4) as archive:
+            archive.add(APP, APP.name)
+
+
+def megabytes_by_part() -> Counter[str]:
+    sizes: Counter[str] = Counter()
+    for path in APP.rglob("*"):
+        if path.is_file() and not path.is_symlink():
+            part = next(part for part in path.relative_to(APP).parts if part != "_internal")
+            sizes[part.removesuffix(".libs")] += path.stat().st_size
+    return Counter({part: round(size / 1e6) for part, size in sizes.items()})
+
+
+def main() -> int:
+    folders = ["--distpath", str(DIST), "--workpath", str(HERE.parent / "build" / "bundle")]
+    subprocess.run(
+        [sys.executable, "-m", "PyInstaller", "--noconfirm", "--log-level=WARN", *folders, HERE / "urocall.spec"],
+        check=True,
+    )
+    pack()
+    sizes = megabytes_by_part()
+    print(f"{sizes.total()} MB unpacked:", ", ".join(f"{part} {size}" for part, size in sizes.most_common(10)))
+    return int(sizes.total() > MOST_MEGABYTES)
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,135 @@
+"""Training and marker discovery, beside the libraries used plainly on the same cores."""
+
+import shutil
+import subprocess
+import time
+import tracemalloc
+
+import numpy as np
+import xgboost
+from scipy import stats
+from sklearn.ensemble import GradientBoostingClassifier
+from sklearn.feature_selection import RFECV
+from sklearn.model_selection import LeaveOneOut
+
+from engine.cfdna import boosters, genome
+from engine.cfdna.discovery import discover
+from engine.cfdna.tracks import Shelf, make_track
+from engine.examples import example_cohort
+from engine.jobs import CORES, UNWATCHED
+from engine.options import Choices
+from engine.qpcr.selection import Data, eliminate
+from engine.stats.crossval import cross_validate, leave_one_out, repeated_folds
+from engine.urobiome.forest import forest_importance
+from tests.benchmarks.measure import fastest, report
+from tests.helpers import pool
+
+
+def timed(work):
+    start = time.perf_counter()
+    return work(), time.perf_counter() - start
+
+
+def peak_megabytes(work):
+    tracemalloc.start()
+    work()
+    peak = tracemalloc.get_traced_memory()[1] / 1e6
+    tracemalloc.stop()
+    return peak
+
+
+def elimination():
+    cohort = pool(*example_cohort("qpcr"))
+    group = cohort.group(cohort.measured.samples)
+    names = sorted(group.samples[0].values)
+    data = Data(
+        names,
+        np.array([[sample.values[name] for name in names] for sample in group.samples]),
+        group.labels,
+        group.patients,
+    )
+    found, ours = timed(lambda: eliminate(data, leave_one_out(data.labels, data.patients), UNWATCHED))
+    peer, theirs = timed(
+        lambda: RFECV(GradientBoostingClassifier(), cv=LeaveOneOut(), n_jobs=CORES).fit(data.values, data.labels)
+    )
+    accuracies = f"accuracy {max(found.accuracies):.3f} against {peer.cv_results_['mean_test_score'].max():.3f}"
+    report("Recursive elimination, leave-one-out, 163 × 20", ours, "RFECV", theirs, accuracies)
+
+
+def boosting():
+    random = np.random.default_rng(0)
+    labels = np.arange(72) < 31
+    share = labels * random.lognormal(np.log(0.06), 1, 72).clip(0, 0.7) + random.normal(0, 0.02, 72)
+    healthy = random.choice([0.15, 0.8], 113_052)
+    values = (
+        healthy + np.outer(share, np.where(healthy < 0.5, 0.5, -0.5)) + random.normal(0, 0.06, (72, len(healthy)))
+    ).astype(np.float32)
+    folds = repeated_folds(labels, np.arange(72), 3, 10, 1)
+
+    def screened():
+        fit = boosters.screening_fitter(np.arange(len(healthy)), values, labels, boosters.METHYLATION_ETA, 1, UNWATCHED)
+
+        def learn(rows, held_out):
+            booster, columns = fit(rows)
+            return [(booster.scores(values[np.ix_(held_out, columns)]), 0.5)]
+
+        return np.mean(cross_validate(learn, labels, folds, UNWATCHED)[0].aucs)
+
+    def plain(rows, held_out):
+        settings = {"max_depth": 3, "eta": 0.01, "subsample": 0.7, "colsample_bytree": 0.6, "min_child_weight": 1.25}
+        booster = xgboost.train(
+            {"objective": "binary:logistic", "nthread": 1, **settings}, xgboost.DMatrix(values[rows], labels[rows]), 200
+        )
+        return [(booster.inplace_predict(values[held_out]), 0.5)]
+
+    area, ours = timed(screened)
+    their_area, theirs = timed(lambda: np.mean(cross_validate(plain, labels, folds, UNWATCHED)[0].aucs))
+    remark = f"AUC {area:.3f} against {their_area:.3f}; {peak_megabytes(screened):.0f} MB of arrays"
+    report("Boosting, 10 × 3-fold, 72 × 113,052", ours, "xgboost on every column", theirs, remark)
+
+
+def forest():
+    random = np.random.default_rng(0)
+    values, labels = random.random((51, 85)), np.arange(51) < 27
+    ours = fastest(lambda: forest_importance(values, labels, 1500, 1, UNWATCHED))
+    script = (
+        "library(randomForest); x = matrix(runif(51 * 85), 51); y = factor(1:51 <= 27); cat(min(replicate(3, "
+        "system.time(randomForest(x, y, ntree = 1500, importance = TRUE))[3])))"
+    )
+    said = subprocess.run(["Rscript", "-e", script], capture_output=True).stdout if shutil.which("Rscript") else b""
+    report(
+        "Forest with MDA, 1,500 trees, 51 × 85",
+        ours,
+        "R's randomForest" if said else "R is not installed",
+        float(said or 0),
+    )
+
+
+def markers():
+    random = np.random.default_rng(0)
+    values = random.standard_normal((28, 5_000_000), dtype=np.float32) * 0.05 + 0.5
+    values[:14, ::50] += 0.35
+    values[random.random(values.shape, dtype=np.float32) < 0.05] = np.nan
+    keys = genome.make_keys(np.arange(5_000_000) // 250_000, np.arange(5_000_000) % 250_000 * 2)
+    tracks = [make_track(Shelf(), keys, row, [0] * 24, np.empty(0)) for row in values]
+
+    def ours():
+        return discover(tracks[:14], tracks[14:], (), Choices({}), UNWATCHED)
+
+    def theirs():
+        moments = [
+            (np.nanmean(group, 0), np.nanstd(group, 0, ddof=1), (~np.isnan(group)).sum(0))
+            for group in (values[:14], values[14:])
+        ]
+        return stats.ttest_ind_from_stats(*moments[0], *moments[1], equal_var=False)
+
+    report(
+        "Marker discovery, 28 × 5 million windows",
+        fastest(ours),
+        "NumPy and SciPy",
+        fastest(theirs),
+        f"{peak_megabytes(ours):.0f} MB of arrays",
+    )
+
+
+BENCHMARKS = (elimination, boosting, forest, markers)
