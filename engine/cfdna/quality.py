@@ -43,7 +43,7 @@ def quality(sample: Genome, info: SampleInfo, build: Build, limits: Choices) -> 
     checks.append(
         Check(
             "Genome build",
-            f"Beyond {listed(beyond, 3)}" if beyond else "No position beyond it" if tracks else "No positions",
+            f"Beyond {listed(beyond, 3)}" if beyond else "Within its ends" if tracks else "No positions",
             build,
             status,
         )

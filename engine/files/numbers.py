@@ -11,7 +11,8 @@ import numpy as np
 
 from engine.arrays import Floats
 from engine.errors import InputError
-from engine.files.sheet import Cell, Sheet, text
+from engine.files.lines import Line
+from engine.files.sheet import Cell, Row, Sheet, text
 from engine.jobs import UNWATCHED, Job
 
 MISSING = frozenset({"", "na", "n/a", "nan", "null", "none", "-", "--", "---", "–", "—", "."})
@@ -83,7 +84,11 @@ def read_block(
     for attempt in (1, 2):
         for start in range(0, len(rows), step):
             job.step(start / len(rows))
-            cells = list(chain.from_iterable(pick(sheet.rows[row]) for row in rows[start : start + step]))
+            chunk = [sheet.rows[row] for row in rows[start : start + step]]
+            if (plain := _plain_lines(chunk, columns, small or reading.mark == ".")) is not None:
+                block[start : start + step] = plain
+                continue
+            cells = list(chain.from_iterable(pick(tuple(row)) for row in chunk))
             try:
                 values = reading.values(cells)
             except _Refused as refused:
@@ -108,6 +113,19 @@ def read_block(
             break
         reading = _Reading(small, mark)
     return block
+
+
+def _plain_lines(rows: Sequence[Row], columns: Sequence[int], point_is_decimal: bool) -> Floats | None:
+    """NumPy's own reading of unsplit lines, where every cell is a number that can be read only one way."""
+    lines = [row for row in rows if isinstance(row, Line)]
+    if len(lines) < len(rows):
+        return None
+    contents, kind = [line.content for line in lines], float if point_is_decimal else np.int64
+    try:
+        values = np.loadtxt(contents, kind, None, lines[0].separator, usecols=columns, ndmin=2)
+    except ValueError:
+        return None
+    return values if np.isfinite(values).all() else None
 
 
 def _mark_from_totals(block: Floats, assumed: str) -> str | None:

@@ -12,7 +12,7 @@ from engine.files import limits
 from engine.jobs import Job
 
 Cell = str | float
-Row = tuple[Cell, ...]
+Row = Sequence[Cell]
 
 HEADER_SEARCH_ROWS = 60
 SUMMARIES = frozenset(
@@ -69,10 +69,8 @@ class Sheet:
         top = self.rows[header]
 
         def summarises(cells: Row) -> bool:
-            return any(
-                isinstance(cell, str) and cell.lower().rstrip(":") in SUMMARIES
-                for cell in cells[:1] + cells[1:2] * (cells[0] == "")
-            )
+            label = cells[0] or cells[min(1, len(cells) - 1)]
+            return isinstance(label, str) and label.lower().rstrip(":") in SUMMARIES
 
         return [
             at for at in range(header + 1, len(self.rows)) if self.rows[at] != top and not summarises(self.rows[at])
@@ -104,13 +102,13 @@ def build_sheet(file: str, name: str, numbered_rows: Iterable[tuple[int, Row]], 
         if line % 64 == 0 or width > 10_000:
             job.check()
             limits.within(line, limits.ROWS, "rows", file)
-        if row.count("") < len(row):
+        if row and (row[0] != "" or any(cell != "" for cell in row)):
             rows.append(row)
             lines.append(line)
             width = max(width, len(row))
             if width * len(rows) > limits.CELLS:
                 limits.within(width * len(rows), limits.CELLS, "cells", file)
-    rows = [row if len(row) == width else row + (ABSENT,) * (width - len(row)) for row in rows]
+    rows = [row if len(row) == width else (*row, *(ABSENT,) * (width - len(row))) for row in rows]
     used = [any(row[column] != "" for row in rows) for column in range(width)]
     if not all(used):
         rows = [tuple(compress(row, used)) for row in rows]

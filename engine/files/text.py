@@ -5,18 +5,22 @@ import io
 import locale
 import os
 import re
+from collections.abc import Iterator
 from itertools import islice, pairwise
 
 import chardet
 
 from engine.errors import InputError
-from engine.files.sheet import Sheet, build_sheet, composed
+from engine.files.lines import Line
+from engine.files.sheet import HEADER_SEARCH_ROWS, Row, Sheet, build_sheet, composed
 from engine.jobs import Job
 
 # A few accented names are too little to tell code pages apart, so where Windows has its own, that is the only one.
 _CODE_PAGE = locale.getencoding() if os.name == "nt" else "cp1252"
 ENCODINGS = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", _CODE_PAGE]
 ENCODINGS += ["cp1250", "cp1251", "cp932", "cp949", "gb18030"] * (_CODE_PAGE == "cp1252")
+LARGE_CHARACTERS = 200_000
+_LINE, _UNIX_LINE = re.compile(r"([^\r\n]*)(?:\r\n?|\n|\Z)"), re.compile(r"(.*)\n?")
 SEPARATORS = "\t;,|"
 NUMBER = re.compile(r"\s*[-+]?[\d.,]+(e[-+]?\d+)?\s*%?", re.IGNORECASE)
 
@@ -34,7 +38,7 @@ def find_separator(content: str) -> str:
     """The separator under which neighbouring lines agree in width and numbers stand alone."""
     if declared := re.match(r'"?sep=(.)', content):
         return declared[1]
-    lines = [line for line in islice(io.StringIO(content[:4_000_000], newline=None), 300) if line.strip()]
+    lines = [found[1] for found in islice(_LINE.finditer(content, 0, 4_000_000), 300) if found[1].strip()]
     if sum("\t" in line.strip() for line in lines) * 2 > len(lines):
         return "\t"
 
@@ -51,18 +55,26 @@ def find_separator(content: str) -> str:
 
 def read_text(file: str, data: bytes, job: Job) -> Sheet:
     content = decode(data).lstrip("\ufeff").rstrip("\x1a")
-    if not content.strip() or "\0" in content:
+    if not content or content.isspace() or "\0" in content:
         raise Unreadable(f"{file} is empty, damaged or not a table. Export it again as CSV, text or Excel.")
-    stream = io.StringIO(content, newline="")
     reader = csv.reader(())
     try:
-        reader = csv.reader(stream, delimiter=find_separator(content), skipinitialspace=True)
-        del content
+        separator = find_separator(content)
+        if len(content) > LARGE_CHARACTERS and separator != " " and '"' not in content:
+            return build_sheet(file, "", enumerate(_plain_rows(content, separator), start=1), job)
+        reader = csv.reader(io.StringIO(content, newline=""), delimiter=separator, skipinitialspace=True)
         sheet = build_sheet(file, "", ((reader.line_num, tuple(map(str.strip, row))) for row in reader), job)
     except csv.Error as error:
         raise Unreadable(f"{file}, line {reader.line_num}: not a table, or a quote is never closed.") from error
     _refuse_swallowed_lines(sheet, reader.dialect.delimiter)
     return sheet
+
+
+def _plain_rows(content: str, separator: str) -> Iterator[Row]:
+    """With no quotes, a line is a row. The first are split at once, since they are looked at again and again."""
+    for number, found in enumerate(_LINE.finditer(content) if "\r" in content else _UNIX_LINE.finditer(content)):
+        line = Line(found[1], separator)
+        yield line if number > HEADER_SEARCH_ROWS and len(line) > 24 else tuple(line)
 
 
 def _refuse_swallowed_lines(sheet: Sheet, separator: str) -> None:

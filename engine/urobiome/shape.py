@@ -86,7 +86,7 @@ def find_shape(sheet: Sheet) -> Shape | None:
         and (word(header[0]) not in RANKS or not is_number(body[0][1]))
     ):
         header = ("", *header[:-1])  # R writes no header over its row names
-    words = [word(cell) for cell in header[:_PROBE] + header[_PROBE:][-20:]]
+    words = [word(cell) for cell in (*header[:_PROBE], *header[_PROBE:][-20:])]
     edges = sorted({*range(min(12, len(header))), *range(max(0, len(header) - 12), len(header))})
     down = max(_taxon_share([row[column] for row in body]) for column in edges)
     across = _taxon_share([cell for cell in header[1:_PROBE] if not _known(cell)])

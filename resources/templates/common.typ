@@ -13,7 +13,7 @@
   set document(title: title)
   set text(font: data.fonts, size: 7.5pt, fill: tone("ink"), ligatures: false, features: (calt: 0))
   set par(leading: 0.5em, spacing: 0.8em)
-  set block(spacing: 7pt)
+  set block(spacing: 10pt)
   set page(paper: data.heads.first().paper, margin: (x: 37pt, top: 66pt, bottom: 40pt), header-ascent: 8pt)
   set page(footer: {
     set text(size: 6.5pt, fill: tone("muted"))
@@ -55,7 +55,7 @@
   all.filter(drawn => drawn.wide).map(chart).join()
 }
 
-#let listing(columns, header, cells, align: left) = table(
-  columns: columns, align: align, inset: (x: 3pt, y: 2.6pt), stroke: (_, _) => (bottom: rule),
+#let listing(columns, header, cells, align: left, gap: 3pt) = table(
+  columns: columns, align: align, inset: (x: gap, y: 2.6pt), stroke: (_, _) => (bottom: rule),
   table.header(..header.map(muted)), ..cells,
 )

@@ -10,17 +10,16 @@
 #for section in data.sections {
   heading(section.title)
   if section.text != "" { block(sticky: section.charts.len() + section.tables.len() > 0, section.text) }
-  if section.facts.len() > 0 { block(below: 10pt, facts(section.facts, width: 150pt)) }
+  if section.facts.len() > 0 { block(below: 10pt, sticky: section.charts.len() > 0, facts(section.facts, width: 150pt)) }
   charts(section.charts)
   for listed in section.tables {
     set text(size: 7pt)
     v(3pt)
     subhead(listed.title)
-    listing(
-      (auto,) * (listed.header.len() - 1) + (auto,), listed.header,
+    block(breakable: listed.rows.len() > 8, listing(
+      (auto,) * listed.header.len(), listed.header, listed.rows.flatten().map(wrapped), gap: 6pt,
       align: listed.numeric.map(numeric => if numeric { right } else { left }),
-      listed.rows.flatten().map(value => pad(right: 5pt, wrapped(value))),
-    )
+    ))
     if listed.more != "" { muted(listed.more) }
   }
 }

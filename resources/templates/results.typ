@@ -68,7 +68,7 @@
         ..row.slice(0, 3), text(fill: tone(row.at(4)), row.at(3)),
       )).flatten()) + facts(result.provenance, width: 38pt),
       if result.values.len() > 0 {
-        listing((auto, auto, 1fr), ("Measured", result.unit, ""), align: (left, right, left), result.values.flatten())
+        listing((auto, 40pt, 1fr), ("Measured", result.unit, ""), align: (left, right, left), result.values.flatten())
       },
     )
     grid(

@@ -27,10 +27,9 @@ def process(*arguments, times=3):
         "print(time.perf_counter() - start, use.ru_maxrss / 1024); sys.exit(bool(status))"
     )
     command = [sys.executable, "-S", "-c", middleman, sys.executable, *map(str, arguments)]
-    environment = os.environ | {"PYTHONPATH": str(ROOT)}
-    runs = (
-        subprocess.run(command, cwd=ROOT, env=environment, stdout=subprocess.PIPE, check=True) for _ in range(times)
-    )
+    # The peers' libraries come compiled to bytecode, and so does an installed UroCall.
+    environment = os.environ | {"PYTHONPATH": str(ROOT), "PYTHONDONTWRITEBYTECODE": ""}
+    runs = (subprocess.run(command, cwd=ROOT, env=environment, capture_output=True, check=True) for _ in range(times))
     return min(tuple(map(float, run.stdout.split())) for run in runs)
 
 

@@ -201,3 +201,22 @@ def test_an_unclosed_quote_does_not_swallow_patients(write):
 def test_a_comma_inside_an_unquoted_cell_does_not_shift_the_row(write):
     with pytest.raises(InputError, match="more cells than the header"):
         read(write("t.csv", "Sample,Target,Ct\nP1,ACTB,24.5\nP1,18S,16.5\nP1,PCA3,30,5\n"))
+
+
+@pytest.mark.parametrize("odd", ["7", "7.5", " 7 ", "", "1.234", "1e3", "inf", "7,5", "x"])
+@pytest.mark.parametrize("end", ["\n", "\r\n", "\r"])
+def test_a_large_table_reads_as_a_small_one_does(odd, end, write, monkeypatch):
+    rows = [
+        ["Genus", *(f"S{n}" for n in range(30))],
+        *([f"Genus{n}monas", *range(n, n + 30)] for n in range(1500)),
+        [],
+        ["Footer"],
+    ]
+    rows[1400][20] = odd
+    path = write("t.tsv", delimited(rows, "\t", end))
+    outcomes = []
+    for size in (0, 10**9):
+        monkeypatch.setattr("engine.files.text.LARGE_CHARACTERS", size)
+        loaded = load(Dropped(path), Context())
+        outcomes.append(str(loaded.problem or loaded.readings[0].values.tolist()))
+    assert outcomes[0] == outcomes[1]

@@ -1,0 +1,36 @@
+"""A row of a wide, plain text table that is split only as far as it is looked at.
+
+Making an object of every cell is most of the cost of a large table, whose counts NumPy can read from its lines.
+"""
+
+from collections.abc import Iterator, Sequence
+from typing import overload
+
+
+class Line(Sequence[str]):
+    __slots__ = ("_width", "content", "separator")
+
+    def __init__(self, content: str, separator: str) -> None:
+        self.content, self.separator, self._width = content, separator, content.count(separator) + 1
+
+    def __len__(self) -> int:
+        return self._width
+
+    def __iter__(self) -> Iterator[str]:
+        return map(str.strip, self.content.split(self.separator))
+
+    @overload
+    def __getitem__(self, at: int) -> str: ...
+    @overload
+    def __getitem__(self, at: slice) -> tuple[str, ...]: ...
+    def __getitem__(self, at: int | slice) -> str | tuple[str, ...]:
+        if isinstance(at, slice):
+            return tuple(self)[at]
+        if 2 * at >= self._width > at:
+            at -= self._width
+        if at < 0:
+            return self.content.rsplit(self.separator, -at)[at].strip()
+        return self.content.split(self.separator, at + 1)[at].strip()
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Sequence) and self[0] == other[0] and tuple(self) == tuple(other)
