@@ -90,7 +90,7 @@ def roc_facts(reference: Reference, score: float | None = None, prevalence: floa
     if score is not None:
         facts.append(("At this score", rates(score)))
         if prevalence is None:
-            facts.append(("PPV and NPV", "Not shown until the lab states its prevalence in Settings"))
+            facts.append(("PPV and NPV", "Not shown: the lab has stated no prevalence"))
         else:
             values = predictive_values(*reference.rates(reference.cutoff), prevalence)
             ppv, npv = ("undefined" if value is None else f"{about}{value:.0%}" for value in values)

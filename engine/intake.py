@@ -140,6 +140,9 @@ def _owner(sheet: Sheet, context: Context) -> str:
 def _read_sheet(owner: str, sheet: Sheet, source: Source, context: Context) -> list[Reading]:
     if owner != SAMPLE_SHEET:
         return list(assay_named(owner).read_sheet(sheet, source, context))
-    infos = samplesheet.read_sample_sheet(sheet, context.settings.date_order)
+    try:
+        infos = samplesheet.read_sample_sheet(sheet, context.settings.date_order)
+    except InputError as problem:
+        raise samplesheet.UnreadSheet(str(problem)) from None
     kind = f"Sample sheet, {counted(len(infos), 'sample')}"
     return [Reading(assay=SAMPLE_SHEET, file=source.file, sheet=sheet.name, kind=kind, infos=infos)]

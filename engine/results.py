@@ -76,6 +76,7 @@ class Check:
 class Control:
     """A control's state in a run. A positive control has a Ct, which is followed across runs."""
 
+    assay: str
     source: SourceFile
     plate: str
     kind: str

@@ -25,6 +25,7 @@ class Batch:
     controls: tuple[Control, ...] = ()
     problems: tuple[InputError, ...] = ()
     notes: tuple[str, ...] = ()
+    files: tuple[SourceFile, ...] = ()
     listed_in: Mapping[str, Sequence[str]] = field(
         default_factory=dict
     )  # the IDs in each sample sheet, by its checksum
@@ -104,7 +105,14 @@ def score_batch(
         for r in readings
         if r.infos
     }
-    return Batch(tuple(results), tuple(controls), tuple(problems), tuple(notes), listed_in)
+    return Batch(
+        tuple(results),
+        tuple(controls),
+        tuple(problems),
+        tuple(notes),
+        tuple(reading.file for reading in readings),
+        listed_in,
+    )
 
 
 def score_samples(

@@ -22,7 +22,7 @@ from gui.lab import Lab
 from gui.results.screen import ResultsScreen
 from gui.tasks import Runner
 from gui.theme import theme
-from gui.widgets.basics import STRETCH, column, literal, panel, row
+from gui.widgets.basics import STRETCH, column, finish_typing, literal, panel, row
 from gui.widgets.dialogs import ask_files, ask_folder
 from gui.widgets.screen import Screen
 
@@ -81,6 +81,7 @@ class MainWindow(QMainWindow):
         return SettingsScreen(self.lab)
 
     def open_screen(self, name: str) -> None:
+        finish_typing()
         screen: QWidget = getattr(self, name)
         if self._screens.indexOf(screen) < 0:
             self._screens.addWidget(screen)
@@ -128,6 +129,7 @@ class MainWindow(QMainWindow):
         ) -> None:
             item = menu.addAction(text)
             item.setShortcut(QKeySequence(keys))
+            item.triggered.connect(finish_typing)
             item.triggered.connect(lambda: action())
 
         standard = QKeySequence.StandardKey
@@ -219,6 +221,7 @@ class MainWindow(QMainWindow):
             save_json(_STATE_FILE, {"layout": layout, "recent": self.recent}, _STATE_FORMAT)
 
     def closeEvent(self, event: QCloseEvent) -> None:
+        finish_typing()
         self._save_state()
         self.results.workspace.hold_saving(False)
         self.hide()

@@ -119,7 +119,11 @@ def _score(arguments: Namespace) -> None:
 
         saved = save_batch(batch, letterhead(context.settings), operator, arguments.lot)
         entries = saved.entries
-        notes += saved.notes + ["Examples are not saved."] * any(result.is_example for result in batch.results)
+        notes += (
+            saved.notes
+            + [saved.withheld] * bool(saved.withheld)
+            + ["Examples are not saved."] * any(result.is_example for result in batch.results)
+        )
     for form, path in _wanted(arguments):
         export_report(Report(letterhead(context.settings), entries, batch.controls), form, path)
     output.print_results(entries, arguments.json, notes)

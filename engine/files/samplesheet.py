@@ -13,6 +13,10 @@ from engine.files.numbers import is_missing, small_number
 from engine.files.sheet import Cell, Sheet, text, word
 
 
+class UnreadSheet(InputError):
+    """A sample sheet was refused. Scoring without it could give a call that it rules out."""
+
+
 @dataclass(frozen=True)
 class SampleInfo:
     sample: str

@@ -109,7 +109,7 @@ def laid_out(plate: Plate, plates: Sequence[Plate], layouts: Sequence[Layout], a
     raise NeedsLayout(
         plate,
         f"{plate.title} does not say which {' and '.join(lacking) or 'samples and targets'} its wells hold. "
-        f"Lay out the plate in the window, or add a layout file (--layout).{multiplex}",
+        f"Lay out the plate in the window, or add a layout file.{multiplex}",
     )
 
 

@@ -6,7 +6,7 @@ from engine.errors import listed
 from engine.options import Choices, Option
 from engine.qpcr.markers import REFERENCES
 from engine.qpcr.samples import DARK_CT, Expression, Level, Run
-from engine.qpcr.wells import Role
+from engine.qpcr.wells import KEY, Role
 from engine.results import Check, Control, Effect, Flag, Status
 
 REFERENCE_CT = Option(
@@ -166,7 +166,7 @@ def control_states(runs: Sequence[Run], limits: Choices) -> Iterator[Control]:
         file, title = run.plate.file, run.plate.title
         for role, levels in run.controls.items():
             if not levels:
-                yield Control(file, title, role.value, "All targets", "None on the plate", Status.NOT_ASSESSED)
+                yield Control(KEY, file, title, role.value, "All targets", "None on the plate", Status.NOT_ASSESSED)
             for target, level in levels.items():
                 if role is Role.POSITIVE:
                     ct = level.ct if level.cts else None
@@ -190,6 +190,7 @@ def control_states(runs: Sequence[Run], limits: Choices) -> Iterator[Control]:
                         else Status.WARNING
                     )
                 yield Control(
+                    KEY,
                     file,
                     title,
                     role.value,

@@ -5,7 +5,7 @@ import shutil
 import sqlite3
 import tempfile
 import zipfile
-from contextlib import closing
+from contextlib import closing, suppress
 from datetime import datetime
 from pathlib import Path
 
@@ -40,6 +40,9 @@ def back_up(path: Path) -> None:
 
 def restore(path: Path, who: str) -> Path | None:
     """Returns the folder to which anything that was there has been moved."""
+    last_record = 0
+    with suppress(InputError), transaction() as store:  # it may be the damage that calls for the restore
+        last_record = store.execute("SELECT coalesce(max(seq), 0) FROM sqlite_sequence").fetchone()[0]
     try:
         with zipfile.ZipFile(path) as archive, tempfile.TemporaryDirectory(dir=private_home()) as folder:
             members = [member for member in archive.infolist() if _MEMBER.fullmatch(member.filename)]
@@ -62,6 +65,9 @@ def restore(path: Path, who: str) -> Path | None:
             f"{path.name} could not be restored: it is damaged, or the data folder is in use or read-only."
         ) from error
     with transaction(writing=True) as store:
+        # The lab system may hold records that came after the backup, so their numbers are not used again.
+        if not store.execute("UPDATE sqlite_sequence SET seq = max(seq, ?)", (last_record,)).rowcount:
+            store.execute("INSERT INTO sqlite_sequence VALUES ('results', ?)", (last_record,))
         log(store, who, "Restored from a backup")
     return aside
 

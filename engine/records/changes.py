@@ -1,14 +1,15 @@
-"""What people do to stored results: release, amend, name the lot, erase."""
+"""What people do to stored results: release, amend and retract."""
 
+import sqlite3
 from collections.abc import Sequence
 from dataclasses import replace
 from datetime import date
 
-from engine.errors import InputError, counted
+from engine.errors import InputError
 from engine.models.card import Evidence
 from engine.records import rows
 from engine.records.saving import supersede
-from engine.records.store import Store, connection, log, transaction
+from engine.records.store import Store, log, transaction
 from engine.reports.content import Letterhead, Signoff, State, now
 
 
@@ -49,18 +50,23 @@ def amend(record: int, who: str, reason: str, patient: str, name: str, collected
             raise InputError(
                 "Only a released result can be amended. To change a draft, correct its files and drop them again."
             )
-        old, version = entry.result.info, entry.signoff.version
-        for pending in store.execute(
-            "SELECT id, version FROM results WHERE sample = ? AND amends = ? AND state = 'draft'",
-            (row["sample"], record),
-        ).fetchall():
-            supersede(store, pending["id"], who, "By a later amendment")
-            version = max(version, pending["version"])
+        old = entry.result.info
         info = replace(old, patient=patient.strip(), name=name.strip(), collected=collected)
+        if old.born and collected != old.collected and replace(info, age=None).years != old.age:
+            raise InputError(
+                "That date changes the patient's age, which bears on the call. "
+                "Correct the sample sheet and drop it again."
+            )
+        _drop_pending_amendments(store, row, who)
+        version = rows.next_version(store, row["lineage"])
         signoff = Signoff(
-            now(), who, row["lot"], version=version + 1, amends=record, reason=reason, retest_of=row["retest_of"]
+            now(), who, row["lot"], version=version, amends=record, reason=reason, retest_of=row["retest_of"]
         )
-        new = rows.insert(store, replace(entry.result, info=info), signoff, row["run"], row["card"], row["letterhead"])
+        new = rows.insert(
+            store, replace(entry.result, info=info), signoff, row["run"], row["card"], row["letterhead"], row["lineage"]
+        )
+        # It answers to the same input as the original, so that scoring those files again does not undo it.
+        store.execute("UPDATE results SET digest = ? WHERE id = ?", (row["digest"], new))
         changed = [
             f"{field} “{getattr(old, field) or ''}” to “{getattr(info, field) or ''}”"
             for field in ("patient", "name", "collected")
@@ -70,58 +76,19 @@ def amend(record: int, who: str, reason: str, patient: str, name: str, collected
         return new
 
 
-def set_lot(records: Sequence[int], who: str, lot: str) -> None:
-    """On those that are still drafts, and on the controls of their plates."""
+def retract(record: int, who: str, reason: str) -> None:
+    """For a result that should never have been, such as one under the wrong sample's name. It stays, marked so."""
+    who, reason = _require(who, "your name"), _require(reason, "the reason for retracting")
     with transaction(writing=True) as store:
-        for entry in rows.entries_of(store, records):
-            record, old = entry.signoff.record, entry.signoff.lot
-            if entry.signoff.state is State.DRAFT and old != lot:
-                store.execute(
-                    "UPDATE results SET lot = ?, words = ? WHERE id = ?",
-                    (lot, rows.search_words(entry.result, replace(entry.signoff, lot=lot)), record),
-                )
-                store.executemany(
-                    "UPDATE controls SET lot = ? WHERE sha256 = ?",
-                    [(lot, file.sha256) for file in entry.result.sources],
-                )
-                log(store, who, "Lot changed", record, f"From “{old}” to “{lot}”")
+        row = rows.row_of(store, record)
+        if row["state"] not in (State.DRAFT, State.RELEASED):
+            raise InputError(f"Record {record} is already {row['state']}.")
+        _drop_pending_amendments(store, row, who)
+        store.execute("UPDATE results SET state = 'retracted' WHERE id = ?", (record,))
+        log(store, who, "Retracted", record, reason)
 
 
-def records_of_patient(store: Store, patient: str, sample: str) -> list[int]:
-    """The patient's results, with those of their samples that name no patient. With no patient, the sample's."""
-    found = store.execute(
-        "SELECT id FROM results WHERE patient = ?1 AND ?1 != '' UNION SELECT id FROM results WHERE +patient = '' "
-        "AND sample IN (SELECT sample FROM results WHERE patient = ?1 AND ?1 != '' UNION SELECT ?2)",
-        (patient, sample),
-    )
-    return [row[0] for row in found]
-
-
-def erase_patient(patient: str, sample: str, who: str) -> int:
-    """Removes the results, and every stored file that they came from or that lists the patient. Counts the results."""
-    who = _require(who, "your name")
-    with transaction(writing=True) as store:
-        records = set(records_of_patient(store, patient, sample))
-        for record in list(records):  # an original that an amendment moved to this patient is theirs too
-            while record := rows.row_of(store, record)["amends"]:
-                if not store.execute("SELECT 1 FROM results WHERE id = ?", (record,)).fetchone():
-                    break
-                records.add(record)
-        names = {patient, sample} - {""}
-        files: set[str] = set()
-        for record in records:
-            names.add(rows.row_of(store, record)["sample"])
-            files.update(row[0] for row in store.execute("SELECT sha256 FROM result_files WHERE result = ?", (record,)))
-            store.execute("DELETE FROM audit_details WHERE audit IN (SELECT id FROM audit WHERE result = ?)", (record,))
-            store.execute("DELETE FROM results WHERE id = ?", (record,))
-            log(store, who, "Erased", record)
-        for name in names:
-            files.update(row[0] for row in store.execute("SELECT sha256 FROM mentions WHERE name = ?", (name,)))
-            store.execute("DELETE FROM mentions WHERE name = ?", (name,))
-            store.execute("DELETE FROM audit_details WHERE instr(detail, ?)", (f"“{name}”",))
-        store.executemany("UPDATE files SET content = NULL WHERE sha256 = ?", [(checksum,) for checksum in files])
-        store.execute("DELETE FROM runs WHERE id NOT IN (SELECT run FROM results)")
-        log(store, who, f"Patient erased: {counted(len(records), 'result')}")
-    with connection(create=True) as store:
-        store.execute("VACUUM")  # also clears what index pages still held
-    return len(records)
+def _drop_pending_amendments(store: Store, row: sqlite3.Row, who: str) -> None:
+    pending = "SELECT id FROM results WHERE lineage = ? AND amends = ? AND state = 'draft'"
+    for draft in store.execute(pending, (row["lineage"], row["id"])).fetchall():
+        supersede(store, draft["id"], who, "Overtaken by a later change")

@@ -6,6 +6,7 @@ from pathlib import Path
 from engine.files.stored import replacing
 from engine.records import rows
 from engine.records.store import transaction
+from engine.reports.content import State
 
 COLUMNS = (
     "record",
@@ -37,7 +38,12 @@ def _as_text(value: object) -> object:
 
 def export_released(path: Path) -> int:
     with transaction() as store:
-        records = [row[0] for row in store.execute("SELECT id FROM results WHERE state = 'released' ORDER BY id")]
+        records = [
+            row[0]
+            for row in store.execute(
+                "SELECT id FROM results WHERE state IN ('released', 'retracted') AND approver != '' ORDER BY id"
+            )
+        ]
     with replacing(path) as scratch, scratch.open("w", encoding="utf-8", newline="") as stream:
         writer = csv.writer(stream)
         writer.writerow(COLUMNS)
@@ -54,8 +60,7 @@ def export_released(path: Path) -> int:
                     result.info.patient,
                     result.info.collected,
                     card.assay,
-                    result.call,
-                    result.score,
+                    *((result.call, result.score) if signoff.state is State.RELEASED else (State.RETRACTED, None)),
                     result.reference.cutoff,
                     " ".join(flag.code for flag in result.flags),
                     card.name,

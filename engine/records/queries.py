@@ -11,7 +11,6 @@ from engine.errors import InputError
 from engine.files.source import SourceFile
 from engine.files.stored import write_whole
 from engine.records import rows
-from engine.records.changes import records_of_patient
 from engine.records.store import transaction
 from engine.reports.content import Entry, Report, Signoff, Table, minute
 from engine.results import Call, Control
@@ -35,6 +34,7 @@ class Listed:
     patient: str
     assay: str
     model: str
+    evidence: str
     call: Call
     score: float | None
     signoff: Signoff
@@ -43,7 +43,7 @@ class Listed:
 def search(wanted: Search) -> list[Listed]:
     """The latest first."""
     conditions = {
-        "instr(words, ?)": wanted.text.strip().casefold(),
+        "instr(words || folded(lot), ?)": wanted.text.strip().casefold(),
         "assay = ?": wanted.assay,
         "call = ?": wanted.call,
         "state = ?" if wanted.state else "state != ?": "" if wanted.state == "all" else wanted.state or "superseded",
@@ -56,7 +56,16 @@ def search(wanted: Search) -> list[Listed]:
             (*used.values(), wanted.most),
         )
         return [
-            Listed(r["sample"], r["patient"], r["assay"], r["model"], Call(r["call"]), r["score"], rows.signoff_of(r))
+            Listed(
+                r["sample"],
+                r["patient"],
+                r["assay"],
+                r["model"],
+                r["evidence"],
+                Call(r["call"]),
+                r["score"],
+                rows.signoff_of(r),
+            )
             for r in found
         ]
 
@@ -66,9 +75,9 @@ def entries(records: Sequence[int]) -> list[Entry]:
         return rows.entries_of(store, records)
 
 
-def patient_entries(patient: str, sample: str) -> list[Entry]:
+def patient_entries(record: int) -> list[Entry]:
     with transaction() as store:
-        return rows.entries_of(store, records_of_patient(store, patient, sample))
+        return rows.entries_of(store, rows.records_of_patient(store, record))
 
 
 def stored_report(records: Sequence[int]) -> Report:
@@ -81,10 +90,7 @@ def stored_report(records: Sequence[int]) -> Report:
         for run in sorted({rows.row_of(store, record)["run"] for record in records}):
             stored = rows.unpack(store.execute("SELECT controls FROM runs WHERE id = ?", (run,)).fetchone()[0])
             controls |= dict.fromkeys(msgspec.convert(stored, list[Control]))
-    folders = {Path(file.path).parent for entry in found for file in entry.result.sources}
-    return Report(
-        found[0].letterhead, found, [control for control in controls if Path(control.source.path).parent in folders]
-    )
+    return Report(found[0].letterhead, found, list(controls))
 
 
 def audit_trail(records: Sequence[int] | None = None, most: int = 1000) -> Table:

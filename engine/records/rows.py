@@ -48,14 +48,15 @@ def search_words(result: Result, signoff: Signoff) -> str:
         info.patient,
         info.name,
         result.card.name,
-        signoff.lot,
         signoff.scored_at[:10],
         str(info.collected or ""),
     )
-    return "\n".join(words).casefold()
+    return "\n".join([*words, ""]).casefold()
 
 
-def insert(store: Store, result: Result, signoff: Signoff, run: int, card: str, letterhead: str) -> int:
+def insert(
+    store: Store, result: Result, signoff: Signoff, run: int, card: str, letterhead: str, lineage: int | None
+) -> int:
     values = {name: getattr(signoff, name) for name in _SIGNOFF_COLUMNS} | {
         "run": run,
         "sample": result.sample,
@@ -76,10 +77,28 @@ def insert(store: Store, result: Result, signoff: Signoff, run: int, card: str, 
         f"INSERT INTO results ({', '.join(values)}) VALUES ({', '.join('?' * len(values))})", tuple(values.values())
     ).lastrowid
     assert record is not None
+    store.execute("UPDATE results SET lineage = ? WHERE id = ?", (lineage or record, record))
     store.execute("INSERT INTO contents VALUES (?, ?, ?)", (record, card, pack(vars(result) | {"card": None})))
     links = [(record, file.sha256, file in result.sources) for file in (*result.sources, *result.companions)]
     store.executemany("INSERT OR IGNORE INTO result_files VALUES (?, ?, ?)", links)
     return record
+
+
+def next_version(store: Store, lineage: int) -> int:
+    return int(store.execute("SELECT max(version) + 1 FROM results WHERE lineage = ?", (lineage,)).fetchone()[0])
+
+
+def records_of_patient(store: Store, record: int) -> list[int]:
+    """Every record under this one's patient ID, with the earlier versions of their results, whoever those named."""
+    row = row_of(store, record)
+    if not row["patient"]:
+        return [each[0] for each in store.execute("SELECT id FROM results WHERE lineage = ?", (row["lineage"],))]
+    found = store.execute(
+        "SELECT id FROM results WHERE patient = ?1 UNION SELECT id FROM results WHERE +state = 'superseded' "
+        "AND lineage IN (SELECT lineage FROM results WHERE patient = ?1 AND state != 'superseded')",
+        (row["patient"],),
+    )
+    return [each[0] for each in found]
 
 
 def signoff_of(row: sqlite3.Row) -> Signoff:

@@ -3,58 +3,67 @@
 import hashlib
 import sqlite3
 import zlib
-from collections.abc import Collection, Sequence
+from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
 
-from engine.errors import counted
+from engine.errors import listed
 from engine.files import limits
 from engine.files.source import SourceFile
 from engine.jobs import UNWATCHED, Job
 from engine.records import rows
 from engine.records.store import Store, log, transaction
-from engine.reports.content import Entry, Letterhead, Signoff, State, minute, now
+from engine.records.versions import Versions
+from engine.reports.content import Entry, Letterhead, Signoff, State, now
 from engine.results import Call, Result
 from engine.scoring import Batch
 
 COPIED_BYTES = 5 * limits.MB
+WITHHELD = (
+    "Not saved: {}. The record has a version with more behind it, such as a sample sheet, another plate or excluded "
+    "wells, and that one stands."
+)
+_NOTES = {
+    "seen": "Scored before from these files, and not saved twice: {}.",
+    "amends": "Different from what was released: {}. The released result stands until the amendment is released.",
+    "namesake": "The record has another result for {}, from other files. "
+    "Both stand; if one is wrong, retract it in History.",
+    "orphan": "These files no longer yield {}, but its result still stands. If it is wrong, retract it in History.",
+}
 
 
 @dataclass(frozen=True)
 class Saved:
-    entries: list[Entry]  # one for each result, examples included
+    entries: list[Entry]  # one for each result, saved or not
     notes: list[str]
+    withheld: str = ""  # says which results were not saved, since `insist` was not given
 
 
 def save_batch(
-    batch: Batch, head: Letterhead, operator: str, lot: str, on_screen: Collection[int] = (), job: Job = UNWATCHED
+    batch: Batch,
+    head: Letterhead,
+    operator: str,
+    lot: str,
+    on_screen: Sequence[Entry] = (),
+    insist: bool = False,
+    job: Job = UNWATCHED,
 ) -> Saved:
-    """`on_screen` holds the records of this batch as it stood before the user's last change."""
+    """`on_screen` is what this batch's last save returned, before the user's latest change."""
     fresh = Signoff(now(), operator, lot)
-    if all(result.is_example for result in batch.results):
+    if all(result.is_example for result in batch.results) and not any(entry.signoff.record for entry in on_screen):
         return Saved([Entry(result, fresh) for result in batch.results], [])
     with transaction(writing=True) as store:
-        saver = _Saver(store, batch, head, fresh)
+        saver = _Saver(store, batch, head, fresh, Versions(store, batch, on_screen))
         entries = []
         for done, result in enumerate(batch.results):
             job.step(done / len(batch.results), "Saving")
-            entries.append(Entry(result, fresh) if result.is_example else saver.save(result))
-        kept = {entry.signoff.record for entry in entries}
-        saver.withdraw([record for record in on_screen if record not in kept])
-    earlier = [signoff for signoff in saver.earlier if signoff.record not in on_screen]
-    notes = []
-    if earlier:
-        first = minute(min(signoff.scored_at for signoff in earlier))
-        notes.append(
-            f"These files were scored before, first on {first}: {counted(len(earlier), 'sample')} already "
-            "had a record. Nothing was saved twice."
-        )
-    if amendments := sum(bool(entry.signoff.amends) and entry.signoff.state is State.DRAFT for entry in entries):
-        notes.append(
-            f"{counted(amendments, 'result')} now differs from what was released. "
-            "The released one stands until its amendment is released."
-        )
-    return Saved(entries, notes)
+            entries.append(Entry(result, fresh) if result.is_example else saver.save(result, insist))
+        if not batch.problems:  # else a sample may only be waiting for an answer
+            saver.withdraw_the_vanished()
+    notes = [words.format(listed(saver.noted[kind])) for kind, words in _NOTES.items() if saver.noted[kind]]
+    return Saved(entries, notes, WITHHELD.format(listed(saver.noted["withheld"])) if saver.noted["withheld"] else "")
 
 
 def supersede(store: Store, record: int, who: str, why: str) -> None:
@@ -63,107 +72,103 @@ def supersede(store: Store, record: int, who: str, why: str) -> None:
 
 
 class _Saver:
-    def __init__(self, store: Store, batch: Batch, head: Letterhead, fresh: Signoff) -> None:
-        self.store, self.batch, self.fresh = store, batch, fresh
-        self.earlier: list[Signoff] = []
+    def __init__(self, store: Store, batch: Batch, head: Letterhead, fresh: Signoff, versions: Versions) -> None:
+        self.store, self.batch, self.fresh, self.versions = store, batch, fresh, versions
+        self.noted: dict[str, list[str]] = defaultdict(list)
         self._letterhead = rows.share(store, head)
-        self._cards = {
-            id(card): rows.share(store, card) for card in {id(r.card): r.card for r in batch.results}.values()
-        }
-        self._run: int | None = None
+        cards = {id(result.card): result.card for result in batch.results}
+        self._cards = {key: rows.share(store, card) for key, card in cards.items()}
         self._files: set[str] = set()
 
-    def _sources(self, record: int) -> set[str]:
-        return {
-            row[0]
-            for row in self.store.execute("SELECT sha256 FROM result_files WHERE result = ? AND is_source", (record,))
-        }
-
-    def save(self, result: Result) -> Entry:
-        live = "SELECT * FROM results WHERE sample = ? AND assay = ? AND state != 'superseded' ORDER BY id"
-        checksums = {file.sha256 for file in result.sources}
-        versions = [
-            row
-            for row in self.store.execute(live, (result.sample, result.card.assay)).fetchall()
-            if self._sources(row["id"]) & checksums
-        ]
-        self.earlier += map(rows.signoff_of, versions[-1:])
-        card = self._cards[id(result.card)]
-        digest = rows.digest_of(result, card)
-        same = next((row for row in reversed(versions) if row["digest"] == digest), None)
-        for row in versions:
+    def save(self, result: Result, insist: bool) -> Entry:
+        namesakes = self.versions.namesakes(result)
+        earlier = [row for row in namesakes if self.versions.is_earlier_version(row, result)]
+        digest = rows.digest_of(result, self._cards[id(result.card)])
+        same = next((row for row in reversed(earlier) if row["digest"] == digest), None)
+        if earlier and same is not earlier[-1] and not insist and self.versions.would_lose_work(earlier[-1], result):
+            self.noted["withheld"].append(result.sample)
+            return Entry(result, self.fresh)
+        for row in earlier:
             if row["state"] == State.DRAFT and row is not same:
                 supersede(self.store, row["id"], self.fresh.operator, "Scored again, with other input or settings")
-        if same is not None:
-            if same["state"] == State.DRAFT and same["prevalence"] != result.prevalence:
-                self.store.execute("UPDATE results SET prevalence = ? WHERE id = ?", (result.prevalence, same["id"]))
+        entry = self._add(result, earlier) if same is None else self._keep_up(same, result)
+        if same is None and any(row not in earlier and _may_be_confused(row, result) for row in namesakes):
+            self.noted["namesake"].append(result.sample)
+        if entry.signoff.amends and entry.signoff.state is State.DRAFT:
+            self.noted["amends"].append(result.sample)
+        return entry
+
+    def _keep_up(self, row: sqlite3.Row, result: Result) -> Entry:
+        """The result is already stored. A draft follows the operator, lot and prevalence that are now in force."""
+        record, seen = row["id"], row["id"] in self.versions.in_batch
+        if not any(self.versions.in_batch):
+            self.noted["seen"].append(result.sample)
+        wanted = {"prevalence": result.prevalence, "lot": self.fresh.lot or row["lot"]}
+        wanted |= {"operator": self.fresh.operator} if seen and self.fresh.operator and not row["reason"] else {}
+        for column, value in wanted.items():
+            if row["state"] == State.DRAFT and value != row[column]:
+                self.store.execute(f"UPDATE results SET {column} = ? WHERE id = ?", (value, record))
                 log(
                     self.store,
                     self.fresh.operator,
-                    "Prevalence changed",
-                    same["id"],
-                    f"From {same['prevalence']} to {result.prevalence}",
+                    f"{column.capitalize()} changed",
+                    record,
+                    f"From “{row[column] or ''}” to “{value or ''}”",
                 )
-            return (
-                rows.entries_of(self.store, [same["id"]])[0]
-                if same["state"] == State.RELEASED
-                else Entry(result, rows.signoff_of(same))
-            )
+                if column == "lot":
+                    self.store.executemany(
+                        "UPDATE controls SET lot = ? WHERE sha256 = ?",
+                        [(value, file.sha256) for file in result.sources],
+                    )
+        if row["state"] == State.DRAFT and not row["reason"]:
+            return Entry(result, rows.signoff_of(rows.row_of(self.store, record)))
+        stored = rows.entries_of(self.store, [record])[0]  # released, or amended by hand: what is stored is what counts
+        return replace(stored, letterhead=None) if row["state"] == State.DRAFT else stored
 
-        signoff = replace(self.fresh, retest_of=self._invalid_attempt(result, versions))
-        if versions:
-            released = next((row["id"] for row in reversed(versions) if row["state"] == State.RELEASED), None)
-            last = versions[-1]
-            signoff = replace(signoff, version=last["version"] + 1, amends=released, lot=last["lot"] or signoff.lot)
+    def _add(self, result: Result, earlier: Sequence[sqlite3.Row]) -> Entry:
+        if earlier:
+            last = earlier[-1]
+            signoff = replace(
+                self.fresh,
+                version=rows.next_version(self.store, last["lineage"]),
+                amends=next((row["id"] for row in reversed(earlier) if row["state"] == State.RELEASED), None),
+                lot=self.fresh.lot or last["lot"],
+                retest_of=last["retest_of"] or self.versions.invalid_attempt(result),
+            )
+            corrected = self.versions.sources(last["id"]) - {file.sha256 for file in self.batch.files}
+            self.store.executemany("DELETE FROM controls WHERE sha256 = ?", [(checksum,) for checksum in corrected])
+        else:
+            signoff = replace(self.fresh, retest_of=self.versions.invalid_attempt(result))
         for file in (*result.sources, *result.companions):
-            self._keep(file)
-        record = rows.insert(self.store, result, signoff, self._run_id(), card, self._letterhead)
+            self._copy(file)
+        card = self._cards[id(result.card)]
+        lineage = earlier[-1]["lineage"] if earlier else None
+        record = rows.insert(self.store, result, signoff, self._run, card, self._letterhead, lineage)
         log(self.store, signoff.operator, "Scored", record, "; ".join([result.call.word, *result.adjustments]))
         return Entry(result, replace(signoff, record=record))
 
-    def _invalid_attempt(self, result: Result, versions: Sequence[sqlite3.Row]) -> int | None:
-        """The latest other result of this sample or patient in this test, if it was invalid."""
-        if versions and versions[-1]["retest_of"]:
-            return int(versions[-1]["retest_of"])
-        found = self.store.execute(
-            "SELECT id, call FROM results WHERE id IN (SELECT id FROM results WHERE sample = ? UNION "
-            "SELECT id FROM results WHERE patient = ?) "
-            "AND assay = ? AND state != 'superseded' ORDER BY id DESC",
-            (result.sample, result.info.patient or None, result.card.assay),
-        ).fetchall()
-        checksums = {file.sha256 for file in result.sources}
-        latest = next((row for row in found if not self._sources(row["id"]) & checksums), None)
-        return latest["id"] if latest and latest["call"] == Call.INVALID else None
+    @cached_property
+    def _run(self) -> int:
+        """Made when the first new result needs it, along with the controls' points for the charts."""
+        examples = {file for result in self.batch.results if result.is_example for file in result.sources}
+        controls = [control for control in self.batch.controls if control.source not in examples]
+        points = {(c.source.sha256, c.plate.removeprefix(c.source.name), c.target): c.ct for c in controls if c.ct}
+        for checksum in {control.source.sha256 for control in controls}:
+            for row in self.store.execute(
+                "SELECT sha256, sheet, target, id FROM controls WHERE sha256 = ?", (checksum,)
+            ).fetchall():
+                if tuple(row)[:3] not in points:  # its wells have since been excluded or renamed
+                    self.store.execute("DELETE FROM controls WHERE id = ?", (row["id"],))
+        self.store.executemany(
+            "INSERT INTO controls VALUES (NULL, ?, ?, ?, ?, ?, ?) ON CONFLICT DO UPDATE SET ct = excluded.ct",
+            [(*point, ct, self.fresh.lot, self.fresh.scored_at) for point, ct in points.items()],
+        )
+        return self.store.execute("INSERT INTO runs VALUES (NULL, ?)", (rows.pack(controls),)).lastrowid or 0
 
-    def _run_id(self) -> int:
-        if self._run is None:
-            sources = {file.sha256 for result in self.batch.results if not result.is_example for file in result.sources}
-            examples = {file.sha256 for result in self.batch.results for file in result.sources} - sources
-            controls = [control for control in self.batch.controls if control.source.sha256 not in examples]
-            self._run = self.store.execute("INSERT INTO runs VALUES (NULL, ?)", (rows.pack(controls),)).lastrowid
-            self.store.executemany(
-                "INSERT INTO controls VALUES (NULL, ?, ?, ?, ?, ?, ?) ON CONFLICT DO UPDATE SET ct = excluded.ct",
-                [
-                    (
-                        c.source.sha256,
-                        c.plate.removeprefix(c.source.name),
-                        c.target,
-                        c.ct,
-                        self.fresh.lot,
-                        self.fresh.scored_at,
-                    )
-                    for c in controls
-                    if c.ct is not None
-                ],
-            )
-        assert self._run is not None
-        return self._run
-
-    def _keep(self, file: SourceFile) -> None:
-        if file.sha256 in self._files:
-            return
+    def _copy(self, file: SourceFile) -> None:
+        known = file.sha256 in self._files
         self._files.add(file.sha256)
-        if self.store.execute("SELECT 1 FROM files WHERE sha256 = ?", (file.sha256,)).fetchone():
+        if known or self.store.execute("SELECT 1 FROM files WHERE sha256 = ?", (file.sha256,)).fetchone():
             return
         try:
             content = Path(file.path).read_bytes() if file.size <= COPIED_BYTES else b""
@@ -176,12 +181,19 @@ class _Saver:
         names = self.batch.listed_in.get(file.sha256, ())
         self.store.executemany("INSERT OR IGNORE INTO mentions VALUES (?, ?)", [(name, file.sha256) for name in names])
 
-    def withdraw(self, records: Sequence[int]) -> None:
-        """Drafts of samples that their files no longer yield, as when a well is given another name."""
-        sources = {file.sha256 for result in self.batch.results for file in result.sources}
-        for record in records:
-            is_draft = self.store.execute(
-                "SELECT 1 FROM results WHERE id = ? AND state = 'draft'", (record,)
-            ).fetchone()
-            if is_draft and self._sources(record) <= sources:
-                supersede(self.store, record, self.fresh.operator, "Its files no longer yield this sample")
+    def withdraw_the_vanished(self) -> None:
+        """Results of samples that their files no longer yield, as when wells are given another name."""
+        yielded = {(result.sample, result.card.assay) for result in self.batch.results}
+        for row in self.versions.from_these_files():
+            if (row["sample"], row["assay"]) in yielded:
+                continue
+            if row["state"] == State.DRAFT and row["id"] in self.versions.in_batch:
+                supersede(self.store, row["id"], self.fresh.operator, "Its files no longer yield this sample")
+            else:
+                self.noted["orphan"].append(row["sample"])
+
+
+def _may_be_confused(row: sqlite3.Row, result: Result) -> bool:
+    other_patient = row["patient"] and result.info.patient and row["patient"] != result.info.patient
+    other_day = row["collected"] and result.info.collected and row["collected"] != str(result.info.collected)
+    return row["call"] != Call.INVALID and row["state"] != State.RETRACTED and not (other_patient or other_day)

@@ -10,16 +10,18 @@ MIGRATIONS = (
         sample TEXT NOT NULL, patient TEXT NOT NULL, assay TEXT NOT NULL, model TEXT NOT NULL, evidence TEXT NOT NULL,
         call TEXT NOT NULL, score REAL, prevalence REAL, collected TEXT NOT NULL,
         scored_at TEXT NOT NULL, operator TEXT NOT NULL, lot TEXT NOT NULL,
-        state TEXT NOT NULL CHECK (state IN ('draft', 'released', 'superseded')),
+        state TEXT NOT NULL CHECK (state IN ('draft', 'released', 'superseded', 'retracted')),
+        lineage INTEGER,  -- the record of the first version
         version INTEGER NOT NULL, approver TEXT NOT NULL DEFAULT '', released_at TEXT NOT NULL DEFAULT '',
         amends INTEGER, reason TEXT NOT NULL DEFAULT '', retest_of INTEGER,
         letterhead TEXT NOT NULL REFERENCES shared,
         digest TEXT NOT NULL,
-        words TEXT NOT NULL,  -- what a search looks through
+        words TEXT NOT NULL,  -- what a search looks through, besides the lot
         CHECK (state != 'released' OR evidence != 'simulated')
     );
     CREATE INDEX results_by_sample ON results (sample);
     CREATE INDEX results_by_patient ON results (patient);
+    CREATE INDEX results_by_lineage ON results (lineage);
     CREATE TABLE contents (
         result INTEGER PRIMARY KEY REFERENCES results ON DELETE CASCADE,
         card TEXT NOT NULL REFERENCES shared,
@@ -30,6 +32,7 @@ MIGRATIONS = (
         result INTEGER REFERENCES results ON DELETE CASCADE, sha256 TEXT REFERENCES files, is_source INTEGER NOT NULL,
         PRIMARY KEY (result, sha256)
     ) WITHOUT ROWID;
+    CREATE INDEX results_by_file ON result_files (sha256);
     CREATE TABLE mentions (name TEXT, sha256 TEXT, PRIMARY KEY (name, sha256)) WITHOUT ROWID;
     CREATE TABLE controls (
         id INTEGER PRIMARY KEY, sha256 TEXT NOT NULL, sheet TEXT NOT NULL, target TEXT NOT NULL,
@@ -52,6 +55,6 @@ MIGRATIONS = (
         sample, patient, call, score, prevalence, operator, lot, approver, released_at, reason, letterhead ON results
         WHEN OLD.state != 'draft' BEGIN SELECT RAISE(ABORT, 'locked'); END;
     CREATE TRIGGER states_move_forward BEFORE UPDATE OF state ON results
-        WHEN OLD.state != 'draft' AND NEW.state != 'superseded' BEGIN SELECT RAISE(ABORT, 'locked'); END;
+        WHEN OLD.state != 'draft' AND NEW.state IN ('draft', 'released') BEGIN SELECT RAISE(ABORT, 'locked'); END;
     """,
 )

@@ -69,6 +69,7 @@ def connection(create: bool) -> Iterator[Store]:
             sqlite3.connect(path if path.exists() else ":memory:", WAIT_SECONDS, isolation_level=None)
         ) as store:
             store.row_factory = sqlite3.Row
+            store.create_function("folded", 1, str.casefold, deterministic=True)
             store.execute("PRAGMA foreign_keys = ON")
             store.execute("PRAGMA secure_delete = ON")
             _migrate(store, f"The lab's record ({path})")

@@ -104,7 +104,7 @@ def patient_section(entries: Sequence[Entry]) -> Section:
     def day(entry: Entry) -> str:
         return str(entry.result.info.collected or entry.signoff.scored_at[:10])
 
-    current = sorted((entry for entry in entries if entry.signoff.state is not State.SUPERSEDED), key=day)
+    current = sorted((entry for entry in entries if entry.signoff.state in (State.DRAFT, State.RELEASED)), key=day)
     # Scores of different models are on different scales, so each model has its own chart.
     by_model: dict[tuple[str, str], list[Entry]] = defaultdict(list)
     for entry in current:

@@ -53,6 +53,7 @@ class State(StrEnum):
     DRAFT = "draft"
     RELEASED = "released"
     SUPERSEDED = "superseded"
+    RETRACTED = "retracted"
 
 
 @dataclass(frozen=True)
@@ -73,7 +74,7 @@ class Signoff:
 
     @property
     def word(self) -> str:
-        if self.amends and self.state is not State.SUPERSEDED:
+        if self.amends and self.state in (State.DRAFT, State.RELEASED):
             return "Amended" if self.state is State.RELEASED else "Draft amendment"
         return self.state.capitalize()
 
@@ -101,7 +102,13 @@ class Entry:
 class Report:
     letterhead: Letterhead
     entries: Sequence[Entry]
-    controls: Sequence[Control] = ()
+    batch_controls: Sequence[Control] = ()
+
+    @property
+    def controls(self) -> list[Control]:
+        """Those of the tests and folders that these results came from."""
+        runs = {(e.result.card.assay, Path(file.path).parent) for e in self.entries for file in e.result.sources}
+        return [c for c in self.batch_controls if (c.assay, Path(c.source.path).parent) in runs]
 
 
 def unsaved_entries(results: Sequence[Result], operator: str, lot: str = "") -> list[Entry]:

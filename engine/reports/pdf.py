@@ -143,8 +143,9 @@ def _summary(report: Report) -> dict[str, Any]:
                 {"key": result.call, "word": result.call.word, "tone": result.call.tone},
                 explain.number(result.score),
                 explain.flag_words(result),
+                entry.signoff.word,
             )
-            for result in results
+            for result, entry in zip(results, report.entries, strict=True)
         ],
     }
 

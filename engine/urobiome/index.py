@@ -14,6 +14,7 @@ from engine.options import Option
 from engine.results import Check, Control, Effect, Finding, Flag, Status
 from engine.urobiome.lineage import display_name
 from engine.urobiome.profiles import Level, Profile
+from engine.urobiome.readings import KEY
 
 MIN_READS = Option("min_reads", "Fewest reads", 1000, "A sample with fewer prokaryote reads is invalid.", low=1)
 _LEAST_COVERED = 0.2
@@ -69,7 +70,7 @@ def control_states(controls: Sequence[Profile], index: Index) -> list[Control]:
         found = ", ".join(f"{m.name} {amounts[m.key]:g}" for m in index.members if m.key in amounts)
         status = Status.WARNING if found else Status.PASSED
         states.append(
-            Control(control.sources[0], "", "Negative control", control.id, found or "No signature taxa", status)
+            Control(KEY, control.sources[0], "", "Negative control", control.id, found or "No signature taxa", status)
         )
     return states
 

@@ -1,6 +1,6 @@
 """A file's or a batch's problem as a message, with a button for each way out of it."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from functools import partial
 
@@ -27,13 +27,16 @@ class Problems(Messages):
         self._offered: set[str] = set()
         self.editor: PlateEditor | None = None
 
-    def show_problems(self, problems: Sequence[InputError], notes: Sequence[str] = ()) -> None:
+    def show_problems(
+        self, problems: Sequence[InputError], notes: Sequence[str] = (), more: Mapping[str, Actions] | None = None
+    ) -> None:
         loaded = [item.loaded for item in self._files.items if item.loaded]
         everything = [*(each.problem for each in loaded if each.problem and not each.skipped), *problems]
         messages = {}
         for problem in everything:
             actions = self._ways_out(problem)
             messages[str(problem)] = ("question" if actions else "error", actions)
+        messages |= {text: ("question", actions) for text, actions in (more or {}).items()}
         self.replace_all(messages | {note: ("note", {}) for note in notes})
         self._offered &= {reading.key for reading in self._files.readings}
         for problem in problems:

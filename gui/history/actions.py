@@ -1,19 +1,21 @@
 """The dialogs that change the record."""
 
-from PySide6.QtWidgets import QWidget
+from collections.abc import Sequence
+from pathlib import Path
 
-from engine.errors import InputError
+from engine.errors import InputError, counted, listed
 from engine.files.dates import read_date
 from engine.records import backup, changes
+from engine.records.erasure import erase_patient
 from engine.reports.content import Entry
-from gui.lab import Lab
 from gui.widgets.dialogs import FormDialog, ask_file
+from gui.widgets.screen import Screen
 
 NAME = "Your name"
 
 
-def ask_to_amend(parent: QWidget, lab: Lab, entry: Entry) -> None:
-    info = entry.result.info
+def ask_to_amend(parent: Screen, entry: Entry) -> None:
+    lab, info = parent.lab, entry.result.info
 
     def amend(answers: dict[str, str]) -> None:
         try:
@@ -43,45 +45,63 @@ def ask_to_amend(parent: QWidget, lab: Lab, entry: Entry) -> None:
         },
         "Amend",
         amend,
-        lab.records_changed.emit,
+        lambda _: lab.records_changed.emit(),
     )
 
 
-def ask_to_erase(parent: QWidget, lab: Lab, entry: Entry) -> None:
+def ask_to_retract(parent: Screen, entry: Entry) -> None:
+    FormDialog(
+        parent,
+        f"Retract {entry.result.sample}",
+        "For a result that should not stand at all. It stays in the record, marked Retracted, and if it "
+        "was released the lab-system CSV says so.",
+        {"Reason": "", NAME: parent.lab.settings.operator},
+        "Retract",
+        lambda answers: changes.retract(entry.signoff.record or 0, answers[NAME], answers["Reason"]),
+        lambda _: parent.lab.records_changed.emit(),
+    )
+
+
+def ask_to_erase(parent: Screen, entry: Entry, theirs: Sequence[Entry]) -> None:
     patient, sample = entry.result.info.patient, entry.result.sample
 
-    def erase(answers: dict[str, str]) -> None:
+    def erase(answers: dict[str, str]) -> int:
         if answers["Type the ID"] != (patient or sample):
             raise InputError(f"Type {patient or sample} to confirm.")
-        changes.erase_patient(patient, sample, answers[NAME])
+        return erase_patient(entry.signoff.record or 0, answers[NAME])
+
+    def erased(count: int) -> None:
+        parent.lab.records_replaced.emit()
+        parent.messages.add(f"{counted(count, 'result')} erased.", "done")
 
     FormDialog(
         parent,
         f"Erase {'patient' if patient else 'sample'} {patient or sample}",
-        "This removes all their results, released ones too, and every stored file copy that holds "
-        "their data. The audit trail keeps only "
-        "anonymous entries. It cannot be undone, and does not reach exported reports, backups or the original files.",
-        {"Type the ID": "", NAME: lab.settings.operator},
+        f"This removes {counted(len(theirs), 'result')} "
+        f"({listed(dict.fromkeys(each.result.sample for each in theirs))}), released or not, and "
+        "every stored file copy that holds their data. The audit trail keeps only anonymous entries. "
+        "It cannot be undone, and does not reach exported reports, backups or the original files.",
+        {"Type the ID": "", NAME: parent.lab.settings.operator},
         "Erase",
         erase,
-        lab.records_replaced.emit,
+        erased,
     )
 
 
-def ask_to_restore(parent: QWidget, lab: Lab) -> None:
+def ask_to_restore(parent: Screen) -> None:
     if not (path := ask_file(parent, "Restore a backup", "UroCall backup (*.zip)")):
         return
 
-    def restored() -> None:
-        lab.load()
-        lab.records_replaced.emit()
+    def restored(aside: Path | None) -> None:
+        parent.lab.load()
+        parent.lab.records_replaced.emit()
+        parent.messages.add("The backup is restored." + f" What it replaced is in {aside}." * bool(aside), "done")
 
     FormDialog(
         parent,
         f"Restore {path.name}",
-        "The backup's records, models, layouts and settings take the place of the present ones, which move to a "
-        "folder named “replaced” inside the data folder.",
-        {NAME: lab.settings.operator},
+        "The backup's records, models, layouts and settings take the place of the present ones, which are kept aside.",
+        {NAME: parent.lab.settings.operator},
         "Restore",
         lambda answers: backup.restore(path, answers[NAME]),
         restored,

@@ -1,5 +1,6 @@
 """The History screen: stored results, controls across runs, and the audit trail."""
 
+from collections.abc import Callable
 from datetime import date, timedelta
 from functools import partial
 from operator import itemgetter
@@ -26,7 +27,7 @@ from gui.tasks import Runner
 from gui.widgets.basics import STRETCH, button, card, chooser, column, field, label, menu_button, panel, row
 from gui.widgets.screen import Screen
 from gui.widgets.sections import SectionsView
-from gui.widgets.table import Column, ItemTable
+from gui.widgets.table import FIT, Column, ItemTable
 
 _PERIODS = {"": "Any date", "0": "Today", "7": "Last 7 days", "30": "Last 30 days", "365": "Last year"}
 _STATES = {"": "Current", State.DRAFT: "Drafts", State.RELEASED: "Released", "all": "All versions"}
@@ -77,8 +78,9 @@ class HistoryScreen(Screen):
             "Back up…": lambda: self.save_as(
                 f"UroCall backup {date.today()}.zip", lambda path, job: backup.back_up(path)
             ),
-            "Restore a backup…": lambda: actions.ask_to_restore(self, lab),
-            "Erase this patient…": lambda: self._with_entry(actions.ask_to_erase),
+            "Restore a backup…": lambda: actions.ask_to_restore(self),
+            "Retract this result…": lambda: self._with_entry(actions.ask_to_retract),
+            "Erase this patient…": self._ask_erase,
         }
         self.lay_out(
             row(
@@ -105,14 +107,15 @@ class HistoryScreen(Screen):
             lambda found: found, lambda found: found.patient, lambda found: found.assay
         )[:-1]
         columns += [
-            Column("Status", lambda found: found.signoff.word, 82),
-            Column("Scored", lambda found: found.signoff.scored_at[:10], 86),
+            Column("Status", lambda found: found.signoff.word, FIT),
+            Column("Scored", lambda found: found.signoff.scored_at[:10], FIT),
         ]
         self.table, self._found = (
             ItemTable("Stored results", columns, lambda found: found.signoff.record),
             label(kind="small"),
         )
         self.table.current_changed.connect(self._open)
+        self.table.selectionModel().selectionChanged.connect(self._enable)
         self.result, self.patient, self.own_trail = PatientPane(), SectionsView(), SectionsView()
         self.details = QTabWidget()
         for title, page in (("Result", self.result), ("Patient over time", self.patient), ("Trail", self.own_trail)):
@@ -183,7 +186,7 @@ class HistoryScreen(Screen):
             (entry,) = queries.entries([found.signoff.record or 0])
             if tab == 0:
                 return entry, []
-            everything = queries.patient_entries(found.patient, found.sample)
+            everything = queries.patient_entries(found.signoff.record or 0)
             if tab == 1:
                 return entry, [trends.patient_section(everything)]
             trail: Table = queries.audit_trail(
@@ -200,7 +203,9 @@ class HistoryScreen(Screen):
 
     def _enable(self) -> None:
         found: Listed | None = self.table.current if self.tabs.currentIndex() == 0 else None
-        self._release.setEnabled(found is not None and found.signoff.state is State.DRAFT)
+        self._release.setEnabled(
+            found is not None and any(each.signoff.state is State.DRAFT for each in self.table.chosen)
+        )
         self._amend.setEnabled(found is not None and found.signoff.state is State.RELEASED)
         for each in self._prints:
             each.setEnabled(found is not None)
@@ -213,15 +218,17 @@ class HistoryScreen(Screen):
         self.messages.add("Select a result first.")
         return None
 
-    def _with_entry(self, ask: Any) -> None:
+    def _with_entry(self, ask: Callable[[Screen, Entry], None]) -> None:
         if entry := self._entry():
-            ask(self, self.lab, entry)
+            ask(self, entry)
+
+    def _ask_erase(self) -> None:
+        if entry := self._entry():
+            record = entry.signoff.record or 0
+            self.opening.queue(lambda job: queries.patient_entries(record), partial(actions.ask_to_erase, self, entry))
 
     def _ask_release(self) -> None:
-        chosen: list[Listed] = self.table.chosen or [self.table.current]
-        ask_to_release(
-            self, self.lab, [(found.sample, found.signoff) for found in chosen if found.signoff.state is State.DRAFT]
-        )
+        ask_to_release(self, [(found.sample, found.evidence, found.signoff) for found in self.table.chosen])
 
     def export_all(self, form: Format) -> None:
         if self.table.current is None:

@@ -33,10 +33,8 @@ class ReviewScreen(Screen):
     def __init__(self, lab: Lab) -> None:
         super().__init__(lab)
         self.outcome: Any = None
-        self.document: Document | None = None
         self.working = Runner(self)
         self.working.failed.connect(self.messages.problem)
-        self.working.busy_changed.connect(self._enable)
         self._title, self.name = label(kind="title", wrap=True), field("Name for the model")
         self.name.setFixedWidth(250)
         self._keep = button("Save model", self._save, "primary")
@@ -73,12 +71,11 @@ class ReviewScreen(Screen):
             self.name.setText(outcome.model.card.title if training and outcome.model else "")
             self._show(outcome.document)
         self.name.setCursorPosition(0)
+        self._enable()
 
     def _show(self, document: Document) -> None:
-        self.document = document
         self._title.setText(document.title + " (simulated)" * document.simulated)
         self.sections.show_sections(document.sections)
-        self._enable()
 
     def _enable(self) -> None:
         outcome = self.outcome
@@ -87,9 +84,7 @@ class ReviewScreen(Screen):
             if isinstance(outcome, Validation)
             else isinstance(outcome, Training) and outcome.model is not None
         )
-        self._keep.setEnabled(keepable and not self.working.busy)
-        for each in self._exports:
-            each.setEnabled(not self.working.busy)
+        self._keep.setEnabled(keepable)
 
     def _offer_cutoff(self, validation: Validation) -> None:
         clear(self._cutoff_layout)
@@ -135,9 +130,13 @@ class ReviewScreen(Screen):
         self.working.start(lambda job: validation.document(), self._show)
 
     def export_all(self, form: Format) -> None:
-        document, settings = self.document, self.lab.settings
-        if document and not self.working.busy:
-            self.export(form, lambda path, job: export_document(document, letterhead(settings), form, path, job))
+        outcome, settings = self.outcome, self.lab.settings
+
+        def write(path: Path, job: Job) -> None:
+            document = outcome.document() if isinstance(outcome, Validation) else outcome.document
+            export_document(document, letterhead(settings), form, path, job)
+
+        self.export(form, write)
 
     def _save_bed(self) -> None:
         def write(path: Path, job: Job) -> None:

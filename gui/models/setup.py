@@ -177,7 +177,6 @@ class SetupScreen(Screen):
         self._body.setEnabled(not self.running.busy)
 
     def run(self) -> None:
-        self._start.setFocus()  # commits a setting that is still being typed
         purpose, readings, context, choices = self.purpose, self.files.readings, self.files.context, self.form.choices
         if purpose:
             self.messages.replace_all({})

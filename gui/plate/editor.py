@@ -42,7 +42,7 @@ class PlateEditor(Dialog):
         QShortcut(QKeySequence.StandardKey.Paste, self, self._paste_either)
 
         side = scrolling(card(self._naming(), self._splitting(), self._saving(), STRETCH, margin=14))
-        side.setFixedWidth(330)
+        side.setFixedWidth(336)
         header = row(
             label(plate.title, "heading", wrap=True),
             self.dye,
@@ -51,7 +51,9 @@ class PlateEditor(Dialog):
             button("Done", self.accept, "primary"),
         )
         header.setStretch(0, 1)
-        left = column(self.view, self.status)
+        left = column(
+            self.view, row(self.status, STRETCH, label("The stronger a well's colour, the earlier its Ct", "small"))
+        )
         left.setStretch(0, 1)
         self.setLayout(column(header, self.messages, row(left, side, gap=14), margin=16))
         self.dye.setHidden(self.dye.count() < 2)
@@ -69,7 +71,10 @@ class PlateEditor(Dialog):
         self.role.activated.connect(
             lambda: self._change(lambda well: replace(well, role=Role(self.role.currentData())))
         )
+        self.role.setPlaceholderText("Well type")
         self._exclude = button("Exclude", self._toggle_exclusion)
+        for box in (self.sample, self.target, self.reason):
+            box.setFixedWidth(168)
         pasting = "Lay down cells copied from a spreadsheet, from the first selected well"
         self._fields = QWidget()
         self._fields.setLayout(
@@ -101,13 +106,16 @@ class PlateEditor(Dialog):
 
     def _saving(self) -> QWidget:
         self.saved, self.layout_name = chooser("Saved layouts", {}), field("Layout name")
-        self.saved.setMinimumWidth(110)
+        self.saved.setPlaceholderText("None saved")
+        self.saved.setFixedWidth(168)
+        self.layout_name.setFixedWidth(168)
+        self._using = [button("Apply", self._apply_saved), button("Delete", self._delete_saved, "quiet")]
         self._list_layouts()
         box = QWidget()
         box.setLayout(
             column(
                 label("Saved layouts", "strong"),
-                row(self.saved, button("Apply", self._apply_saved), button("Delete", self._delete_saved, "quiet")),
+                row(self.saved, *self._using, gap=4),
                 row(self.layout_name, button("Save", self._save)),
                 label(
                     "A saved layout keeps targets, controls and which wells go together, but never a patient's ID.",
@@ -248,6 +256,9 @@ class PlateEditor(Dialog):
     def _list_layouts(self) -> None:
         self.saved.clear()
         self._attempt(lambda: self.saved.addItems([layout.name for layout in editing.saved_layouts()]))
+        self.saved.setCurrentIndex(0)
+        for each in self._using:
+            each.setEnabled(self.saved.count() > 0)
 
     def _apply_saved(self) -> None:
         with suppress(StopIteration):
@@ -271,7 +282,6 @@ class PlateEditor(Dialog):
 
     def accept(self) -> None:
         """A plate that had to be laid out from nothing is kept for next time, without being asked."""
-        self.view.setFocus()  # commits a name that is still being typed
         if not any(well.target for well in self._history[0].wells) and any(
             well.target and well.position for well in self.plate.wells
         ):

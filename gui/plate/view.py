@@ -15,7 +15,7 @@ from gui.widgets.basics import tip
 Place = tuple[int, int]
 _EDGE = 22
 _STEPS = {Qt.Key.Key_Left: (0, -1), Qt.Key.Key_Right: (0, 1), Qt.Key.Key_Up: (-1, 0), Qt.Key.Key_Down: (1, 0)}
-_ROLE_WORDS = {Role.NO_TEMPLATE: "NTC", Role.POSITIVE: "Pos. control", Role.OTHER: "Standard", Role.UNUSED: "Unused"}
+_ROLE_WORDS = {Role.NO_TEMPLATE: "NTC", Role.POSITIVE: "Positive", Role.OTHER: "Standard", Role.UNUSED: "Unused"}
 
 
 def _reading(well: Well) -> str:
@@ -140,12 +140,12 @@ class PlateView(QWidget):
                 painter.drawRoundedRect(box, 5, 5)
                 if well is None:
                     continue
-                lines = [well.sample or _ROLE_WORDS.get(well.role, ""), well.target or "", _reading(well)][
+                lines = [_ROLE_WORDS.get(well.role) or well.sample or "", well.target or "", _reading(well)][
                     0 if box.height() > 40 else 2 :
                 ]
                 painter.setPen(QColor(theme["ink" if well.counts else "muted"]))
                 fitted = (
-                    painter.fontMetrics().elidedText(line, Qt.TextElideMode.ElideMiddle, int(box.width()))
+                    painter.fontMetrics().elidedText(line, Qt.TextElideMode.ElideMiddle, int(box.width()) - 4)
                     for line in lines
                 )
                 painter.drawText(box, centred, "\n".join(fitted))

@@ -2,19 +2,27 @@
 
 from collections.abc import Sequence
 
-from PySide6.QtWidgets import QWidget
-
 from engine.errors import counted, listed
+from engine.models.card import Evidence
 from engine.records.changes import release
-from engine.reports.content import Signoff, letterhead
-from gui.lab import Lab
+from engine.reports.content import Signoff, State, letterhead
 from gui.widgets.dialogs import FormDialog
+from gui.widgets.screen import Screen
 
 APPROVER, REASON = "Approver", "Reason for amending"
 
 
-def ask_to_release(parent: QWidget, lab: Lab, drafts: Sequence[tuple[str, Signoff]]) -> None:
-    """`drafts` holds each result's sample ID and standing."""
+def ask_to_release(parent: Screen, results: Sequence[tuple[str, str, Signoff]]) -> None:
+    """Of these results, each a sample ID, an evidence level and a standing, those that can be released."""
+    lab = parent.lab
+    drafts = [
+        (sample, signoff)
+        for sample, evidence, signoff in results
+        if signoff.record and signoff.state is State.DRAFT and evidence != Evidence.SIMULATED
+    ]
+    if not drafts:
+        parent.messages.add("There is no draft to release here. Results of a simulated model are never released.")
+        return
     records = [signoff.record for _, signoff in drafts if signoff.record]
     needs_reason = any(signoff.amends and not signoff.reason for _, signoff in drafts)
     FormDialog(
@@ -25,5 +33,5 @@ def ask_to_release(parent: QWidget, lab: Lab, drafts: Sequence[tuple[str, Signof
         dict.fromkeys([APPROVER, *[REASON] * needs_reason], ""),
         "Release",
         lambda answers: release(records, answers[APPROVER], letterhead(lab.settings), answers.get(REASON, "")),
-        lab.records_changed.emit,
+        lambda _: lab.records_changed.emit(),
     )

@@ -1,11 +1,11 @@
 """The Results screen: from a drop to a report."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
-from PySide6.QtCore import QModelIndex
+from PySide6.QtCore import QModelIndex, Qt
 from PySide6.QtWidgets import QFrame, QMenu, QSplitter, QStackedWidget
 
 from engine import explain
@@ -15,10 +15,9 @@ from engine.errors import InputError, counted
 from engine.examples import example_files
 from engine.files.pointing import UnknownColumns
 from engine.jobs import Job
-from engine.models.card import Evidence
 from engine.qpcr.layout import Layout, laid_out
 from engine.qpcr.wells import Plate
-from engine.reports.content import Entry, Report, State, letterhead
+from engine.reports.content import Entry, Report, letterhead
 from engine.reports.export import Format, export_report
 from engine.results import Status
 from gui.files.pairing import PairingDialog
@@ -30,7 +29,20 @@ from gui.results.patient import PatientPane
 from gui.results.release import ask_to_release
 from gui.results.worklist import Worklist
 from gui.results.workspace import Workspace
-from gui.widgets.basics import STRETCH, button, card, column, field, label, literal, menu_button, panel, row, scrolling
+from gui.widgets.basics import (
+    STRETCH,
+    button,
+    card,
+    column,
+    field,
+    label,
+    literal,
+    menu_button,
+    panel,
+    row,
+    scrolling,
+    tip,
+)
 from gui.widgets.dialogs import Dialog, ask_files, ask_folder
 from gui.widgets.messages import Progress
 from gui.widgets.screen import Screen, Writer
@@ -51,7 +63,7 @@ class ResultsScreen(Screen):
         self.splitter.addWidget(panel(left))
         self.splitter.addWidget(self.patient)
         self.splitter.setStretchFactor(1, 1)
-        self.splitter.setSizes([520, 640])
+        self.splitter.setSizes([560, 600])
         self._pages = QStackedWidget()
         self._pages.addWidget(
             EmptyState(self.open_files, self.open_folder, lambda assay: self.take_files(example_files(assay)))
@@ -64,34 +76,46 @@ class ResultsScreen(Screen):
         workspace.changed.connect(self._show_batch)
         for runner in (files.reading, workspace.scoring, workspace.saving):
             runner.busy_changed.connect(self._enable)
-            runner.failed.connect(self._unsaved if runner is workspace.saving else self.messages.problem)
+        for runner in (files.reading, workspace.scoring):
+            runner.failed.connect(self.messages.problem)
+        workspace.cleared.connect(self._start_afresh)
         self.problems.editing_changed.connect(workspace.hold_saving)
         self._show_files()
 
     def _header(self) -> QFrame:
         self.operator, self.lot = field("Operator", self.lab.settings.operator), field("Reagent lot")
-        self.operator.editingFinished.connect(lambda: self.lab.change(operator=self.operator.text().strip()))
-        self.lot.editingFinished.connect(lambda: self.workspace.set_lot(self.lot.text().strip()))
+        self.operator.editingFinished.connect(self._set_operator)
+        self.lot.editingFinished.connect(self._set_lot)
         for box in (self.operator, self.lot):
-            box.setFixedWidth(150)
-        self._release = button(
-            "Release…",
-            self._ask_release,
-            hint="Approve and lock this batch's drafts; with several rows selected, only those",
-        )
+            box.setFixedWidth(130)
+            box.setPlaceholderText("")
+            box.setToolTip(tip("For every draft in this batch"))
+        hint = "Approve and lock the drafts in view; with several rows selected, only those"
+        self._release = button("Release…", lambda: self.workspace.when_saved(self._ask_release), hint=hint)
         self._outputs = [
             menu_button(
                 "Save as",
                 {
                     "PDF of all results…": partial(self.save_report, "pdf"),
-                    "PDF of the selected results…": lambda: self.save_report("pdf", self.worklist.table.chosen),
+                    "PDF of the selected results…": partial(self.save_report, "pdf", selected=True),
                     "Excel workbook…": partial(self.save_report, "xlsx"),
                 },
             ),
             button("Export Excel", partial(self.export_all, "xlsx"), hint="All results, into the reports folder"),
             button("Export PDF", partial(self.export_all, "pdf"), "primary", "All results, into the reports folder"),
         ]
-        return panel(row(label("Results", "title"), STRETCH, self.operator, self.lot, self._release, *self._outputs))
+        return panel(
+            row(
+                label("Results", "title"),
+                STRETCH,
+                label("Operator", "muted"),
+                self.operator,
+                label("Reagent lot", "muted"),
+                self.lot,
+                self._release,
+                *self._outputs,
+            )
+        )
 
     def _run_card(self) -> QFrame:
         self._count, self.file_list, self._controls = label(kind="strong"), FilesPanel(self.files, rows=3), RichText()
@@ -107,6 +131,7 @@ class ResultsScreen(Screen):
             button("Add…", self.open_files, "quiet"),
             button("Clear", self.files.clear, "quiet", "Start a new batch. Saved results stay in History."),
         )
+        self._controls.setAlignment(Qt.AlignmentFlag.AlignVCenter)
         controls = row(self._controls, self._details)
         controls.setStretch(0, 1)
         return panel(
@@ -136,9 +161,10 @@ class ResultsScreen(Screen):
     def _show_batch(self) -> None:
         workspace = self.workspace
         self.worklist.show_entries(workspace.entries)
-        self.problems.show_problems(workspace.batch.problems, workspace.notes)
-        if not self.lot.hasFocus():
-            self.lot.setText(workspace.lot)
+        retry = {"Save these": partial(workspace.save, insist=True)}
+        self.problems.show_problems(
+            workspace.batch.problems, workspace.notes, {workspace.unsaved: retry} if workspace.unsaved else {}
+        )
         states = [control.status for control in workspace.batch.controls]
         counts = [
             (f"{states.count(status)} {status.lower()}", status.tone)
@@ -156,51 +182,45 @@ class ResultsScreen(Screen):
         self._details.setVisible(bool(states))
         self._enable()
 
-    def _unsaved(self, problem: InputError) -> None:
-        self.messages.add(
-            f"These results are not saved, but can still be exported. {problem}", "error", {"Try again": self._retry}
-        )
+    def _set_lot(self) -> None:
+        if self.lot.text().strip() != self.workspace.lot:
+            self.workspace.lot = self.lot.text().strip()
+            self.workspace.save()
 
-    def _retry(self) -> None:
-        self.messages.replace_all({})
-        self.workspace.hold_saving(False)
+    def _set_operator(self) -> None:
+        if self.operator.text().strip() != self.lab.settings.operator:
+            self.lab.change(operator=self.operator.text().strip())
+            self.workspace.save()
 
-    def _drafts(self) -> list[Entry]:
-        chosen = self.worklist.table.chosen
-        return [
-            entry
-            for entry in (chosen if len(chosen) > 1 else self.workspace.entries)
-            if entry.signoff.record
-            and entry.signoff.state is State.DRAFT
-            and entry.result.card.evidence is not Evidence.SIMULATED
-        ]
+    def _start_afresh(self) -> None:
+        self.lot.clear()
+        self.worklist.search.clear()
+        self.operator.setText(self.lab.settings.operator)
 
     def _enable(self) -> None:
         ready = bool(self.workspace.entries) and self.workspace.settled
         for each in self._outputs:
             each.setEnabled(ready)
-        self._release.setEnabled(
-            ready and not self.workspace.saving.busy and any(entry.signoff.record for entry in self.workspace.entries)
-        )
+        self._release.setEnabled(ready and any(entry.signoff.record for entry in self.workspace.entries))
 
     def _ask_release(self) -> None:
-        if drafts := self._drafts():
-            ask_to_release(self, self.lab, [(entry.result.sample, entry.signoff) for entry in drafts])
-        else:
-            self.messages.add(
-                "There is no draft to release. Examples, and results of a simulated model, are never released."
-            )
+        table = self.worklist.table
+        entries: list[Entry] = table.chosen if len(table.chosen) > 1 else table.items
+        ask_to_release(self, [(entry.result.sample, entry.result.card.evidence, entry.signoff) for entry in entries])
 
-    def _writer(self, form: Format, entries: Sequence[Entry] | None) -> Writer:
-        settings, controls, chosen = self.lab.settings, self.workspace.batch.controls, entries or self.workspace.entries
-        return lambda path, job: export_report(Report(letterhead(settings), chosen, controls), form, path, job)
+    def _report(self, form: Format, selected: bool, send: Callable[[Writer], None]) -> None:
+        def go() -> None:
+            settings, controls = self.lab.settings, self.workspace.batch.controls
+            if entries := self.worklist.table.chosen if selected else self.workspace.entries:
+                send(lambda path, job: export_report(Report(letterhead(settings), entries, controls), form, path, job))
+
+        self.workspace.when_saved(go)
 
     def export_all(self, form: Format) -> None:
-        if self._outputs[0].isEnabled():
-            self.export(form, self._writer(form, None))
+        self._report(form, False, partial(self.export, form))
 
-    def save_report(self, form: Format, entries: Sequence[Entry] | None = None) -> None:
-        self.save_as(f"UroCall report.{form}", self._writer(form, entries))
+    def save_report(self, form: Format, selected: bool = False) -> None:
+        self._report(form, selected, partial(self.save_as, f"UroCall report.{form}"))
 
     def _save_features(self) -> None:
         readings, answers = self.files.readings, dict(self.files.answers)

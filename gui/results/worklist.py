@@ -14,7 +14,7 @@ from engine.results import Call, Result
 from gui import icons
 from gui.theme import theme
 from gui.widgets.basics import button, clear, column, field
-from gui.widgets.table import Column, ItemTable
+from gui.widgets.table import FIT, Column, ItemTable
 
 FLAGGED = "flagged"
 
@@ -25,20 +25,20 @@ def result_columns(
     """For any item from which `of` gets something with a sample, a call and a score."""
     calls = list(Call)
     return [
-        Column("Sample", lambda item: of(item).sample),
-        Column("Patient", patient, 90),
-        Column("Test", lambda item: assay_named(assay(item)).short_title.split()[-1], 92),
+        Column("Sample", lambda item: of(item).sample, FIT),
+        Column("Patient", patient, FIT),
+        Column("Test", lambda item: assay_named(assay(item)).short_title.split()[-1], FIT),
         Column(
             "Call",
             lambda item: of(item).call.word,
-            130,
+            FIT,
             lambda item: icons.pixmap(of(item).call, of(item).call.tone, 12),
             order=lambda item: calls.index(of(item).call),
         ),
         Column(
             "Score",
             lambda item: explain.number(of(item).score),
-            70,
+            FIT,
             order=lambda item: (of(item).score is not None, of(item).score or 0),
             right=True,
         ),
@@ -54,7 +54,7 @@ class Worklist(QWidget):
         flags: Column[Entry] = Column(
             "Flags",
             lambda e: str(len(e.result.flags) or ""),
-            52,
+            48,
             lambda e: icons.pixmap("flag", "amber", 13) if e.result.flags else None,
             lambda e: explain.flag_words(e.result),
             lambda e: -len(e.result.flags),

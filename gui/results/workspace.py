@@ -1,11 +1,12 @@
 """The batch on screen: scored whenever its files change, and saved as it is scored."""
 
-from dataclasses import replace
+from collections.abc import Callable
 
 from PySide6.QtCore import QObject, Signal
 
+from engine.errors import InputError
+from engine.files.samplesheet import UnreadSheet
 from engine.jobs import Job
-from engine.records import changes, queries
 from engine.records.saving import Saved, save_batch
 from engine.reports.content import Entry, letterhead, unsaved_entries
 from engine.scoring import Batch, score_batch
@@ -13,9 +14,12 @@ from gui.files.file_set import FileSet
 from gui.lab import Lab
 from gui.tasks import Runner
 
+_WAITING_FOR_SHEET = "Nothing is scored until that sample sheet is corrected or removed, since it may rule a call out."
+
 
 class Workspace(QObject):
     changed = Signal()
+    cleared = Signal()
 
     def __init__(self, lab: Lab, parent: QObject) -> None:
         super().__init__(parent)
@@ -23,13 +27,18 @@ class Workspace(QObject):
         self.batch = Batch()
         self.entries: list[Entry] = []
         self.notes: list[str] = []
+        self.unsaved = ""  # why some or all of the results are not in the record
         self.lot = ""
         self.scoring, self.saving = Runner(self), Runner(self, must_finish=True)
         self._holding = False
-        self._records: set[int] = set()  # touched only by the saving thread
+        self._waiting: list[Callable[[], None]] = []
+        self._stored: list[Entry] = []  # touched only by the saving thread
         self.scoring.failed.connect(lambda: self._scored(Batch()))
+        self.saving.failed.connect(self._not_saved)
+        for runner in (self.files.reading, self.scoring, self.saving):
+            runner.busy_changed.connect(self._go_on)
         self.files.changed.connect(self._score)
-        lab.records_changed.connect(self._reload)
+        lab.records_changed.connect(self.save)
         lab.records_replaced.connect(self.files.clear)
 
     @property
@@ -37,74 +46,80 @@ class Workspace(QObject):
         """False while what is on screen may be out of date."""
         return not (self.files.reading.busy or self.scoring.busy)
 
-    def _score(self) -> None:
+    def when_saved(self, action: Callable[[], None]) -> None:
+        """Only then do the entries say whether they are drafts or released."""
+        self._waiting.append(action)
+        self._go_on()
+
+    def _go_on(self) -> None:
+        while self._waiting and self.settled and not self.saving.busy:
+            self._waiting.pop(0)()
+
+    def _scorer(self) -> Callable[[Job], Batch]:
         readings, context = self.files.readings, self.files.context
+        if any(item.loaded and isinstance(item.loaded.problem, UnreadSheet) for item in self.files.items):
+            return lambda job: Batch(notes=(_WAITING_FOR_SHEET,))
+        return lambda job: score_batch(readings, context, job=job)
+
+    def _score(self) -> None:
         if not self.files.items:
             self.lot = ""  # the next run may use another
-            self.saving.queue(lambda job: self._records.clear(), lambda _: None)
-        self.scoring.start(lambda job: score_batch(readings, context, job=job), self._scored)
+            self._waiting.clear()
+            self.saving.queue(lambda job: self._stored.clear(), lambda _: None)
+            self.cleared.emit()
+        self.scoring.start(self._scorer(), self._scored)
 
     def cancel_scoring(self) -> None:
+        self._waiting.clear()
         self.scoring.cancel()
         self._scored(Batch(notes=("Scoring was cancelled. Drop a file again to score.",)))
 
     def _scored(self, batch: Batch) -> None:
-        self.batch, self.notes = batch, list(batch.notes)
-        self.entries = unsaved_entries(batch.results, self.lab.settings.operator, self.lot)
+        self.batch, self.notes, self.unsaved = batch, list(batch.notes), ""
+        self._stamp()
+        self._save(lambda job: batch)
+
+    def _stamp(self) -> None:
+        self.entries = unsaved_entries(self.batch.results, self.lab.settings.operator, self.lot)
         self.changed.emit()
-        self._save()
 
     def hold_saving(self, holding: bool) -> None:
         """While a plate is being laid out, each keystroke's half-named result is not worth a version in the record."""
-        self._holding = holding
+        was, self._holding = self._holding, holding
+        if was and not holding:
+            # A pending rescore would die with a Clear or a Quit, and take the whole layout with it.
+            self._save(self._scorer()) if self.scoring.busy else self.save()
+
+    def save(self, insist: bool = False) -> None:
+        """Also brings the entries up to date with the record, the operator and the lot."""
         if self.settled:
-            self._save()
+            batch = self.batch
+            self._save(lambda job: batch, insist)
 
-    def _save(self) -> None:
-        if self._holding or not self.batch.results:
-            return
-        batch, settings, lot = self.batch, self.lab.settings, self.lot
+    def _save(self, scored: Callable[[Job], Batch], insist: bool = False) -> None:
+        settings, lot = self.lab.settings, self.lot
 
-        def work(job: Job) -> Saved:
-            saved = save_batch(batch, letterhead(settings), settings.operator, lot, self._records, job)
-            self._records = {entry.signoff.record for entry in saved.entries if entry.signoff.record}
-            return saved
+        def work(job: Job) -> tuple[Batch, Saved | None]:
+            if not (batch := scored(job)).files:
+                return batch, None
+            saved = save_batch(batch, letterhead(settings), settings.operator, lot, self._stored, insist, job)
+            held_back = self._stored if batch.problems else []
+            self._stored = list({entry.signoff.record: entry for entry in (*held_back, *saved.entries)}.values())
+            return batch, saved
 
-        def done(saved: Saved) -> None:
-            if batch is self.batch:
-                self.entries, self.notes = saved.entries, [*batch.notes, *saved.notes]
-                self.changed.emit()
+        if not self._holding:
+            self.saving.queue(work, self._saved)
 
-        self.saving.queue(work, done)
+    def _saved(self, outcome: tuple[Batch, Saved | None]) -> None:
+        batch, saved = outcome
+        if saved and batch is self.batch:
+            self.entries, self.unsaved = saved.entries, saved.withheld
+            self.notes = [*batch.notes, *saved.notes]
+            self.changed.emit()
 
-    def set_lot(self, lot: str) -> None:
-        if lot != self.lot:
-            self.lot, operator = lot, self.lab.settings.operator
-            self.entries = [
-                e if e.signoff.record else replace(e, signoff=replace(e.signoff, lot=lot)) for e in self.entries
-            ]
-            self.saving.queue(
-                lambda job: changes.set_lot(sorted(self._records), operator, lot) if self._records else None,
-                lambda _: self._reload(),
-            )
-
-    def _reload(self) -> None:
-        batch = self.batch
-
-        def done(stored: list[Entry]) -> None:
-            if batch is self.batch:
-                by_record = {entry.signoff.record: entry for entry in stored}
-                self.entries = [by_record.get(entry.signoff.record, entry) for entry in self.entries]
-                self.changed.emit()
-
-        def work(job: Job) -> list[Entry]:
-            return (
-                [
-                    e if e.signoff.approver else replace(e, letterhead=None)
-                    for e in queries.entries(sorted(self._records))
-                ]
-                if self._records
-                else []
-            )
-
-        self.saving.queue(work, done)
+    def _not_saved(self, problem: InputError) -> None:
+        self.unsaved = f"These results are not saved, but can still be exported. {problem}"
+        if any(entry.signoff.record for entry in self.entries):
+            self.changed.emit()
+        else:
+            self._stamp()

@@ -6,6 +6,7 @@ from typing import Any
 
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import (
+    QApplication,
     QBoxLayout,
     QComboBox,
     QFrame,
@@ -45,12 +46,19 @@ def literal(text: str) -> str:
     return text.replace("&", "&&")
 
 
+def finish_typing() -> None:
+    """A click or a shortcut takes no focus from a field, so what was typed there must be made to count."""
+    if isinstance(box := QApplication.focusWidget(), QLineEdit) and box.isModified():
+        box.editingFinished.emit()
+
+
 def button(text: str, action: Callable[[], Any], kind: str = "", hint: str = "") -> QPushButton:
     made = QPushButton(literal(text))
     made.setProperty("kind", kind)
     made.setToolTip(tip(hint))
     made.setAutoDefault(False)
     made.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+    made.pressed.connect(finish_typing)
     made.clicked.connect(lambda: action())
     return made
 
@@ -117,6 +125,7 @@ def scrolling(content: QWidget) -> QScrollArea:
     area.setWidgetResizable(True)
     area.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
     area.setWidget(content)
+    area.setViewportMargins(0, 0, 4, 0)
     return area
 
 

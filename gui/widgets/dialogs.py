@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from pathlib import Path
+from typing import Any
 
 from PySide6.QtCore import QStandardPaths, Qt
 from PySide6.QtWidgets import QDialog, QFileDialog, QFormLayout, QWidget
@@ -55,7 +56,7 @@ class FormDialog(Dialog):
         fields: Mapping[str, str],
         verb: str,
         act: Callable[[dict[str, str]], object],
-        done: Callable[[], object],
+        done: Callable[[Any], object],
     ) -> None:
         super().__init__(parent, title)
         self.fields = {name: field(name, value, "") for name, value in fields.items()}
@@ -95,9 +96,9 @@ class FormDialog(Dialog):
         self._go.setEnabled(False)
         self._runner.start(work, self._finished)
 
-    def _finished(self, _: object) -> None:
+    def _finished(self, outcome: object) -> None:
         self.accept()
-        self._done()
+        self._done(outcome)
 
     def _refused(self, problem: InputError) -> None:
         self._go.setEnabled(True)

@@ -26,6 +26,7 @@ _DISPLAY, _DECORATION, _TIP, _ALIGNMENT = (
 _LEFT, _RIGHT = (
     side | Qt.AlignmentFlag.AlignVCenter for side in (Qt.AlignmentFlag.AlignLeft, Qt.AlignmentFlag.AlignRight)
 )
+FIT, _WIDEST = -1, 170
 _DIGITS = re.compile(r"\d+")
 
 
@@ -33,7 +34,7 @@ _DIGITS = re.compile(r"\d+")
 class Column(Generic[Item]):
     title: str
     text: Callable[[Item], str]
-    width: int = 0  # 0 shares what is left
+    width: int = 0  # 0 takes what is left; FIT follows the text
     picture: Callable[[Item], QPixmap | None] | None = None
     hint: Callable[[Item], str] | None = None
     order: Callable[[Item], Any] | None = None
@@ -86,6 +87,7 @@ class ItemTable(QTableView):
         self.setModel(self._rows)
         self.setShowGrid(False)
         self.setWordWrap(False)
+        self.setTextElideMode(Qt.TextElideMode.ElideMiddle)  # IDs differ at their ends
         self.setTabKeyNavigation(False)
         self.setSelectionBehavior(QAbstractItemView.SelectionBehavior.SelectRows)
         self.verticalHeader().hide()
@@ -97,7 +99,8 @@ class ItemTable(QTableView):
             header.setSectionResizeMode(
                 at, QHeaderView.ResizeMode.Interactive if column.width else QHeaderView.ResizeMode.Stretch
             )
-            header.resizeSection(at, column.width or 100)
+            header.resizeSection(at, max(column.width, 24))
+        header.setStretchLastSection(all(column.width for column in columns))
         header.setSortIndicator(-1, Qt.SortOrder.AscendingOrder)
         if sortable:
             header.setSortIndicatorShown(True)
@@ -131,6 +134,11 @@ class ItemTable(QTableView):
         self._rows.beginResetModel()
         self._rows.items = ordered
         self._rows.endResetModel()
+        for place, each in enumerate(self._rows.columns):
+            if each.width == FIT:
+                longest = max(map(each.text, ordered[:500]), key=len, default="")
+                width = max(self.fontMetrics().horizontalAdvance(text) for text in (longest, each.title))
+                header.resizeSection(place, min(_WIDEST, width + 20 + 20 * bool(each.picture)))
         self.verticalScrollBar().setValue(scrolled)
         wanted = was and self._identity(was)
         at = next((row for row, item in enumerate(ordered) if self._identity(item) == wanted), 0 if select else None)

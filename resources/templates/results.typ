@@ -31,9 +31,9 @@
     v(6pt)
     subhead("Results")
     listing(
-      (1.2fr, 1fr, 1.8fr, 76pt, 42pt, 1.8fr), ("Sample", "Patient", "Model", "Call", "Score", "Flags"),
-      align: (left, left, left, left, right, left),
-      summary.rows.map(row => (..row.slice(0, 3).map(wrapped), called(row.at(3)), row.at(4), muted(row.at(5)))).flatten(),
+      (1.2fr, 1fr, 2fr, 70pt, 38pt, 1.7fr, auto), ("Sample", "Patient", "Model", "Call", "Score", "Flags", "Status"),
+      align: (left, left, left, left, right, left, left),
+      summary.rows.map(row => (..row.slice(0, 3).map(wrapped), called(row.at(3)), row.at(4), muted(row.at(5)), row.at(6))).flatten(),
     )
   })
 }

@@ -166,7 +166,7 @@ def record():
     )
     report(
         "Opening a patient among them",
-        fastest(lambda: trends.patient_section(queries.patient_entries("MRN7-S12", "R7-S12"))),
+        fastest(lambda: trends.patient_section(queries.patient_entries(7013))),
     )
     launch("with 100,000 results stored")
     os.environ["UROCALL_HOME"] = before
