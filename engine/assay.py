@@ -1,5 +1,6 @@
 """The protocol that each test implements, and what crosses it."""
 
+import hashlib
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import IntEnum
@@ -7,7 +8,7 @@ from typing import TYPE_CHECKING, Any, Protocol, TypeVar
 
 from engine.arrays import Floats
 from engine.errors import InputError
-from engine.files.samplesheet import SampleInfo
+from engine.files.details import SampleInfo
 from engine.files.sheet import Sheet
 from engine.files.source import Source, SourceFile
 from engine.jobs import Job
@@ -62,6 +63,16 @@ class Sample:
     sources: tuple[SourceFile, ...]
     companions: tuple[SourceFile, ...] = ()
 
+    def telltale(self) -> list[float]:
+        """Measurements that tell this sample from others, whatever its name or file."""
+        raise NotImplementedError
+
+    @property
+    def fingerprint(self) -> str:
+        values = [f"{value:.3f}" for value in self.telltale()]
+        # A value or two would recur in other patients by chance.
+        return hashlib.sha256(" ".join(values + [self.id] * (len(values) < 3)).encode()).hexdigest()[:12]
+
 
 @dataclass(frozen=True)
 class Measured:
@@ -96,6 +107,7 @@ class Assay(Protocol):
     title: str
     short_title: str
     default_model: str
+    men_only: bool  # by its nature, so that a patient of unstated sex is a man
     limits: tuple[Option, ...]
     column_roles: tuple[str, ...]  # header words that the user can give to columns
     side_sheets: tuple[str, ...]  # words in the names of bulky sheets that its instruments write beside the results

@@ -4,8 +4,8 @@ import re
 
 # "PC1" and "NC1" are left to be patients: labs use them for prostate cancer and normal control.
 _NEGATIVE = re.compile(
-    r"(?<![a-z])(ntc|h2o|water|blank|negk|no ?template|neg(ative)? ?(control|ctrl|ctl|con))(?![a-z])"
-    r"|^(demo )?(nc|neg|negative|\( ?\))$"
+    r"(?<![a-z])(ntcs?|d{0,2}h2o|nfw|water|blank|negk|no ?template|neg(ative)? ?(control|ctrl|ctl|con))(?![a-z])"
+    r"|^(demo )?(nc|neg(ative)? ?\d*|\( ?\))$"
 )
 _POSITIVE = re.compile(
     r"(?<![a-z])(ptc|posk|mock|pos(itive)? ?(control|ctrl|ctl|con))(?![a-z])|^(demo )?(pc|pos|positive|\(\+\))$"

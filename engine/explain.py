@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from engine.charts import build
 from engine.charts.shapes import Bars, Chart, Line, Points
 from engine.errors import listed
-from engine.files.samplesheet import SampleInfo
+from engine.files.details import SampleInfo
 from engine.models.card import Evidence, ModelCard, Reference
 from engine.results import Call, Control, Effect, Result, Status
 from engine.stats.usefulness import predictive_values

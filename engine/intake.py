@@ -108,7 +108,9 @@ def _read(source: Source, kind: str, context: Context) -> list[Reading]:
         elif sheet.rows:
             unknown.append(sheet)
     if readings:
-        return readings
+        return readings + [
+            Reading(assay="", file=source.file, sheet=s.name, kind=f"“{s.name}” not read") for s in unknown
+        ]
     if not unknown:
         raise Unreadable(f"{source.name} is empty.")
     if kind:
@@ -127,9 +129,9 @@ def _beside_results_of(sheet_name: str) -> str:
 
 def _owner(sheet: Sheet, context: Context) -> str:
     claims = {assay.key: assay.claim(sheet, context) for assay in ASSAYS}
-    claims[SAMPLE_SHEET] = Claim.NO if samplesheet.find_header(sheet) is None else Claim.POSSIBLE
+    claims[SAMPLE_SHEET] = Claim.NO if samplesheet.find_header(sheet) is None else Claim.LIKELY
     surest = [key for key, claim in claims.items() if claim == max(claims.values()) > Claim.NO]
-    if SAMPLE_SHEET in surest:  # its header was recognised, whereas a test's POSSIBLE rests on shape alone
+    if SAMPLE_SHEET in surest:  # its header was recognised, whereas the test went by shape alone
         return SAMPLE_SHEET
     if len(surest) > 1:
         tests = " or for ".join(assay_named(key).short_title for key in surest)

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 
 from engine.charts.shapes import Chart
-from engine.files.samplesheet import SampleInfo
+from engine.files.details import SampleInfo
 from engine.files.source import SourceFile
 from engine.models.card import WHOLE, Evidence, ModelCard, Reference
 

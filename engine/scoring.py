@@ -11,7 +11,8 @@ from engine.assays import ASSAYS
 from engine.controls import control_named
 from engine.errors import InputError, counted, listed
 from engine.files import limits
-from engine.files.samplesheet import SampleInfo, merge
+from engine.files.details import BLANK, NOT_URINE, SampleInfo
+from engine.files.samplesheet import merge
 from engine.files.source import SourceFile
 from engine.jobs import UNWATCHED, Job
 from engine.models.card import Model, Population
@@ -54,7 +55,7 @@ class Directory:
         return matched
 
     def unused(self) -> list[str]:
-        patients = (name for name, info in self.infos.items() if info.specimen != "control" and not control_named(name))
+        patients = (name for name, info in self.infos.items() if info.specimen != BLANK and not control_named(name))
         return [name for name in patients if name not in self._used]
 
 
@@ -123,31 +124,29 @@ def score_samples(
     prevalence = context.settings.prevalence.get(assay.key)
     near = {part: reference.near for part, reference in model.card.references.items()}
     return [
-        _decide(
-            finding, infos[finding.sample], directory.files, model, assay.title, near.get(finding.part, 0), prevalence
-        )
+        _decide(finding, infos[finding.sample], directory.files, model, assay, near.get(finding.part, 0), prevalence)
         for finding in findings
     ], controls
 
 
-def population_flags(info: SampleInfo, population: Population) -> list[Flag]:
+def population_flags(info: SampleInfo, population: Population, sex_implied: bool) -> list[Flag]:
     def outside(reason: str) -> Flag:
         who = str(population).lower()
         return Flag("outside_population", f"The model was made for {who}, and {reason}.", Effect.NO_CALL)
 
     flags = []
-    if info.specimen in ("plasma", "tissue", "control"):
+    if info.specimen in NOT_URINE:
         flags.append(Flag("wrong_specimen", f"The test is for urine, and this is {info.specimen}.", Effect.NO_CALL))
     age = info.years
-    if population.men_only and info.sex == "female":
-        flags.append(outside("this patient is a woman"))
-    elif population.older_than is not None:
-        unknown = ["sex"] * (population.men_only and not info.sex) + ["age"] * (age is None)
-        if age is not None and math.floor(age) <= population.older_than:
-            flags.append(outside(f"this patient is {age:g}"))
-        elif unknown:
-            message = f"The model is for {str(population).lower()}. Add a sample sheet with the patient's "
-            flags.append(Flag("population_unknown", message + " and ".join(unknown) + " to check that it applies."))
+    unknown = ["sex"] * ((population.men_only or population.women_only) and not info.sex and not sex_implied)
+    unknown += ["age"] * (population.older_than is not None and age is None)
+    if (population.men_only and info.sex == "female") or (population.women_only and info.sex == "male"):
+        flags.append(outside(f"this patient is a {'man' if info.sex == 'male' else 'woman'}"))
+    elif population.older_than is not None and age is not None and math.floor(age) <= population.older_than:
+        flags.append(outside(f"this patient is {age:g}"))
+    elif unknown:
+        message = f"The model is for {str(population).lower()}. Add a sample sheet with the patient's "
+        flags.append(Flag("population_unknown", message + " and ".join(unknown) + " to check that it applies."))
     return flags
 
 
@@ -156,11 +155,11 @@ def _decide(
     info: SampleInfo,
     sheets: Mapping[str, SourceFile],
     model: Model,
-    test: str,
+    assay: Assay,
     near: float,
     prevalence: float | None,
 ) -> Result:
-    flags = [*finding.flags, *population_flags(info, model.card.population)]
+    flags = [*finding.flags, *population_flags(info, model.card.population, assay.men_only)]
     effects = {flag.effect for flag in flags}
     score = finding.score
     if Effect.INVALID in effects or Effect.NO_CALL in effects:
@@ -181,4 +180,4 @@ def _decide(
         found["part"] = next(iter(model.card.references))
     if info.age is None and info.born:
         info = replace(info, age=info.years)  # fixed now, so that a reprint next year shows the same age
-    return Result(**found, test=test, call=call, info=info, card=model.card, prevalence=prevalence)
+    return Result(**found, test=assay.title, call=call, info=info, card=model.card, prevalence=prevalence)

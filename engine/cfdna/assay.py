@@ -9,7 +9,7 @@ from engine.cfdna import cytosines, findings, quality, tables
 from engine.cfdna.ensemble import Ensemble
 from engine.cfdna.samples import Genome, join_genomes
 from engine.cfdna.tracks import KEY
-from engine.files.samplesheet import SampleInfo
+from engine.files.details import SampleInfo
 from engine.files.sheet import Sheet
 from engine.files.source import Source
 from engine.jobs import Job
@@ -24,6 +24,7 @@ class Cfdna:
     key = KEY
     title = "Bladder cancer, urine cfDNA"
     short_title = "Bladder cfDNA"
+    men_only = False
     default_model = "cfdna-demo"
     limits: tuple[Option, ...] = quality.LIMITS
     column_roles: tuple[str, ...] = ("Chr", "Start", "End")

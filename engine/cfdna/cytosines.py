@@ -13,6 +13,7 @@ import numpy as np
 
 from engine.arrays import Bools, Floats, Ints
 from engine.cfdna.genome import CHROMOSOMES, WINDOW, chromosome_number, make_keys
+from engine.cfdna.regions import own_name
 from engine.cfdna.tracks import KEY, Features, Piece, Shelf, Track, make_track
 from engine.errors import InputError, counted
 from engine.files import limits
@@ -160,7 +161,8 @@ def read_cytosine_sheet(sheet: Sheet, source: Source) -> Features:
 
 
 def _sample(source: Source) -> str:
-    return _SUFFIX.sub("", re.sub(r"(?i)\.(gz|txt|tsv|csv|xlsx?)", "", source.name)) or source.name
+    name = re.sub(r"(?i)^(cpg|chh|chg)_context_|\.(gz|txt|tsv|csv|xlsx?)", "", source.name)
+    return own_name(_SUFFIX.sub("", name), source.path)
 
 
 def _tally(source: Source, stream: IO[bytes], share_read: Callable[[], float], form: Form, context: str) -> Features:

@@ -7,7 +7,7 @@ from engine.cfdna.ensemble import PART_NAMES, Ensemble, Part, combination_key
 from engine.cfdna.quality import MAX_MISSING, quality
 from engine.cfdna.samples import Genome
 from engine.errors import listed
-from engine.files.samplesheet import SampleInfo
+from engine.files.details import SampleInfo
 from engine.models.card import WHOLE, Model
 from engine.options import Choices
 from engine.results import Check, Effect, Finding, Flag, Status

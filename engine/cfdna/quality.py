@@ -3,7 +3,7 @@
 from engine.cfdna.genome import Build, past_the_end
 from engine.cfdna.samples import Genome
 from engine.errors import listed
-from engine.files.samplesheet import SampleInfo
+from engine.files.details import SampleInfo
 from engine.options import Choices, Option
 from engine.results import Check, Effect, Flag, Status
 

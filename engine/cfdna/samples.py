@@ -11,7 +11,7 @@ from engine.assay import Measured, Reading, Sample, of_kind
 from engine.cfdna.genome import within_spans
 from engine.cfdna.tracks import Features, Piece, Track
 from engine.errors import InputError, Question, listed
-from engine.files.samplesheet import SampleInfo
+from engine.files.details import SampleInfo
 
 GENOME_WIDE = 1_000_000  # with fewer windows than this, their mean is the markers' and not the genome's
 _MEASURES = ("windows", "bins", "conversion", "tumour_fraction", "mad", "odd_size")
@@ -28,6 +28,10 @@ class Genome(Sample):
     mad: float | None = None
     odd_size: int | None = None
     adjustments: tuple[str, ...] = ()
+
+    def telltale(self) -> list[float]:
+        track = self.bins or self.windows
+        return [] if track is None else track.values.read(0, min(200, track.values.length)).tolist()
 
     def measure(self, name: str, info: SampleInfo) -> float | None:
         """Conversion, tumour fraction or MAD: the pipeline's own figure, else the sample sheet's."""
@@ -54,16 +58,19 @@ def _agree(first: Any, second: Any) -> bool:
 
 def join_genomes(readings: Sequence[Reading], answers: Mapping[str, str]) -> Measured:
     pieces: dict[str, list[tuple[Features, Piece]]] = defaultdict(list)
-    for reading in of_kind(readings, Features):
-        for piece in reading.pieces:
-            pieces[answers.get(reading.pairing_key(piece), piece.sample)].append((reading, piece))
+    found = [(reading, piece) for reading in of_kind(readings, Features) for piece in reading.pieces]
+    measured = {piece.sample for _, piece in found if piece.windows or piece.bins}
+    for reading, piece in found:
+        # A quality figure must not drift from its sample, or a failed one would be called.
+        name = piece.also_called if piece.also_called in measured and piece.sample not in measured else piece.sample
+        pieces[answers.get(reading.pairing_key(piece), name)].append((reading, piece))
     genomes = []
     clashes: dict[tuple[Features, ...], list[str]] = defaultdict(list)
     for sample, own in pieces.items():
         own.sort(key=lambda pair: pair[0].key, reverse=True)  # so that the order of dropping never matters
         chosen: dict[str, Any] = {}
         adjustments = [
-            f"{reading.title} (“{piece.sample}”) was paired with this sample by hand."
+            f"{reading.title} (“{piece.sample}”) was paired with this sample."
             for reading, piece in own
             if piece.sample != sample
         ]

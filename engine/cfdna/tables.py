@@ -3,18 +3,19 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from pathlib import Path
 
 import numpy as np
 
 from engine.arrays import Floats
 from engine.cfdna.genome import chromosome_number
-from engine.cfdna.regions import REGION, Regions, is_region, require_ids
+from engine.cfdna.regions import REGION, Regions, is_generic, is_region, own_name, require_ids
 from engine.cfdna.tracks import KEY, Features, Piece
 from engine.errors import InputError, counted
 from engine.files import limits
 from engine.files.numbers import is_missing, is_number, not_a_number, read_block, small_number, value_columns
-from engine.files.samplesheet import details_beside, vocabulary
-from engine.files.sheet import Cell, Sheet, text, word
+from engine.files.samplesheet import details_beside, id_column
+from engine.files.sheet import Cell, Sheet, text, vocabulary, word
 from engine.files.source import Source, SourceFile
 from engine.files.text import Unreadable
 
@@ -36,6 +37,7 @@ _ANNOTATIONS = {
     "index",
     "indexlevel0",
 }
+_ANNOTATIONS |= {"mean", "median", "average", "sd", "min", "max"}
 _UNNAMED_VALUES = {"log2tnratiocorrected", "log2", "logr", "log2ratio", "amf", "value"}
 _SEGMENT_WORDS = {"nummark", "bins", "segmean", "segmedianlogr"}
 _ICHOR_SUFFIX = re.compile(r"(?i)[._-](cna\.seg|correcteddepth|params|amf|cnv|log2|methylation)$")
@@ -51,7 +53,7 @@ class Columns:
 
 
 def sample_from_name(file: SourceFile) -> str:
-    return _ICHOR_SUFFIX.sub("", file.stem)
+    return own_name(_ICHOR_SUFFIX.sub("", file.stem), Path(file.path))
 
 
 def interpret(header: Sequence[str], first_row: Sequence[str], name: str, own_sample: str) -> Columns | None:
@@ -65,7 +67,11 @@ def interpret(header: Sequence[str], first_row: Sequence[str], name: str, own_sa
         return None
     if _SEGMENT_WORDS & set(words):
         raise Unreadable(f"{name} holds segments, not 1 Mb bins. Drop ichorCNA's .cna.seg or .correctedDepth.txt.")
-    if ratios := {at: cell[:-5] for at, cell in enumerate(header) if cell.lower().endswith(".logr")}:
+    if ratios := {
+        at: own_sample if is_generic(cell[:-5]) else cell[:-5]
+        for at, cell in enumerate(header)
+        if cell.lower().endswith(".logr")
+    }:
         return Columns(place, ratios, "ichorCNA bins")
     if any(found.endswith("copynumber") for found in words):
         raise InputError(f"{name} has no .logR column; copy numbers cannot stand in for it. Use ichorCNA's own file.")
@@ -75,6 +81,8 @@ def interpret(header: Sequence[str], first_row: Sequence[str], name: str, own_sa
         if (cell or at > min(place)) and at not in place and words[at] not in _ANNOTATIONS
     }
     if (at := next((at for at in samples if words[at] in _UNNAMED_VALUES), None)) is not None:
+        if (owner := id_column(words)) is not None and words[owner] not in _ANNOTATIONS:
+            raise InputError(f"{name} has a row for each sample and region. Give each sample a column, or a file.")
         return Columns(place, {at: own_sample}, "ichorCNA bins" if "tnratio" in words[at] else "Feature table")
     return Columns(place, samples)
 
@@ -139,10 +147,12 @@ def read_feature_sheet(sheet: Sheet, source: Source) -> Features:
         across = [c for c, cell in enumerate(header) if is_region(text(cell))]
         sheet.require_whole(rows, across[-1])
         regions = parse_regions(sheet.title, [text(header[c]) for c in across])
-        samples = [text(sheet.rows[row][0]) for row in rows]
+        words = [word(cell) for cell in header[: across[0]]]
+        owner = id_column(words) or 0
+        samples = [text(sheet.rows[row][owner]) for row in rows]
         require_ids(sheet.title, samples)
         pieces = list(map(regions.piece, samples, _values(sheet, rows, across, source)))
-        infos = details_beside(sheet, [word(cell) for cell in header[: across[0]]], rows, 0)
+        infos = details_beside(sheet, words, rows, owner)
         return replace(features(source.file, sheet.name, "Feature table", pieces), infos=infos)
     columns = replace(columns, samples={c: columns.samples[c] for c in value_columns(sheet, rows, columns.samples)})
     require_ids(sheet.title, list(columns.samples.values()))
@@ -198,6 +208,11 @@ def _read_params(sheet: Sheet, file: SourceFile) -> Features:
         return number
 
     above = sheet.rows[labelled.get("gender", labelled["tumorfraction"])[0] - 1]  # the ID has a line of its own
-    sample = text(above[0]) if not any(above[1:]) else sample_from_name(file)
-    piece = Piece(sample, tumour_fraction=value("tumorfraction", 1), mad=value("gcmapcorrectionmad", 100))
+    sample = own_name(text(above[0]), Path(file.path)) if not any(above[1:]) else sample_from_name(file)
+    piece = Piece(
+        sample,
+        tumour_fraction=value("tumorfraction", 1),
+        mad=value("gcmapcorrectionmad", 100),
+        also_called=sample_from_name(file),
+    )
     return features(file, sheet.name, "ichorCNA parameters", [piece])

@@ -132,6 +132,7 @@ class Piece:
     conversion: float | None = None
     tumour_fraction: float | None = None
     mad: float | None = None
+    also_called: str = ""  # by its file's name, where that has been changed
     odd_size: int | None = None  # its regions are of this size, neither windows nor bins
 
     @property

@@ -9,22 +9,23 @@ import numpy as np
 from engine.arrays import Floats, Ints
 from engine.assay import Context
 from engine.cfdna import boosters, discovery, genome
-from engine.cfdna.annotations import read_blacklist, read_marker_list
+from engine.cfdna.annotations import read_blacklist
 from engine.cfdna.ensemble import PART_NAMES, Booster, Ensemble, Part, combination_key
 from engine.cfdna.findings import INPUTS, plain_parts
+from engine.cfdna.inputs import CNV_FEATURES, MARKER_LIST, Inputs, plain_scores, tracks_of
 from engine.cfdna.quality import MAX_MISSING, quality
 from engine.cfdna.samples import Genome
-from engine.cfdna.tracks import Track, common_keys, value_matrix
+from engine.cfdna.tracks import value_matrix
 from engine.charts import build
 from engine.errors import InputError
 from engine.evaluation.cohort import Cohort, Fitted, Group
 from engine.evaluation.train import out_of_fold_reference
-from engine.files.samplesheet import SampleInfo
+from engine.files.details import SampleInfo
 from engine.jobs import Job
 from engine.options import SEED, Choices, Option
 from engine.reports.content import Section, Table, Value
 from engine.results import Effect
-from engine.stats.crossval import OutOfFold, cross_validate, patient_folds, repeated_folds
+from engine.stats.crossval import OutOfFold, cross_validate, from_cutoff, patient_folds, repeated_folds, spread_of
 from engine.stats.roc import auc, specificity_cutoff
 
 Combination = tuple[Part, ...]
@@ -37,29 +38,17 @@ PARTS = Option(
     "“best” chooses among the 15, inside each fold.",
     ("best", *map(combination_key, COMBINATIONS)),
 )
-CNV_FEATURES = Option(
-    "cnv_features",
-    "CNV features",
-    "bins",
-    "The paper's 1 Mb bins, or arm-level measures, which carry over better between sites.",
-    ("bins", "arms"),
-)
 BUILD = Option("build", "Genome build", "hg19", choices=("hg19", "hg38"))
-MARKER_LIST = Option(
-    "marker_list", "Marker list (BED)", "", "In place of discovery on the samples with set = markers.", is_file=True
-)
 SPECIFICITY = Option("specificity", "Specificity that sets the cut-off", 0.8, low=0.5, high=0.99)
 REPEATS = Option("repeats", "Repeats of the 3-fold cross-validation", 10, low=1, high=100)
 FOLDS = 3
-_MOST_WINDOWS = 600_000
-
-
-def _tracks(samples: Sequence[Genome], part: Part) -> list[Track]:
-    return [track for sample in samples if (track := sample.windows if part == "methylation" else sample.bins)]
+_GIVEN_MARKERS = (
+    "The marker list was made outside the folds. If any of these samples helped to make it, the estimate is optimistic."
+)
 
 
 def _has(sample: Genome, info: SampleInfo, part: Part) -> bool:
-    return bool(_tracks([sample], part)) if part in ("methylation", "cnv") else part in plain_parts(sample, info, ())
+    return bool(tracks_of([sample], part)) if part in ("methylation", "cnv") else part in plain_parts(sample, info, ())
 
 
 def _wanted(choices: Choices) -> Combination:
@@ -88,7 +77,7 @@ class EnsembleTrainer:
         # A part that most of the cohort lacks is left out of the model; one that a few lack leaves those few out.
         needed = [part for part in _wanted(choices) if 2 * sum(_has(s, infos[s.id], part) for s in urine) > len(urine)]
         usual = {
-            part: np.median([t.keys.length for t in _tracks(urine, part)])
+            part: np.median([t.keys.length for t in tracks_of(urine, part)])
             for part in needed
             if part in ("methylation", "cnv")
         }
@@ -103,7 +92,8 @@ class EnsembleTrainer:
                 elif (
                     info.set != "markers"
                     and part in usual
-                    and _tracks([sample], part)[0].keys.length < (1 - context.limits.number(MAX_MISSING)) * usual[part]
+                    and tracks_of([sample], part)[0].keys.length
+                    < (1 - context.limits.number(MAX_MISSING)) * usual[part]
                 ):
                     reasons.setdefault(sample.id, "Invalid: low coverage")
         return reasons
@@ -122,7 +112,8 @@ class EnsembleTrainer:
                 f"The samples have none of the parts asked for ({choices.text(PARTS)}). "
                 "Add their files, or choose other parts."
             )
-        inputs = _Inputs(cohort, available, blacklist, choices, job.part(0, 0.15, "Gathering features"))
+        inputs = Inputs(cohort, available, wanted, blacklist, choices, job.part(0, 0.15, "Gathering features"))
+        available = inputs.parts
         options = [parts for parts in COMBINATIONS if set(parts) <= set(available)]
         searching = choices.text(PARTS) == "best"
 
@@ -137,10 +128,11 @@ class EnsembleTrainer:
                     inner[part][unseen] = scores
             outer = inputs.held_out_scores(rows, held_out)
             chosen = max(options, key=lambda parts: auc(labels[rows], mean(inner, parts))) if searching else wanted
-            return [
-                (mean(outer, parts), specificity_cutoff(mean(inner, parts)[~labels[rows]], specificity))
-                for parts in (chosen, *options)
-            ]
+            each = {
+                parts: (mean(outer, parts), specificity_cutoff(mean(inner, parts)[~labels[rows]], specificity))
+                for parts in options
+            }
+            return [from_cutoff(*each[chosen], mean(inner, chosen)) if searching else each[chosen], *each.values()]
 
         folds = repeated_folds(labels, group.patients, FOLDS, choices.whole(REPEATS), seed)
         honest, *each = cross_validate(learn, labels, folds, job.part(0.15, 0.97, "Cross-validating"))
@@ -163,6 +155,9 @@ class EnsembleTrainer:
             for parts in options
             if set(parts) < set(final)
         }
+        if searching:
+            honest = honest.placed(cutoffs[final], spread_of(tried[final].scores))
+        lacking = [PART_NAMES[part] for part in _wanted(choices) if part not in wanted and not searching]
         test = _test_scores(cohort.test, fitted, available, blacklist)
         return Fitted(
             parameters=ensemble,
@@ -173,7 +168,10 @@ class EnsembleTrainer:
             cutoff=cutoffs[final],
             cutoff_origin=origin,
             method=f"The mean of: {', '.join(PART_NAMES[part] for part in final)}. "
-            f"XGBoost, depth 3, {boosters.ROUNDS} rounds. {inputs.origin}",
+            f"XGBoost, depth 3, {boosters.ROUNDS} rounds. {inputs.origin}"
+            + f" Asked for, but left out because half the samples or more lack it: {', '.join(lacking)}."
+            * bool(lacking),
+            caveat=_GIVEN_MARKERS * bool(choices.text(MARKER_LIST) and "methylation" in final),
             optimistic=[
                 (
                     "By the paper's protocol (optimistic)",
@@ -191,99 +189,14 @@ class EnsembleTrainer:
         )
 
 
-class _Inputs:
-    """The training samples' features, and how to score each part from them."""
-
-    def __init__(
-        self, cohort: Cohort, parts: Sequence[Part], blacklist: tuple[tuple[int, int], ...], choices: Choices, job: Job
-    ) -> None:
-        group, seed = cohort.training, choices.whole(SEED)
-        self.sections: list[Section] = []
-        self.origin = ""
-        self.fitters: dict[Part, boosters.Fitter] = {}
-        self._values: dict[Part, Floats] = {}
-        self._plain = _plain_scores(group, parts, blacklist)
-        if "methylation" in parts:
-            keys = self._markers(cohort, blacklist, choices, job)
-            self._values["methylation"] = values = value_matrix(_tracks(group.samples, "methylation"), keys, job)
-            self.fitters["methylation"] = boosters.screening_fitter(
-                keys, values, group.labels, boosters.METHYLATION_ETA, seed, job
-            )
-        if "cnv" in parts:
-            tracks = _tracks(group.samples, "cnv")
-            keys = common_keys(tracks)
-            keys = keys[
-                genome.split_keys(keys, genome.BIN)[0] < genome.AUTOSOMES
-            ]  # X and Y would teach it the patient's sex
-            if len(keys) < 20:
-                raise InputError(
-                    "The samples share fewer than 20 autosomal bins. Check that the copy-number files are whole."
-                )
-            self._values["cnv"] = values = value_matrix(tracks, keys, job)
-            by_arm = choices.text(CNV_FEATURES) == "arms"
-            self.fitters["cnv"] = (
-                boosters.arm_fitter(keys, values, group.labels, seed, job)
-                if by_arm
-                else boosters.screening_fitter(keys, values, group.labels, boosters.CNV_ETA, seed, job)
-            )
-
-    def _markers(self, cohort: Cohort, blacklist: tuple[tuple[int, int], ...], choices: Choices, job: Job) -> Ints:
-        tumours, healthy = (
-            _tracks(
-                [s for s, label in zip(cohort.markers.samples, cohort.markers.labels, strict=True) if label == side],
-                "methylation",
-            )
-            for side in (True, False)
-        )
-        if path := choices.text(MARKER_LIST):
-            keys, self.origin = read_marker_list(path), "Markers from a given list"
-        elif tumours or healthy:
-            if min(len(tumours), len(healthy)) < discovery.FEWEST_EACH:
-                raise InputError(
-                    f"Marker discovery needs at least {discovery.FEWEST_EACH} cancer and {discovery.FEWEST_EACH} "
-                    f"benign samples with set = markers; there are {len(tumours)} and {len(healthy)}."
-                )
-            found = discovery.discover(tumours, healthy, blacklist, choices, job)
-            self.sections.append(discovery.discovery_section(found, len(tumours), len(healthy), bool(blacklist)))
-            keys, self.origin = found.markers.keys, "Markers found on samples used for nothing else"
-        else:
-            keys, self.origin = (
-                common_keys(_tracks(cohort.training.samples, "methylation")),
-                "The table's own windows as markers",
-            )
-        keys = keys[
-            ~genome.within_spans(keys, blacklist) & (genome.split_keys(keys, genome.WINDOW)[0] < genome.AUTOSOMES)
-        ]
-        if not 0 < len(keys) <= _MOST_WINDOWS:
-            raise InputError(
-                f"{self.origin}: {len(keys):,} windows, but training needs 1 to {_MOST_WINDOWS:,}. "
-                "Give a marker list, or mark tumour "
-                "tissue and healthy urine with set = markers and adjust the marker FDR."
-            )
-        self.origin += f" ({len(keys):,}), screened to the strongest {min(len(keys), boosters.SCREENED)}."
-        return keys
-
-    def held_out_scores(self, rows: Ints, held_out: Ints) -> dict[Part, Floats]:
-        scores = {part: values[held_out] for part, values in self._plain.items()}
-        for part, fit in self.fitters.items():
-            booster, columns = fit(rows)
-            scores[part] = booster.scores(self._values[part][np.ix_(held_out, columns)])
-        return scores
-
-
-def _plain_scores(group: Group, parts: Sequence[Part], blacklist: tuple[tuple[int, int], ...]) -> dict[Part, Floats]:
-    known = [plain_parts(sample, info, blacklist) for sample, info in zip(group.samples, group.infos, strict=True)]
-    return {part: np.array([each[part] for each in known]) for part in parts if all(part in each for each in known)}
-
-
 def _test_scores(
     test: Group, fitted: Mapping[Part, Booster], parts: Sequence[Part], blacklist: tuple[tuple[int, int], ...]
 ) -> dict[Part, Floats]:
     if test.labels.all() or not test.labels.any():
         return {}
-    complete = {part: b for part, b in fitted.items() if len(_tracks(test.samples, part)) == len(test.samples)}
-    return _plain_scores(test, parts, blacklist) | {
-        part: b.scores(value_matrix(_tracks(test.samples, part), b.wanted)) for part, b in complete.items()
+    complete = {part: b for part, b in fitted.items() if len(tracks_of(test.samples, part)) == len(test.samples)}
+    return plain_scores(test, parts, blacklist) | {
+        part: b.scores(value_matrix(tracks_of(test.samples, part), b.wanted)) for part, b in complete.items()
     }
 
 

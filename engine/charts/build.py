@@ -23,7 +23,7 @@ def number_axis(label: str, values: Iterable[float], pad: float = 0.05) -> Axis:
     """An axis that spans the values, with round ticks."""
     finite = [float(value) for value in values if math.isfinite(value)] or [0.0]
     low, high = min(finite), max(finite)
-    span = high - low if high - low > 1e-9 else abs(high) or 1
+    span = high - low if high - low > 1e-9 else abs(high) if abs(high) > 1e-9 else 1
     low, high = low - span * pad, high + span * (pad or low == high)
     unit = 10.0 ** math.floor(math.log10((high - low) / 5))
     step = next(unit * factor for factor in (1, 2, 5, 10) if (high - low) / (unit * factor) <= 6.5)

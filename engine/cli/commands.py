@@ -69,6 +69,8 @@ def _read(arguments: Namespace) -> tuple[list[Reading], Context]:
     readings, skipped = read_all([*dropped, *named], context)
     if skipped:
         output.note(f"Skipped: {listed(path.name for path in skipped)}.")
+    if unread := [reading.title for reading in readings if not reading.assay]:
+        output.note(f"Not read: {listed(unread)}.")
     if not readings:
         raise InputError("Found no file that UroCall reads.")
     return distinct(readings), context
@@ -172,7 +174,7 @@ def _validate(arguments: Namespace) -> None:
         save_model(validation.adopted(), arguments.out)
     elif arguments.out:
         output.note(f"No model was saved. {validation.obstacle}")
-    counts = {call: sum(diagnoses.values()) for call, diagnoses in validation.unscored.items()}
+    counts = {call: sum(result.call == call for result in validation.unscored) for call in ("invalid", "no_call")}
     figures = output.performance_json(validation.performance, validation.cutoff)
     card = validation.model.card
     _finish(
@@ -203,7 +205,8 @@ def _train(arguments: Namespace) -> None:
     extra = {
         "features": training.selected,
         "optimistic": training.optimistic,
-        "left_out": cohort.left_out,
+        "test": training.test and output.performance_json(training.test, training.cutoff),
+        "left_out": training.left_out,
         "saved": bool(training.model),
     }
     _finish(arguments, training.document, context, figures | extra)

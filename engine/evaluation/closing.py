@@ -10,8 +10,22 @@ from engine.evaluation.cohort import Group, Pool, left_out_table
 from engine.evaluation.performance import characteristics_table
 from engine.options import Choices, Option
 from engine.reports.content import Section, Table
+from engine.results import Call, Result
 
 CHANCE = "The AUC's interval reaches 0.5 or below, so this does no better than chance, and no model can be kept."
+
+
+def unscored_facts(results: Sequence[Result]) -> list[tuple[str, str]]:
+    facts = []
+    for call in (Call.INVALID, Call.NO_CALL):
+        n = Counter(result.info.diagnosis for result in results if result.call is call)
+        found = f"{counted(n.total(), 'sample')}: {n['cancer']} cancer, {n['benign']} benign"
+        facts.append((f"{call.word}, not in the figures", found))
+    return facts
+
+
+def why_unscored(results: Sequence[Result]) -> dict[str, str]:
+    return {r.sample: f"{r.call.word}: {r.flags[0].code.replace('_', ' ')}" for r in results if r.score is None}
 
 
 def participants_section(pool: Pool, groups: Mapping[str, Group], left_out: Mapping[str, str]) -> Section:

@@ -13,9 +13,9 @@ from engine.arrays import Bools, Floats
 from engine.assay import Assay, Context, Measured, Reading
 from engine.assays import ASSAYS
 from engine.errors import InputError, counted, listed
-from engine.files.samplesheet import SampleInfo
+from engine.files.details import NOT_URINE, SampleInfo
 from engine.files.source import SourceFile
-from engine.models.card import Reference
+from engine.models.card import Population, Reference
 from engine.options import Choices
 from engine.reports.content import Section, Table
 from engine.results import is_example
@@ -38,6 +38,19 @@ class Group:
     @cached_property
     def patients(self) -> NDArray[np.str_]:
         return np.array([patient_of(info) for info in self.infos], dtype=str)
+
+    @property
+    def fingerprints(self) -> set[str]:
+        return {sample.fingerprint for sample in self.samples}
+
+    def population(self, assay: Assay, within: Population) -> Population:
+        """A model is not offered to a kind of patient that its cohort lacked."""
+        if assay.men_only:
+            return replace(within, men_only=True)
+        ages = [info.years for info in self.infos if info.years is not None]
+        sexes = {info.sex for info in self.infos} - {""}
+        older_than = within.older_than or (50 if ages and min(ages) >= 51 else None)
+        return Population(within.men_only or sexes == {"male"}, older_than, within.women_only or sexes == {"female"})
 
     def patient_count(self, cancer: bool) -> int:
         return len(set(self.patients[self.labels == cancer]))
@@ -153,8 +166,10 @@ def enrol(pool: Pool, choices: Choices, context: Context) -> Cohort:
     for name, info in pool.infos.items():
         if info.set not in ("", "markers", "train", "test"):
             left_out.setdefault(name, f"The set “{info.set}” is none of markers, train and test")
-        elif info.specimen in ("plasma", "tissue") and info.set != "markers":
+        elif info.specimen in NOT_URINE and info.set != "markers":
             left_out.setdefault(name, f"Not urine but {info.specimen}")
+        elif info.specimen in NOT_URINE and (info.specimen, info.diagnosis) != ("tissue", "cancer"):
+            left_out.setdefault(name, f"Markers come from tumour tissue and urine, and this is {info.specimen}")
     labelled = [sample for sample in pool.measured.samples if sample.id not in left_out]
     left_out |= pool.assay.trainer().exclusions(labelled, pool.infos, choices, context)
 
@@ -191,5 +206,5 @@ class Fitted:
     method: str
     optimistic: Sequence[tuple[str, str]]  # figures by the paper's protocol, each named as such
     sections: Sequence[Section]
-    men_only: bool = False
+    caveat: str = ""  # what the honest estimate could not repeat inside its folds
     parts: Mapping[str, Reference] = field(default_factory=dict)

@@ -10,7 +10,7 @@ from engine.arrays import Bools, Floats
 from engine.charts import build
 from engine.charts.shapes import Bars, Chart, Line, Points
 from engine.evaluation.cohort import Group
-from engine.files.samplesheet import SampleInfo
+from engine.files.details import SampleInfo
 from engine.reports.content import Section, Table, Value
 from engine.stats.intervals import Interval, wilson_brown
 from engine.stats.roc import auc_interval, roc_band

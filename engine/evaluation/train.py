@@ -1,5 +1,6 @@
 """Training a test's model on a cohort, and the report on it."""
 
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import date
 
@@ -9,10 +10,10 @@ import numpy as np
 from engine import explain
 from engine.arrays import Floats
 from engine.assay import Assay, Context
-from engine.errors import InputError, listed
+from engine.errors import InputError, counted, listed
 from engine.evaluation import closing
 from engine.evaluation import performance as sections
-from engine.evaluation.cohort import Cohort, Fitted, Group
+from engine.evaluation.cohort import FEWEST_PATIENTS, Cohort, Fitted, Group, too_few
 from engine.evaluation.performance import Performance
 from engine.jobs import UNWATCHED, Job
 from engine.models.card import (
@@ -27,14 +28,20 @@ from engine.models.card import (
 )
 from engine.options import Choices
 from engine.reports.content import Document, Section
+from engine.results import Result
 from engine.scoring import score_samples
 from engine.stats.crossval import OutOfFold
+from engine.stats.intervals import Z95
+
+_Z99 = 2.576
 
 
 @dataclass(frozen=True)
 class Training:
-    model: Model | None  # None if it did no better than chance
+    model: Model | None  # None if it failed a check
     honest: Performance
+    test: Performance | None
+    left_out: Mapping[str, str]
     cutoff: float
     selected: tuple[str, ...]
     optimistic: dict[str, str]
@@ -56,62 +63,47 @@ def out_of_fold_reference(honest: OutOfFold, group: Group, cutoff: float, cutoff
     )
 
 
-def _population(group: Group, men_only: bool) -> Population:
-    """A model is not offered to a kind of patient that it never met."""
-    ages = [info.years for info in group.infos if info.years is not None]
-    all_men = {info.sex for info in group.infos} - {""} == {"male"}
-    return Population(
-        men_only or all_men, 50 if not men_only and len(ages) == len(group.infos) and min(ages) >= 51 else None
-    )
-
-
 def train(cohort: Cohort, choices: Choices, context: Context, job: Job = UNWATCHED) -> Training:
     if cohort.obstacle:
         raise InputError(cohort.obstacle)
     pool, group = cohort.pool, cohort.training
-    trainer = pool.assay.trainer()
+    trainer, prevalence = pool.assay.trainer(), context.settings.prevalence.get(pool.assay.key)
     fitted = trainer.fit(cohort, choices, context, job.part(0, 0.97))
     job.step(0.97, "Writing the report")
-    repeat = fitted.honest.typical
-    honest = Performance(group, fitted.honest.scores[repeat], fitted.honest.positive[repeat])
-    references = {
-        WHOLE: out_of_fold_reference(fitted.honest, group, fitted.cutoff, fitted.cutoff_origin),
-        **fitted.parts,
-    }
-    if pool.is_example:
-        references = {part: replace(each, origin=f"Synthetic. {each.origin}") for part, each in references.items()}
-    card = ModelCard(
-        name=f"{pool.assay.key}-trained",
-        title=f"{pool.assay.short_title}, trained",
-        version=date.today().isoformat(),
-        assay=pool.assay.key,
-        evidence=Evidence.SIMULATED if pool.is_example else Evidence.LOCAL,
-        population=_population(group, fitted.men_only),
-        inputs=fitted.inputs,
-        references=references,
-        source=f"Trained on {group}. {fitted.method}",
-        limits="Its accuracy is estimated at one lab, by cross-validation. "
-        "It holds for patients and methods like those of its cohort.",
-        figures=tuple(honest.facts()[1:]),
-        fitted_to=tuple(sorted({file.sha256 for sample in group.samples for file in sample.sources})),
-    )
+    card = _card(cohort, fitted, group, fitted.honest)
     model = seal(pool.assay, card, fitted.parameters, fitted.known_inputs) if fitted.parameters else None
-    test = _test_set(cohort, model, context, job.quiet()) if model and cohort.test.samples else []
-    kept = model if honest.beats_chance else None
 
-    aucs = fitted.honest.aucs
+    def scored(group: Group) -> list[Result]:
+        if model is None or not group.samples:
+            return []
+        return score_samples(pool.assay, pool.only(group), pool.directory, model, context, job.quiet())[0]
+
+    # The estimate is of calls, so it must not count samples to which the finished model would give none.
+    own, tested = scored(group), scored(cohort.test)
+    refused = closing.why_unscored(own)
+    called = pool.group([sample for sample in group.samples if sample.id not in refused])
+    shortage = too_few(called, FEWEST_PATIENTS, "A model", refused)
+    folds = fitted.honest
+    if refused and not shortage:
+        folds, group = folds.only(np.array([sample.id not in refused for sample in group.samples])), called
+    honest = Performance(group, folds.scores[folds.typical], folds.positive[folds.typical])
+    test, test_sections = _test_set(cohort, tested, fitted.cutoff, prevalence)
+    test_facts = [(f"Test set: {name}", value) for name, value in test.facts()] if test else []
+    card = replace(_card(cohort, fitted, group, folds), figures=(*honest.facts()[1:], *test_facts))
+    obstacle = _obstacle(model, shortage, honest, test)
+
+    aucs, left_out = folds.aucs, {**cohort.left_out, **refused, **closing.why_unscored(tested)}
     text = (
-        "Every step that learns from the data was repeated inside each fold, and each patient stayed in one fold. "
-        f"Shown is the median of {len(aucs)} repeats, whose AUCs ran from {min(aucs):.3f} to {max(aucs):.3f}. "
-        "Each call used the cut-off of its own fold."
+        f"{fitted.caveat or 'Every step that learns from the data was repeated inside each fold.'} "
+        f"Each patient stayed in one fold. Shown is the median of {counted(len(aucs), 'repeat')}, whose AUCs ran "
+        f"from {min(aucs):.3f} to {max(aucs):.3f}. Each call used the cut-off of its own fold. "
+        "The folds share training samples, which makes these intervals somewhat narrow."
     )
     parts = [
-        _summary(card, fitted, honest, kept is not None),
-        sections.accuracy_section(
-            "Honest estimate", text, honest, fitted.cutoff, context.settings.prevalence.get(card.assay)
-        ),
-        *test,
-        closing.participants_section(pool, cohort.groups, cohort.left_out),
+        _summary(card, fitted, honest, obstacle, test_facts + closing.unscored_facts(own) * bool(refused)),
+        sections.accuracy_section("Honest estimate", text, honest, fitted.cutoff, prevalence),
+        *test_sections,
+        closing.participants_section(pool, cohort.groups, left_out),
         sections.usefulness_section(honest),
         sections.subgroup_section(honest),
         *fitted.sections,
@@ -122,18 +114,57 @@ def train(cohort: Cohort, choices: Choices, context: Context, job: Job = UNWATCH
         ),
     ]
     document = Document("Training and validation report", pool.assay.title, parts, pool.is_example, signed=True)
-    return Training(kept, honest, fitted.cutoff, fitted.selected, dict(fitted.optimistic), document)
+    kept = Model(card, model.parameters, model.known) if model and not obstacle else None
+    return Training(kept, honest, test, left_out, fitted.cutoff, fitted.selected, dict(fitted.optimistic), document)
 
 
-def _summary(card: ModelCard, fitted: Fitted, honest: Performance, kept: bool) -> Section:
-    verdict = "The model separates cancer from benign better than chance." if kept else closing.CHANCE
-    if honest.beats_chance and not kept:
-        verdict = "No feature passed selection on the whole cohort, so there is no model."
+def _card(cohort: Cohort, fitted: Fitted, called: Group, folds: OutOfFold) -> ModelCard:
+    pool = cohort.pool
+    references = {WHOLE: out_of_fold_reference(folds, called, fitted.cutoff, fitted.cutoff_origin), **fitted.parts}
+    if pool.is_example:
+        references = {part: replace(each, origin=f"Synthetic. {each.origin}") for part, each in references.items()}
+    return ModelCard(
+        name=f"{pool.assay.key}-trained",
+        title=f"{pool.assay.short_title}, trained",
+        version=date.today().isoformat(),
+        assay=pool.assay.key,
+        evidence=Evidence.SIMULATED if pool.is_example else Evidence.LOCAL,
+        population=cohort.training.population(pool.assay, Population()),
+        inputs=fitted.inputs,
+        references=references,
+        source=f"Trained on {cohort.training}. {fitted.method}",
+        limits="Its accuracy is estimated at one lab, by cross-validation. "
+        f"It holds for patients and methods like those of its cohort. {fitted.caveat}".strip(),
+        fitted_to=tuple(sorted(cohort.training.fingerprints | cohort.markers.fingerprints)),
+    )
+
+
+def _obstacle(model: Model | None, shortage: str, honest: Performance, test: Performance | None) -> str:
+    """Why the model is not kept; "" if it is."""
+    if not honest.beats_chance:
+        return closing.CHANCE
+    if model is None:
+        return "No feature passed selection on the whole cohort, so there is no model."
+    if shortage:
+        return f"The finished model gives too few of these samples a call. {shortage}"
+    # On pure noise, the 95% interval of a cross-validated AUC misses 0.5 nearly three times as often as it should.
+    if honest.auc.value - (honest.auc.value - honest.auc.low) * _Z99 / Z95 <= 0.5:
+        return "The AUC's 99% interval reaches 0.5, so chance is not ruled out. Keeping a model needs more patients."
+    if test and not test.beats_chance and not too_few(test.group, FEWEST_PATIENTS, "", {}):
+        return "On the test set it does no better than chance, so no model can be kept."
+    return ""
+
+
+def _summary(
+    card: ModelCard, fitted: Fitted, honest: Performance, obstacle: str, more: Sequence[tuple[str, str]]
+) -> Section:
+    verdict = "The model separates cancer from benign better than chance. The honest estimate is the figure to go by."
     return Section(
         "Summary",
-        f"{verdict} The honest estimate is the figure to go by.",
+        f"{obstacle or verdict} {fitted.caveat}".strip(),
         [
             ("Honest AUC (95% CI)", str(honest.auc)),
+            *more,
             *fitted.optimistic,
             ("Cohort", str(honest.group)),
             ("Inputs", listed(fitted.inputs, 30) or "None"),
@@ -144,28 +175,26 @@ def _summary(card: ModelCard, fitted: Fitted, honest: Performance, kept: bool) -
     )
 
 
-def _test_set(cohort: Cohort, model: Model, context: Context, job: Job) -> list[Section]:
-    pool = cohort.pool
-    results, _ = score_samples(pool.assay, pool.only(cohort.test), pool.directory, model, context, job)
+def _test_set(
+    cohort: Cohort, results: Sequence[Result], cutoff: float, prevalence: float | None
+) -> tuple[Performance | None, list[Section]]:
+    offered = sum(info.set == "test" for info in cohort.pool.infos.values())
     scores = {result.sample: result.score for result in results if result.score is not None and result.part == WHOLE}
-    group = pool.group([sample for sample in cohort.test.samples if sample.id in scores])
-    if group.labels.all() or not group.labels.any():
-        return [Section("Test set", "It needs scored samples of both diagnoses.")]
-    values, cutoff = np.array([scores[sample.id] for sample in group.samples]), model.card.reference.cutoff
+    group = cohort.pool.group([sample for sample in cohort.test.samples if sample.id in scores])
+    values = np.array([scores[sample.id] for sample in group.samples])
+    performance = Performance(group, values, values >= cutoff)
     text = (
         f"The finished model and its cut-off on {group}, none used in training. "
-        f"{len(results) - len(scores)} more got no score."
+        f"{offered - len(scores)} more got no score."
     )
-    performance = Performance(group, values, values >= cutoff)
-    section = sections.accuracy_section(
-        "Test set", text, performance, cutoff, context.settings.prevalence.get(pool.assay.key)
-    )
-    return [
-        replace(
-            section,
-            tables=[
-                replace(section.tables[0], title="Test calls against diagnoses"),
-                sections.score_table(performance, "Test scores"),
-            ],
+    listing = sections.score_table(performance, "Test scores")
+    if not scores:
+        return None, [Section("Test set", "None of its samples got a score.")] * bool(offered)
+    if group.labels.all() or not group.labels.any():
+        name, share = (
+            ("Sensitivity", performance.sensitivity) if group.labels.all() else ("Specificity", performance.specificity)
         )
-    ]
+        return None, [Section("Test set", text, [(f"{name} (95% CI)", share.percent)], tables=[listing])]
+    section = sections.accuracy_section("Test set", text, performance, cutoff, prevalence)
+    counts = replace(section.tables[0], title="Test calls against diagnoses")
+    return performance, [replace(section, tables=[counts, listing])]

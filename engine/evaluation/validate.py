@@ -1,7 +1,8 @@
 """A fixed model against known diagnoses, and adopting it as the lab's own."""
 
+import math
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import date
 
@@ -9,7 +10,7 @@ import numpy as np
 
 from engine import explain
 from engine.assay import Context
-from engine.errors import InputError, counted
+from engine.errors import InputError
 from engine.evaluation import closing
 from engine.evaluation import performance as sections
 from engine.evaluation.cohort import FEWEST_PATIENTS, Pool, too_few
@@ -17,7 +18,7 @@ from engine.evaluation.performance import Performance
 from engine.jobs import UNWATCHED, Job
 from engine.models.card import Evidence, Model, Reference, measured_reference
 from engine.reports.content import Document, Section
-from engine.results import Call
+from engine.results import Result
 from engine.scoring import score_samples
 
 
@@ -30,9 +31,11 @@ class Validation:
     performance: Performance
     cutoff: float
     left_out: Mapping[str, str]
-    unscored: Mapping[str, Counter[str]]  # for invalid and no call: how many of each diagnosis
+    unscored: Sequence[Result]
 
     def at(self, cutoff: float) -> "Validation":
+        if not math.isfinite(cutoff):
+            raise InputError("The cut-off must be a number.")
         return replace(self, cutoff=cutoff, performance=self.performance.called_at(cutoff))
 
     @property
@@ -56,15 +59,10 @@ class Validation:
     @property
     def obstacle(self) -> str:
         """Why the model cannot be adopted; "" if it can."""
-        if {file.sha256 for sample in self.performance.group.samples for file in sample.sources} & set(
-            self.model.card.fitted_to
-        ):
-            return (
-                "The model was trained on some of these files, so these figures flatter it and "
-                "it cannot be adopted on them."
-            )
         if not self.performance.beats_chance:
             return closing.CHANCE
+        if self.performance.sensitivity.value + self.performance.specificity.value <= 1:
+            return "At this cut-off the calls do no better than chance. Move it to where the diagnoses part."
         return too_few(self.performance.group, FEWEST_PATIENTS, "Adopting a model", {})
 
     @property
@@ -75,13 +73,16 @@ class Validation:
         """A new model whose ROC context is this cohort. Its other parts were not validated, and are dropped."""
         if self.obstacle:
             raise InputError(self.obstacle)
-        old = self.model.card
+        old, group = self.model.card, self.performance.group
+        chose_cutoff = group.fingerprints if self.cutoff != self.own_cutoff else set()
         card = replace(
             old,
             name=f"{old.name}-validated",
             title=self.adopted_title,
             version=date.today().isoformat(),
             evidence=Evidence.SIMULATED if self.pool.is_example else Evidence.LOCAL,
+            population=group.population(self.pool.assay, old.population),
+            fitted_to=tuple(sorted({*old.fitted_to, *chose_cutoff})),
             references={self.part: self.reference},
             source=f"The weights of {old.name} ({old.evidence}), validated on {self.performance.group}. {old.source}",
             limits="Validated at one lab, on patients like those of its cohort.",
@@ -91,13 +92,7 @@ class Validation:
 
     def document(self) -> Document:
         card, performance = self.model.card, self.performance
-        unscored = [
-            (
-                f"{Call(call).word}, not in the figures",
-                f"{counted(sum(n.values()), 'sample')}: {n['cancer']} cancer, {n['benign']} benign",
-            )
-            for call, n in self.unscored.items()
-        ]
+        unscored = closing.unscored_facts(self.unscored)
         summary = Section(
             "Summary",
             self.obstacle or "The model separates cancer from benign in this cohort better than chance.",
@@ -129,7 +124,9 @@ class Validation:
 def validate(pool: Pool, model: Model, context: Context, job: Job = UNWATCHED) -> Validation:
     if model.card.assay != pool.assay.key:
         raise InputError(f"The model {model.card.name} is for another test than these {pool.assay.short_title} files.")
-    left_out = pool.unlabelled()
+    met = set(model.card.fitted_to)
+    left_out = {s.id: "The model was fitted to this sample" for s in pool.measured.samples if s.fingerprint in met}
+    left_out |= pool.unlabelled()
     labelled = pool.group([sample for sample in pool.measured.samples if sample.id not in left_out])
     results, _ = score_samples(
         pool.assay, pool.only(labelled), pool.directory, model, context, job.part(0, 0.9, "Scoring")
@@ -137,16 +134,10 @@ def validate(pool: Pool, model: Model, context: Context, job: Job = UNWATCHED) -
     # Scores of different parts of a model are on different scales, and cannot share a curve.
     parts = Counter(result.part for result in results if result.score is not None)
     part = max(model.card.references, key=parts.__getitem__)
-    unscored: dict[str, Counter[str]] = {Call.INVALID: Counter(), Call.NO_CALL: Counter()}
-    scores = {}
-    for result in results:
-        if result.score is None:
-            unscored[result.call][result.info.diagnosis] += 1
-            left_out[result.sample] = f"{result.call.word}: {result.flags[0].code.replace('_', ' ')}"
-        elif result.part != part:
-            left_out[result.sample] = "Has other inputs than most of the cohort"
-        else:
-            scores[result.sample] = result.score
+    unscored = [result for result in results if result.score is None]
+    scores = {result.sample: result.score for result in results if result.score is not None and result.part == part}
+    left_out |= {r.sample: "Has other inputs than most of the cohort" for r in results if r.sample not in scores}
+    left_out |= closing.why_unscored(unscored)
     group = pool.group([sample for sample in labelled.samples if sample.id in scores])
     if obstacle := too_few(group, 1, "Validation", left_out):
         raise InputError(obstacle)

@@ -3,66 +3,21 @@
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field, fields, replace
-from datetime import date
+from dataclasses import fields, replace
 from typing import Any
 
 from engine.errors import InputError
-from engine.files.dates import order_shown, read_date
-from engine.files.numbers import is_missing, small_number
-from engine.files.sheet import Cell, Sheet, text, word
-
-
-class UnreadSheet(InputError):
-    """A sample sheet was refused. Scoring without it could give a call that it rules out."""
-
-
-@dataclass(frozen=True)
-class SampleInfo:
-    sample: str
-    patient: str = ""
-    name: str = ""
-    sex: str = ""  # male, female
-    age: float | None = None
-    born: date | None = None
-    collected: date | None = None
-    psa: str = ""  # as reported, since "<0.1" is a usual result
-    mutation: bool | None = None
-    stage: str = ""
-    grade: str = ""
-    specimen: str = ""  # urine, plasma, tissue, control, or the sheet's own word
-    diagnosis: str = ""  # cancer, benign, or the sheet's own word
-    set: str = ""
-    tumour_fraction: float | None = None
-    global_methylation: float | None = None
-    conversion: float | None = None
-    mad: float | None = None
-    extra: dict[str, str] = field(default_factory=dict)
-
-    @property
-    def years(self) -> float | None:
-        """Age at collection; with no collection date, today."""
-        if self.age is not None or self.born is None:
-            return self.age
-        on = self.collected or date.today()
-        return on.year - self.born.year - ((on.month, on.day) < (self.born.month, self.born.day))
-
-    @property
-    def psa_value(self) -> float | None:
-        return small_number(self.psa)
-
-
-def vocabulary(meanings: Mapping[str, str]) -> dict[str, str]:
-    """Turn {meaning: "word word"} into {word: meaning}."""
-    return {spelling: meaning for meaning, spellings in meanings.items() for spelling in spellings.split()}
-
+from engine.files.dates import order_shown
+from engine.files.details import FRACTIONS, NOT_URINE, SampleInfo, read_detail
+from engine.files.sheet import Sheet, text, vocabulary, word
 
 COLUMNS = vocabulary(
     {
-        "sample": "sample sampleid samplename samples sampleno samplenumber specimenid accession",
+        "sample": "sample sampleid samplename samples sampleno samplenumber specimenid specimenno accession "
+        "accessionno accessionnumber labno labid barcode",
         "patient": "patient patientid patientno subject subjectid mrn participant participantid donor",
         "name": "name patientname fullname",
-        "sex": "sex gender sexmf gendermf patientsex patientgender hostsex sexatbirth",
+        "sex": "sex gender mf",
         "age": "age ageyears agey ageyrs ageatcollection patientage ageinyears hostage",
         "born": "birthdate dateofbirth dob born birthday",
         "collected": "collected collectiondate datecollected dateofcollection sampledate samplingdate",
@@ -75,153 +30,104 @@ COLUMNS = vocabulary(
         "set": "set split",
         "tumour_fraction": "tumourfraction tumorfraction",
         "global_methylation": "globalmethylation",
-        "conversion": "conversion conversionefficiency",
+        "conversion": "conversion conversionefficiency conversionrate chhconversion bisulfiteconversion",
         "mad": "mad gcmapmad gcmapcorrectionmad",
     }
 )
-_SEXES = vocabulary(
-    {"male": "m male man men männlich", "female": "f female woman women w weiblich", "": "u unknown x other"}
-)
-_MUTATIONS = vocabulary(
-    {
-        "yes": "positive pos yes y true 1 detected mutant mutated present",
-        "no": "negative neg no n false 0 notdetected wildtype wt absent",
-        "": "unknown nottested pending",
-    }
-)
-_WORDS = {
-    "diagnosis": vocabulary(
-        {
-            "cancer": "cancer case tumour tumor malignant positive pca bca prostatecancer bladdercancer",
-            "benign": "benign control healthy normal negative bph hc nocancer noncancer healthycontrol",
-        }
-    ),
-    "specimen": vocabulary(
-        {
-            "urine": "urine voidedurine midstreamurine",
-            "plasma": "plasma bloodplasma",
-            "tissue": "tissue tumour tumor tumourtissue tumortissue",
-            "control": "blank negativecontrol extractionblank ntc",
-        }
-    ),
-    "set": vocabulary({"markers": "markers marker discovery", "train": "train training", "test": "test testing"}),
-}
+_BESIDE_MEASUREMENTS = {"patient", "sex", "age", "psa", "diagnosis", "specimen", "mutation", "mad", *FRACTIONS}
 
 
-def find_header(sheet: Sheet) -> int | None:
-    """The row that names a sample column beside at least one known detail."""
-    for row, words in enumerate(sheet.top):
-        roles = _roles(words)
-        if "sample" in roles and len(roles) > 1:
-            return row
-    return None
+class UnreadSheet(InputError):
+    """A sample sheet was refused. Scoring without it could give a call that it rules out."""
+
+
+def column_meaning(header_word: str) -> str | None:
+    """The field of SampleInfo that a header names."""
+    if re.fullmatch(r"(biological|patient|host|birth)?(sex|gender)(gender|sex|mf|atbirth)?", header_word):
+        return "sex"
+    return "age" if header_word.startswith("ageat") else COLUMNS.get(header_word)
+
+
+def id_column(words: Sequence[str], patients: bool = True) -> int | None:
+    """The column of sample IDs; failing that, of patients' IDs."""
+    meanings = list(map(column_meaning, words))
+    if "sample" in meanings:
+        return meanings.index("sample")
+    if "id" in words:
+        return words.index("id")
+    return meanings.index("patient") if patients and "patient" in meanings else None
 
 
 def _roles(words: Sequence[str]) -> dict[str, int]:
     roles: dict[str, int] = {}
-    for column, found in enumerate(words):
-        if found in COLUMNS:
-            roles.setdefault(COLUMNS[found], column)
-    if "sample" not in roles:
-        if "id" in words:
-            roles["sample"] = words.index("id")
-        elif "name" in roles and "class" in words:  # MicrobiomeAnalyst's #NAME
-            roles["sample"] = roles.pop("name")
-        elif "patient" in roles:
-            roles["sample"] = roles["patient"]
+    for column, meaning in enumerate(map(column_meaning, words)):
+        if meaning:
+            roles.setdefault(meaning, column)
+    if (owner := id_column(words)) is not None:
+        roles["sample"] = owner
+    elif "name" in roles and "class" in words:  # MicrobiomeAnalyst's #NAME
+        roles["sample"] = roles.pop("name")
+    elif {"sex", "age"} <= set(roles) and 0 not in roles.values():  # whatever the lab calls its IDs
+        roles["sample"] = 0
     return roles
 
 
+def find_header(sheet: Sheet, fewest_details: int = 1) -> int | None:
+    """The row that names a sample column beside known details."""
+    found = (
+        row
+        for row, words in enumerate(sheet.top)
+        if "sample" in (roles := _roles(words)) and len(roles) > fewest_details
+    )
+    return next(found, None)
+
+
 def read_sample_sheet(sheet: Sheet, date_order: str) -> tuple[SampleInfo, ...]:
-    header = find_header(sheet)
-    if header is None:
-        header = next((row for row, words in enumerate(sheet.top) if "sample" in _roles(words)), None)
+    header = next((row for fewest in (1, 0) if (row := find_header(sheet, fewest)) is not None), None)
     if header is None:
         raise InputError(f"{sheet.title} has no “sample” column, so it is not a sample sheet. Add that header.")
-    words = [word(cell) for cell in sheet.rows[header]]
+    names = list(map(text, sheet.rows[header]))
+    words = list(map(word, names))
     roles = _roles(words)
     for role in ("sample", "sex", "age", "diagnosis"):
         if role in roles and words.count(words[roles[role]]) > 1:
-            raise sheet.error(header, f"two columns are headed “{text(sheet.rows[header][roles[role]])}”. Keep one.")
+            raise sheet.error(header, f"two columns are headed “{names[roles[role]]}”. Keep one.")
     rows = [row for row in sheet.rows_under(header) if not text(sheet.rows[row][0]).startswith(("#q2:", "```"))]
     sheet.require_headed(header, rows)
-    others = {text(cell): c for c, cell in enumerate(sheet.rows[header]) if cell != "" and c not in roles.values()}
-    infos = _read_details(sheet, rows, roles, others, date_order)
+    dated = [roles[role] for role in ("born", "collected") if role in roles]
+    order = order_shown(sheet.rows[row][column] for row in rows for column in dated) or date_order
+    infos = [_read_row(sheet, row, names, roles, order) for row in rows if sheet.rows[row][roles["sample"]] != ""]
     return tuple(merge(infos, sheet.title).values())
+
+
+def _read_row(sheet: Sheet, row: int, names: Sequence[str], roles: Mapping[str, int], date_order: str) -> SampleInfo:
+    cells = sheet.rows[row]
+    values: dict[str, Any] = {}
+    for role, column in roles.items():
+        try:
+            values[role] = read_detail(role, cells[column], date_order, in_percent="%" in names[column])
+        except ValueError as reason:
+            raise sheet.error(row, f"{role.replace('_', ' ')} “{text(cells[column])}” {reason}.") from None
+    extra = {
+        name: text(cells[c]) for c, name in enumerate(names) if name and cells[c] != "" and c not in roles.values()
+    }
+    info = SampleInfo(**{role: value for role, value in values.items() if value is not None}, extra=extra)
+    if info.born and info.age is None and not 0 <= (info.years or 0) <= 125:
+        raise sheet.error(row, f"the birth date {info.born} gives an impossible age. Correct it.")
+    return info
 
 
 def details_beside(sheet: Sheet, words: Sequence[str], rows: Sequence[int], owner: int) -> tuple[SampleInfo, ...]:
     """Patients' details in a table of measurements, so that a woman listed there is not scored as a man."""
     infos = []
-    for column, role in enumerate(map(COLUMNS.get, words)):
-        if role in ("patient", "sex", "age", "psa", "diagnosis") and column != owner:
-            for row in rows:
-                with suppress(InputError):  # a study's own coding of a detail is no reason to refuse its data
-                    infos += _read_details(sheet, [row], {"sample": owner, role: column}, {}, "")
+    for column, role in enumerate(map(column_meaning, words)):
+        for row in rows if role in _BESIDE_MEASUREMENTS and column != owner else ():
+            with suppress(ValueError):  # a study's own coding of a detail is no reason to refuse its data
+                sample = text(sheet.rows[row][owner])
+                value: Any = read_detail(str(role), sheet.rows[row][column])
+                if sample and value is not None and (role != "specimen" or value in NOT_URINE):
+                    infos.append(SampleInfo(sample, **{str(role): value}))
     return tuple(merge(infos, sheet.title).values())
-
-
-def _read_details(
-    sheet: Sheet, rows: Sequence[int], roles: Mapping[str, int], others: Mapping[str, int], date_order: str
-) -> list[SampleInfo]:
-    dated = [roles[role] for role in ("born", "collected") if role in roles]
-    order = order_shown(sheet.rows[row][column] for row in rows for column in dated) or date_order
-    infos = []
-    for row in rows:
-        cells = sheet.rows[row]
-        if cells[roles["sample"]] == "":
-            continue
-        values: dict[str, Any] = {}
-        for role, column in roles.items():
-            try:
-                values[role] = _value(role, cells[column], order)
-            except ValueError as reason:
-                raise sheet.error(row, f"{role.replace('_', ' ')} “{text(cells[column])}” {reason}.") from None
-        extra = {header: text(cells[column]) for header, column in others.items() if cells[column] != ""}
-        info = SampleInfo(**{role: value for role, value in values.items() if value is not None}, extra=extra)
-        if info.born and info.age is None and not 0 <= (info.years or 0) <= 125:
-            raise sheet.error(row, f"the birth date {info.born} gives an impossible age. Correct it.")
-        infos.append(info)
-    return infos
-
-
-def _value(role: str, cell: Cell, date_order: str) -> object:
-    if role in ("sample", "patient", "name"):
-        return text(cell)
-    if role == "mutation" and cell in ("+", "-"):
-        return cell == "+"
-    if is_missing(cell) or word(cell) == "unknown":
-        return None
-    if text(cell).startswith("#"):
-        raise ValueError("is a spreadsheet error or formula. Open the file, correct it and save it")
-    if role in ("born", "collected"):
-        return read_date(cell, date_order)
-    if role == "sex":
-        if word(cell) not in _SEXES:
-            raise ValueError("is not understood. Write male or female")
-        return _SEXES[word(cell)]
-    if role == "mutation":
-        if word(cell) not in _MUTATIONS:
-            raise ValueError("is not understood. Write positive or negative")
-        return {"yes": True, "no": False, "": None}[_MUTATIONS[word(cell)]]
-    if role == "age":
-        age = small_number(re.sub(r"(?i)\s*(y|yrs?|years?)$", "", text(cell)))
-        if age is None or not 0 <= age <= 125:
-            raise ValueError("is not an age in years. Correct it")
-        return age
-    if role == "psa":
-        level = re.sub(r"(?i)\s*ng/ml$", "", text(cell))
-        if (number := small_number(level.lstrip("<>≤≥= "))) is None or number < 0:
-            raise ValueError("is not a level in ng/mL. Correct it")
-        return f"{level[0] if level[0] in '<>≤≥' else ''}{number:g}"
-    if role in ("tumour_fraction", "global_methylation", "conversion", "mad"):
-        share = small_number(cell)
-        if share is not None and text(cell).endswith("%"):
-            share /= 100
-        if share is None or not 0 <= share <= (10 if role == "mad" else 1):
-            raise ValueError("is not a fraction from 0 to 1. Write it so, or with a % sign")
-        return share
-    return _WORDS.get(role, {}).get(word(cell), text(cell))
 
 
 def merge(infos: Iterable[SampleInfo], where: str) -> dict[str, SampleInfo]:

@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from itertools import compress
@@ -15,6 +15,7 @@ Cell = str | float
 Row = Sequence[Cell]
 
 HEADER_SEARCH_ROWS = 60
+_DELTAS = str.maketrans("∆△▲", "δδδ")  # as symbols they would be stripped, and ∆Ct would pass for Ct
 SUMMARIES = frozenset(
     {"total", "totals", "sum", "grand total", "total reads", "total counts", "mean", "average", "median"}
 )
@@ -40,7 +41,12 @@ def composed(name: str) -> str:
 @lru_cache(maxsize=8192)
 def word(cell: Cell) -> str:
     """A cell reduced to its letters and digits, for comparing with a vocabulary."""
-    return re.sub(r"[\W_]+", "", unicodedata.normalize("NFKC", text(cell)).casefold())
+    return re.sub(r"[\W_]+", "", unicodedata.normalize("NFKC", text(cell)).casefold().translate(_DELTAS))
+
+
+def vocabulary(meanings: Mapping[str, str]) -> dict[str, str]:
+    """Turn {meaning: "word word"} into {word: meaning}."""
+    return {spelling: meaning for meaning, spellings in meanings.items() for spelling in spellings.split()}
 
 
 @dataclass(frozen=True, eq=False)

@@ -76,9 +76,10 @@ def measured_reference(
 class Population:
     men_only: bool = False
     older_than: int | None = None
+    women_only: bool = False
 
     def __str__(self) -> str:
-        who = "Men" if self.men_only else "Men and women"
+        who = "Men" if self.men_only else "Women" if self.women_only else "Men and women"
         return f"{who} over {self.older_than}" if self.older_than else who
 
 
@@ -96,7 +97,7 @@ class ModelCard:
     limits: str
     paper_claim: str = ""
     figures: tuple[tuple[str, str], ...] = ()
-    fitted_to: tuple[str, ...] = ()  # checksums of the files that it learned from
+    fitted_to: tuple[str, ...] = ()  # fingerprints of the samples that chose its weights or its cut-off
 
     @property
     def reference(self) -> Reference:

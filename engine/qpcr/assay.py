@@ -7,7 +7,7 @@ from typing import Any
 from engine.arrays import Floats
 from engine.assay import Claim, Context, Measured, Reading, Trainer, of_kind
 from engine.errors import InputError
-from engine.files.samplesheet import SampleInfo
+from engine.files.details import BLANK, SampleInfo
 from engine.files.sheet import Sheet
 from engine.files.source import Source
 from engine.jobs import Job
@@ -15,8 +15,9 @@ from engine.models.card import Model
 from engine.options import Option
 from engine.qpcr import findings, quality, samples
 from engine.qpcr.grids import find_grids, read_grids
+from engine.qpcr.headers import find_headers
 from engine.qpcr.layout import Layout, laid_out
-from engine.qpcr.long_table import find_headers, read_layout, read_plates
+from engine.qpcr.long_table import read_layout, read_plates
 from engine.qpcr.panel import Panel
 from engine.qpcr.rdml import read_rdml
 from engine.qpcr.wells import KEY, Plate
@@ -28,11 +29,13 @@ class Qpcr:
     key = KEY
     title = "Prostate cancer, urinary RNA"
     short_title = "Prostate qPCR"
+    men_only = True
     default_model = "prostate-demo"
     limits: tuple[Option, ...] = quality.LIMITS
     column_roles: tuple[str, ...] = ("Ct", "Well", "Sample", "Target", "Dye", "Type", "Omit", "Plate")
     side_sheets: tuple[str, ...] = (
-        "setup",
+        "sample setup",
+        "plate setup",
         "amplification",
         "multicomponent",
         "raw data",
@@ -55,7 +58,7 @@ class Qpcr:
         if any(header.cts for header in headers) or any(find_grids(sheet)):
             return Claim.CERTAIN
         if any("target" in header.roles for header in headers):
-            return Claim.LIKELY if any(header.is_layout for header in headers) else Claim.NO
+            return Claim.CERTAIN if any(header.is_layout for header in headers) else Claim.NO
         if find_markers(sheet):
             return Claim.CERTAIN
         return Claim.POSSIBLE if any(header.is_layout for header in headers) else Claim.NO
@@ -70,7 +73,7 @@ class Qpcr:
             find_markers(sheet) and "target" not in headers[0].roles
         ):
             return [read_layout(sheet, headers, source.file)]
-        return [read_wide(sheet, source.file)]
+        return read_wide(sheet, source.file)
 
     def inspect(self, readings: Sequence[Reading], context: Context) -> dict[str, Any]:
         plates = of_kind(readings, Plate)
@@ -96,7 +99,7 @@ class Qpcr:
         return {"wells": wells}
 
     def measure(self, readings: Sequence[Reading], infos: Mapping[str, SampleInfo], context: Context) -> Measured:
-        return samples.measure(readings, context)
+        return samples.measure(readings, {name for name, info in infos.items() if info.specimen == BLANK}, context)
 
     def assess(
         self, measured: Measured, infos: Mapping[str, SampleInfo], model: Model, context: Context, job: Job

@@ -14,7 +14,7 @@ from engine.qpcr.classifiers import NAMES, grid
 from engine.qpcr.panel import CUTOFF, Kind
 from engine.qpcr.selection import INNER_FOLDS, Data, out_of_fold, tune
 from engine.reports.content import Section, Table, Value
-from engine.stats.compare import benjamini_hochberg, rank_sum_p
+from engine.stats.compare import benjamini_hochberg, first_of_each, rank_sum_p
 from engine.stats.crossval import Split, leave_one_out
 from engine.stats.roc import auc, bootstrap_interval, compare_aucs
 
@@ -41,7 +41,8 @@ def rising(data: Data) -> dict[str, Floats]:
 def marker_section(data: Data, job: Job) -> Section:
     markers, labels = rising(data), data.labels
     columns = {name: data.values[:, data.names.index(name)] for name in markers}
-    p = [rank_sum_p(column[labels], column[~labels]) for column in columns.values()]
+    once = first_of_each(data.patients, labels)
+    p = [rank_sum_p(column[labels & once], column[~labels & once]) for column in columns.values()]
     areas = job.map(lambda scores: str(bootstrap_interval(labels, scores, data.patients)), list(markers.values()))
     rows: list[tuple[Value, ...]] = [
         (
@@ -63,7 +64,8 @@ def marker_section(data: Data, job: Job) -> Section:
     }
     return Section(
         "Single markers",
-        "Wilcoxon rank-sum tests with Benjamini-Hochberg adjustment, and AUCs with intervals from 2,000 bootstraps.",
+        "Wilcoxon rank-sum tests on one sample a patient, with Benjamini-Hochberg adjustment, "
+        "and AUCs with intervals from 2,000 bootstraps.",
         charts=[
             build.roc_chart("The strongest markers", labels, {name: markers[name] for name in strongest}),
             build.box_chart("Their levels", "Normalised expression", boxes),

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from engine.errors import listed
-from engine.files.samplesheet import SampleInfo
+from engine.files.details import SampleInfo
 from engine.jobs import Job
 from engine.models.card import Evidence, Model
 from engine.options import Choices

@@ -1,12 +1,14 @@
 """Plate layouts: what each well holds, where the export does not say."""
 
+import re
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from pathlib import Path
 
 from engine.assay import Reading
 from engine.errors import InputError, Question, counted
-from engine.files.samplesheet import SampleInfo
+from engine.files.details import SampleInfo
 from engine.files.sheet import Sheet, word
 from engine.files.source import SourceFile
 from engine.qpcr.markers import split_name
@@ -124,14 +126,25 @@ def _layouts_for(
     if question in answers:
         return [layout for layout in layouts if layout.key == answers[question]]
 
+    def called(reading: Reading, beside: Reading) -> str:
+        return re.sub("layout|map$", "", word(reading.sheet if reading.file == beside.file else reading.file.stem))
+
     def fits(layout: Layout, to: Plate) -> bool:
-        own, other = (word(r.sheet if layout.file == to.file else r.file.stem) for r in (to, layout))
-        return bool(own) and other.replace("layout", "").removesuffix("map") == own
+        alike = [each for each in plates if called(each, layout) == called(layout, each) != ""]
+        return to in alike and (len(alike) == 1 or Path(to.file.path).parent == Path(layout.file.path).parent)
+
+    def names_another_run(layout: Layout) -> bool:
+        numbers, own = (re.findall(r"\d+", called(a, b)) for a, b in ((layout, plate), (plate, layout)))
+        return bool(numbers and own) and numbers != own and layout.file != plate.file and not answers.get("layout")
 
     chosen = [layout for layout in layouts if fits(layout, plate)]
     free = [layout for layout in layouts if not any(fits(layout, each) for each in plates)]
     unmatched = [each for each in wanting if not any(fits(layout, each) for layout in layouts)]
-    chosen += [layout for layout in free if "sample" not in layout.gives or (not chosen and len(unmatched) <= 1)]
+    chosen += [
+        layout
+        for layout in free
+        if "sample" not in layout.gives or (not chosen and len(unmatched) <= 1 and not names_another_run(layout))
+    ]
     if any(count > 1 for count in Counter(part for layout in chosen for part in layout.gives).values()) or (
         free and not chosen
     ):

@@ -1,156 +1,86 @@
-"""One finder for every table with a row a well. Instruments differ mostly in their header words."""
+"""Reading tables with a row a well: results, and layouts."""
 
 import re
-from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
+from functools import cached_property
 
 from engine.errors import InputError
-from engine.files.numbers import small_number
-from engine.files.samplesheet import SampleInfo, details_beside, vocabulary
-from engine.files.sheet import Cell, Row, Sheet, text, word
+from engine.files.details import SampleInfo
+from engine.files.numbers import is_number
+from engine.files.samplesheet import details_beside
+from engine.files.sheet import Row, Sheet, text, word
 from engine.files.source import SourceFile
+from engine.qpcr.headers import Header
 from engine.qpcr.layout import Assignment, Layout, make_layout
 from engine.qpcr.markers import is_dye, known_marker
-from engine.qpcr.wells import Plate, State, Well, make_plate, means_no_signal, position, read_ct, role_of
+from engine.qpcr.wells import Plate, State, Well, is_reading, is_ticked, make_plate, position, read_ct, role_of
 
-# Within a role, earlier words are preferred.
-ROLES = vocabulary(
-    {
-        "well": "wellposition well position pos wellid wellno no",
-        "sample": "samplename sample sampleid wellname name patient patientid id specimenid",
-        "target": "targetname target genename gene detectorname detector marker assay assayname primer",
-        "dye": "dye fluor reporter channel fluorophore",
-        "type": "welltype task content sampletype type role",
-        "omit": "omit omitted excluded exclude",
-        "include": "include included",
-        "amp": "ampstatus",
-        "noamp": "noamp",
-        "plate": "plate plateid platename run runid",
-        "cycle": "cycle cycles temperature",
-    }
-)
-_CT = re.compile(r"(?:ct|cq|cp|crt)(?:values?|d?rn?|δrn?|fam|sybr)?|thresholdcycle(?:ct)?|crossingpoint|cyclethreshold")
-_REPLICATE_CT = re.compile(r"(?:ct|cq|cp)(?:rep|replicate)?\d|(?:rep|replicate)\d(?:ct|cq)?")
-_MEAN_CT = re.compile(r"(?:ct|cq|cp)(?:mean|avg|average)|(?:mean|avg|average)(?:ct|cq|cp)")
-_INSTRUMENT_WORDS = re.compile(
-    r"threshold(d?rn?)|fluor|reporter|quencher|task|welltype|content|color|colour|repct|"
-    r"givenconc.*|targettype|ampstatus"
-    r"|c[tq][dδ]?rn?|concentration|detectorname|startingquantitysq|wellposition|pos"
-)
-_TRUE = {"true", "yes", "y", "1", "x", "checked", "wahr", "vrai", "vero", "verdadero"}
-_FIRST_WORDS = {"well", "pos", "position", "no.", "well position", "well name", "sample", "sample name"}
-_WIDEST = 150
-
-
-@dataclass(frozen=True)
-class Header:
-    row: int
-    words: list[str]
-    roles: dict[str, list[int]]
-    cts: list[int]
-
-    @property
-    def is_layout(self) -> bool:
-        return "well" in self.roles and "cycle" not in self.roles and bool({"sample", "target"} & set(self.roles))
-
-
-def _header_word(cell: Cell) -> str:
-    written = text(cell)
-    # The 7500 writes Cт with a Cyrillic letter. A ∆ is not a letter, and ∆Ct must not pass for Ct.
-    return word(written.replace("т", "t").replace("Т", "t").replace("С", "C").replace("∆", "δ"))
-
-
-def find_headers(sheet: Sheet) -> list[Header]:
-    """Every row that heads a table of wells, with a Ct column or without."""
-    if not sheet.rows or len(sheet.rows[0]) > _WIDEST:
-        return []
-    headers = []
-    for row, cells in enumerate(sheet.rows):
-        if row > 80 and not any(isinstance(cell, str) and cell.lower() in _FIRST_WORDS for cell in cells[:3]):
-            continue
-        if not any(isinstance(cell, str) and word(cell) in ROLES for cell in cells[:8]):
-            continue
-        words = [_header_word(cell) for cell in cells]
-        roles = defaultdict(list)
-        for spelling in (spelling for spelling in ROLES if spelling in words):
-            roles[ROLES[spelling]].append(words.index(spelling))
-        cts = [c for c, found in enumerate(words) if _CT.fullmatch(found)]
-        cts = [c for c in cts if words[c] == words[cts[0]]] or [
-            c for c, w in enumerate(words) if _REPLICATE_CT.fullmatch(w)
-        ]
-        cts = cts or [c for c, found in enumerate(words) if _MEAN_CT.fullmatch(found)][:1]
-        header = Header(row, words, dict(roles), cts)
-        if (cts and {"well", "sample"} & set(roles)) or (
-            "well" in roles
-            and len(roles) > 1
-            and not any(position(cell) for cell in cells if not text(cell).isdecimal())
-        ):
-            headers.append(header)
-    return headers
+_Wells = dict[object, Well]
 
 
 class _Table:
     def __init__(self, sheet: Sheet, header: Header, end: int) -> None:
-        self.sheet, self.header, self.roles = sheet, header, header.roles
-        self.is_export = any(map(_INSTRUMENT_WORDS.fullmatch, header.words)) and (
-            "well" in self.roles or "welltype" in header.words
-        )
+        self.sheet, self.header, self.roles, self.is_export = sheet, header, header.roles, header.is_export
         self.rows = list(self._data_rows(end))
-        numbers = [
-            small_number(sheet.rows[row][self.roles["well"][0]]) or 0 for row in self.rows if "well" in self.roles
-        ]
-        preamble = " ".join(text(cell) for cells in sheet.rows[: header.row][:60] for cell in cells[:2])
-        self.columns = 24 if max(numbers, default=0) > 96 or re.search(r"(?i)384.?well", preamble) else 12
-        channel = re.search(r"Cycling [A-Z]\.(\w+)", text(sheet.rows[header.row - 1][0]))  # Rotor-Gene's section title
-        self.channel = channel[1] if channel else ""
+        self.title = text(sheet.rows[header.row - 1][0]) if header.row else ""
+        page = re.search(r"Cycling [A-Z]\.(\w+)(?: \((.*)\))?", self.title)  # Rotor-Gene's channel and page
+        self._channel, self._page = (page[1], known_marker(page[2] or "") or "") if page else ("", "")
 
     def _data_rows(self, end: int) -> Iterator[int]:
-        rows = []
         for row in range(self.header.row + 1, end):
             cells = self.sheet.rows[row]
             if re.fullmatch(r"\[[\w ]+\]", text(cells[0])) and not any(cells[1:]):
-                break
-            placed = "well" in self.roles and position(cells[min(self.roles["well"])], 24)
-            read = any(small_number(cells[c]) is not None or means_no_signal(cells[c]) for c in self.header.cts)
-            labelled = self.cell(cells, "sample") or self.cell(cells, "target")
-            if placed or (labelled and (read or known_marker(self.cell(cells, "target")))):
-                rows.append(row)
-            elif labelled and any(cells[c] != "" for c in self.header.cts) and not self.is_export:
-                rows.append(row)  # neither a well nor a footer: reading its Ct will say what is wrong
-        yield from rows
+                return
+            cts = [cells[column] for column in self.header.cts]
+            # With no Ct that can be read, a row made by hand is still no footer: reading it will say what is wrong.
+            measured = any(map(is_reading, cts)) or (any(cts) and not self.is_export)
+            target = self.cell(cells, "target")
+            if ("well" in self.roles and position(cells[min(self.roles["well"])], 24)) or (
+                (self.cell(cells, "sample") or target) and (measured or known_marker(target))
+            ):
+                yield row
+
+    @cached_property
+    def _plate_columns(self) -> int:
+        numbers = [text(self.sheet.rows[row][self.roles["well"][0]]) for row in self.rows]
+        preamble = " ".join(text(cell) for cells in self.sheet.rows[: self.header.row][:60] for cell in cells[:2])
+        return (
+            24 if any(n.isdecimal() and int(n) > 96 for n in numbers) or re.search(r"(?i)384.?well", preamble) else 12
+        )
 
     def cell(self, cells: Row, role: str) -> str:
-        for column in self.roles.get(role, ()):
-            if (found := text(cells[column])) not in ("", "---"):
+        """From the role's preferred column. Only Agilent's Well Name stands in for an empty Sample Name."""
+        for rank, column in enumerate(self.roles.get(role, ())):
+            if (not rank or self.header.words[column] == "wellname") and (found := text(cells[column])) not in (
+                "",
+                "---",
+            ):
                 return found
-            if role in ("sample", "target") and self.header.words[column + 1 :][:1] != ["wellname"]:
-                break  # another column's value would be a different kind of name
         return ""
 
     def names(self, cells: Row) -> Well:
-        sample, target = self.cell(cells, "sample"), self.cell(cells, "target")
-        dye = self.cell(cells, "dye") or self.channel
-        where = position(self.cell(cells, "well"), self.columns)
-        number = self.cell(cells, "well")
+        number, sample, target = (self.cell(cells, role) for role in ("well", "sample", "target"))
+        where = position(number, self._plate_columns) if number else None
         if self.is_export and number.isdecimal() and sample in (position(number, 12), position(number, 24)):
-            where, sample = position(sample), ""  # the 7900HT names an unnamed well after its place
-        if is_dye(target):
-            dye, target = dye or target, ""
+            where, sample = sample, ""  # the 7900HT names an unnamed well after its place
+        dye = self.cell(cells, "dye") or self._channel
+        if is_dye(target) or target == "None":
+            dye, target = dye or target.replace("None", ""), ""
         role = role_of(self.cell(cells, "type"), sample)
-        return Well(
-            where, sample or None, None if target in ("", "None") else target, None, State.NOT_MEASURED, role, dye
-        )
+        return Well(where, sample or None, target or self._page or None, None, State.NOT_MEASURED, role, dye)
 
     def wells(self, row: int) -> Iterator[Well]:
         cells = self.sheet.rows[row]
         well = self.names(cells)
         if not (well.position or well.sample or self.is_export):
             raise self.sheet.error(row, "the sample ID is missing. Fill it in on every row.")
-        omitted = word(self.cell(cells, "omit")) in _TRUE or word(self.cell(cells, "include") or "y") not in _TRUE
-        no_amp = word(self.cell(cells, "amp")) == "noamp" or word(self.cell(cells, "noamp")) in _TRUE
+        omitted = is_ticked(self.cell(cells, "omit")) or not is_ticked(self.cell(cells, "include") or "yes")
+        no_amp = word(self.cell(cells, "amp")) == "noamp" or is_ticked(self.cell(cells, "noamp"))
         for column in self.header.cts:
             ct, state = read_ct(self.sheet, row, cells[column], self.is_export)
+            if word(self.cell(cells, "call")) == "invalid":
+                ct, state = None, State.NOT_MEASURED
             yield Well(
                 well.position,
                 well.sample,
@@ -162,70 +92,98 @@ class _Table:
                 no_amp,
             )
 
-
-def _tables(sheet: Sheet, headers: list[Header], wanted: list[Header]) -> list[_Table]:
-    ends = dict(
-        zip((header.row for header in headers), [*(header.row for header in headers[1:]), len(sheet.rows)], strict=True)
-    )
-    return [_Table(sheet, header, ends[header.row]) for header in wanted]
-
-
-def read_plates(sheet: Sheet, headers: list[Header], file: SourceFile) -> list[Plate]:
-    tables = _tables(sheet, headers, [header for header in headers if header.cts])
-    if any(table.is_export and "well" in table.roles for table in tables):
-        tables = [table for table in tables if "well" in table.roles]  # the others summarise replicates
-    plates: dict[str, dict[object, Well]] = defaultdict(dict)
-    infos: list[SampleInfo] = []
-    block = 1
-    for table in tables:
-        header = table.header
+    def check(self) -> None:
+        sheet, header = self.sheet, self.header
         if any(
-            header.words.count(header.words[table.roles[role][0]]) > 1
+            header.words.count(header.words[self.roles[role][0]]) > 1
             for role in ("sample", "well")
-            if role in table.roles
+            if role in self.roles
         ):
             raise sheet.error(
                 header.row, "two tables stand side by side. Put one under the other, or on its own sheet."
             )
-        if table.is_export:
-            sheet.require_whole(table.rows[-1:], header.cts[-1])
-        else:
-            sheet.require_headed(header.row, table.rows)
-        if "sample" in table.roles:
-            infos += details_beside(sheet, header.words, table.rows, table.roles["sample"][0])
-        for row in table.rows:
-            label = table.cell(sheet.rows[row], "plate")
-            for replicate, well in enumerate(table.wells(row)):
-                key = (well.position or row, well.dye, well.target, replicate)
-                if row == table.rows[0] and not replicate and not label and key in plates.get(f"table {block}", ()):
-                    block += 1  # a second plate pasted under the first, header and all
-                if plates[label or f"table {block}"].setdefault(key, well) != well:
-                    raise sheet.error(
-                        row, f"well {well.position} is listed twice. If these are two plates, add a Plate column."
-                    )
-    if not any(well.state is not State.NOT_MEASURED for wells in plates.values() for well in wells.values()):
+        if self.is_export and header.cts:
+            sheet.require_whole(self.rows[-1:], header.cts[-1])
+            return
+        sheet.require_headed(header.row, self.rows)
+        beside = header.cts[-1] + 1 if header.cts else len(header.words)
+        if header.words[beside : beside + 1] == [""] and any(is_number(sheet.rows[row][beside]) for row in self.rows):
+            raise sheet.error(
+                header.row,
+                "the column after Ct has numbers but no header. If they are replicates, head them Ct 2, Ct 3.",
+            )
+
+    def details(self) -> tuple[SampleInfo, ...]:
+        words = [
+            "" if column in self.roles.get("type", ()) else found for column, found in enumerate(self.header.words)
+        ]
+        return details_beside(self.sheet, words, self.rows, self.roles["sample"][0]) if "sample" in self.roles else ()
+
+
+def _tables(sheet: Sheet, headers: list[Header]) -> list[_Table]:
+    ends = [*(header.row for header in headers[1:]), len(sheet.rows)]
+    return [
+        _Table(sheet, header, end) for header, end in zip(headers, ends, strict=True) if header.cts or header.is_layout
+    ]
+
+
+def _by_plate(table: _Table) -> dict[str, _Wells]:
+    """Under "" if it has no column of plates. An empty cell there continues the plate above."""
+    plates: dict[str, _Wells] = {}
+    label = ""
+    for row in table.rows:
+        label = table.cell(table.sheet.rows[row], "plate") or label
+        for replicate, well in enumerate(table.wells(row)):
+            if (
+                plates.setdefault(label, {}).setdefault((well.position or row, well.dye, well.target, replicate), well)
+                != well
+            ):
+                raise table.sheet.error(
+                    row, f"well {well.position} is listed twice. If these are two plates, add a Plate column."
+                )
+    return plates
+
+
+def read_plates(sheet: Sheet, headers: list[Header], file: SourceFile) -> list[Plate]:
+    tables = [table for table in _tables(sheet, headers) if table.header.cts]
+    if any(table.is_export and "well" in table.roles for table in tables):
+        tables = [table for table in tables if "well" in table.roles]  # the others summarise replicates
+    plates: dict[str, _Wells] = {}
+    block, last_row = 1, -1
+    for table in tables:
+        table.check()
+        for label, wells in _by_plate(table).items():
+            above = plates.get(f"table {block}", {})
+            # A repeated header may be a page break. It is another plate if its wells recur, or if it has a title.
+            titled = not table.is_export and ("well" not in table.roles or table.header.row > last_row + 1)
+            block += bool(above) and not label and (titled or not above.keys().isdisjoint(wells))
+            plates.setdefault(label or f"table {block}", {}).update(wells)
+        last_row = max(table.rows, default=table.header.row)
+    if all(well.state is State.NOT_MEASURED for wells in plates.values() for well in wells.values()):
         raise InputError(
             f"{sheet.title} has a Ct column but no Ct values. "
             "Analyse the run in the instrument's software and export the results."
         )
-    is_export = tables[0].is_export
+    is_export, infos = tables[0].is_export, [info for table in tables for info in table.details()]
     form = "qPCR export" if is_export else "Ct table"
-    found = [make_plate(file, sheet.name, form, list(wells.values()), is_export, infos) for wells in plates.values()]
-    if len(found) == 1:
-        return found
-    return [replace(plate, sheet=f"{sheet.name} {label}".strip()) for plate, label in zip(found, plates, strict=True)]
+    found = {
+        label: make_plate(file, sheet.name, form, list(wells.values()), is_export, infos)
+        for label, wells in plates.items()
+    }
+    return [
+        replace(plate, sheet=f"{sheet.name} {label}".strip()) if len(found) > 1 else plate
+        for label, plate in found.items()
+    ]
 
 
 def read_layout(sheet: Sheet, headers: list[Header], file: SourceFile) -> Layout:
     assignments = []
-    infos: list[SampleInfo] = []
-    for table in _tables(sheet, headers, [header for header in headers if header.is_layout]):
-        sheet.require_headed(table.header.row, table.rows)
+    tables = _tables(sheet, headers)
+    for table in tables:
+        table.check()
         for row in table.rows:
             well = table.names(sheet.rows[row])
             if well.position is None:
                 raise sheet.error(row, f"“{table.cell(sheet.rows[row], 'well')}” is not a well. Write it like A1.")
             assignments.append(Assignment(well.position, well.sample, well.target, well.role, well.dye))
-        if "sample" in table.roles:
-            infos += details_beside(sheet, table.header.words, table.rows, table.roles["sample"][0])
-    return make_layout(file, sheet, assignments, infos)
+    return make_layout(file, sheet, assignments, [info for table in tables for info in table.details()])

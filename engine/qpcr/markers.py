@@ -4,8 +4,7 @@ import re
 from collections.abc import Mapping
 from functools import lru_cache
 
-from engine.files.samplesheet import vocabulary
-from engine.files.sheet import word
+from engine.files.sheet import vocabulary, word
 
 REFERENCES = ("ACTB", "18S")
 PAPER_PANEL = (

@@ -51,7 +51,7 @@ def _plates(root: "Element", source: Source) -> list[Plate]:
     types = {sample.get("id"): _id(sample, "type") for sample in root.iterfind("{*}sample")}
     dyes = {target.get("id"): _id(target, "dyeId") for target in root.iterfind("{*}target")}
     loops = {
-        program.get("id"): max((int(repeat.text or 0) for repeat in program.iterfind(".//{*}repeat")), default=0)
+        program.get("id"): sum(int(repeat.text or 0) for repeat in program.iterfind(".//{*}repeat"))
         for program in root.iterfind("{*}thermalCyclingConditions")
     }
     plates: dict[str, list[Well]] = defaultdict(list)
@@ -74,7 +74,8 @@ def _plates(root: "Element", source: Source) -> list[Plate]:
                 for data in reaction.iterfind("{*}data"):
                     target = _id(data, "tar")
                     cq = float(_id(data, "cq") or math.nan)
-                    detected = 0 < cq < (cycles or HIGHEST_CT)  # a non-detect may be written as the cycle count
+                    # A non-detect may be written as the cycle count.
+                    detected = 0 < cq < HIGHEST_CT and not (cycles and cq >= cycles and cq.is_integer())
                     omitted = data.find("{*}excl") is not None and _id(data, "excl").lower() != "false"
                     state = State.OMITTED if omitted else State.DETECTED if detected else State.NOT_DETECTED
                     role = role_of(types.get(sample, ""), sample)

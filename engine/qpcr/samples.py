@@ -2,8 +2,8 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 
 from engine.assay import Context, Measured, Reading, Sample, of_kind
 from engine.errors import InputError, Question, counted, listed
@@ -60,9 +60,23 @@ class Expression(Sample):
     def normalised(self) -> bool:
         return any(run.normalised for run in self.runs)
 
+    def telltale(self) -> list[float]:
+        return sorted(self.values.values())
+
+
+def _once_each(plates: Sequence[Plate]) -> list[Plate]:
+    """Bio-Rad exports one run as several files. The same Cts in the same wells, named alike, are no retest."""
+    runs: dict[object, Plate] = {}
+    for plate in plates:
+        cts = frozenset(
+            (w.position, w.dye, w.sample, w.target, round(w.ct, 2)) for w in plate.wells if w.ct and w.position
+        )
+        runs.setdefault(cts if plate.is_export and len(cts) > 8 and not plate.edited else plate, plate)
+    return list(runs.values())
+
 
 def named_plates(readings: Sequence[Reading], answers: Mapping[str, str]) -> tuple[list[Plate], list[InputError]]:
-    plates, layouts = of_kind(readings, Plate), of_kind(readings, Layout)
+    plates, layouts = _once_each(of_kind(readings, Plate)), of_kind(readings, Layout)
     named, problems = [], []
     for plate in plates:
         try:
@@ -76,12 +90,13 @@ def named_plates(readings: Sequence[Reading], answers: Mapping[str, str]) -> tup
     return named, problems
 
 
-def measure(readings: Sequence[Reading], context: Context) -> Measured:
+def measure(readings: Sequence[Reading], blanks: Collection[str], context: Context) -> Measured:
+    """`blanks` are the samples that the sample sheet calls negative controls."""
     plates, problems = named_plates(readings, context.answers)
     runs, notes = [], []
     for plate in plates:
         try:
-            runs.append(_run(plate, context))
+            runs.append(_run(plate, blanks, context))
         except InputError as problem:
             problems.append(problem)
         unnamed = [
@@ -125,6 +140,14 @@ def measure(readings: Sequence[Reading], context: Context) -> Measured:
 def _is_normalised(plate: Plate, answers: Mapping[str, str]) -> bool:
     question = f"values:{plate.key}"
     answer = answers.get(question) or answers.get("values")
+    if (
+        plate.maybe_normalised
+        and answer == "expression"
+        and any(w.target in REFERENCES and (w.ct or 0) > 8 for w in plate.wells)
+    ):
+        raise InputError(
+            f"{plate.title} has Cts for its reference genes, so it is not normalised. Read it as Ct values."
+        )
     if not plate.maybe_normalised or answer == "expression":
         return plate.maybe_normalised
     odd = next((well for well in plate.wells if well.ct is not None and not 0 < well.ct <= HIGHEST_CT), None)
@@ -140,7 +163,7 @@ def _is_normalised(plate: Plate, answers: Mapping[str, str]) -> bool:
     )
 
 
-def _run(plate: Plate, context: Context) -> Run:
+def _run(plate: Plate, blanks: Collection[str], context: Context) -> Run:
     run = Run(
         plate, _is_normalised(plate, context.answers), {}, {Role.NO_TEMPLATE: {}, Role.POSITIVE: {}}, defaultdict(list)
     )
@@ -148,6 +171,7 @@ def _run(plate: Plate, context: Context) -> Run:
         name: marker_name(name, context.settings.aliases) for name in {well.target for well in plate.wells} if name
     }
     for well in plate.wells:
+        well = replace(well, role=Role.NO_TEMPLATE) if well.sample in blanks else well
         target = names.get(well.target or "", "")
         if well.role is Role.SAMPLE and well.sample and target:
             owner, levels = well.sample, run.patients.setdefault(well.sample, {})

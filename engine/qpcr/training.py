@@ -11,7 +11,7 @@ from engine.assay import Context
 from engine.charts import build
 from engine.errors import InputError, listed
 from engine.evaluation.cohort import Cohort, Fitted, Group
-from engine.files.samplesheet import SampleInfo
+from engine.files.details import SampleInfo
 from engine.jobs import Job
 from engine.options import SEED, Choices, Option
 from engine.qpcr import comparison
@@ -64,6 +64,8 @@ class PanelTrainer:
         names = _markers(samples, choices, context)
         reasons = {sample.id: "A woman" for sample in samples if infos[sample.id].sex == "female"}
         for sample in samples:
+            if lacking := [name for name in names if name not in sample.markers]:
+                reasons.setdefault(sample.id, f"Invalid: {listed(lacking, 3)} missing")
             for flag in Quality(sample, names, context.limits).flags:
                 if flag.effect is Effect.INVALID:
                     reasons.setdefault(sample.id, f"Invalid: {flag.code.replace('_', ' ')}")
@@ -99,7 +101,7 @@ class PanelTrainer:
         panel = fit_panel(recipe, chosen, not any(sample.normalised for sample in group.samples), seed, job)
         sections = [
             comparison.marker_section(data, core.part(0.95, 1, "Testing single markers")),
-            _panel_section(panel, chosen, elimination),
+            _panel_section(panel, chosen, elimination, _unused_markers(group, names, choices)),
         ]
 
         rest = job.part(0.12 if comparing else 0.8, 1, "Comparing panels")
@@ -137,11 +139,19 @@ class PanelTrainer:
                 )
             ],
             sections=sections,
-            men_only=True,
         )
 
 
-def _panel_section(panel: Panel, data: Data, elimination: Elimination | None) -> Section:
+def _unused_markers(group: Group, names: Sequence[str], choices: Choices) -> list[tuple[str, str]]:
+    dropped = sorted({name for sample in group.samples for name in sample.markers} - set(names))
+    why = "Not asked for" if choices.text(MARKERS) else "Left out, as too many samples lack them"
+    baseline = listed([name for name in BASELINE_PANEL if name in names]) or "None of its markers was used"
+    return [(BASELINE, baseline), *[(why, listed(dropped, 40))] * bool(dropped)]
+
+
+def _panel_section(
+    panel: Panel, data: Data, elimination: Elimination | None, facts: Sequence[tuple[str, str]]
+) -> Section:
     shares = (
         abs(panel.contributions(data.values[:: 1 + len(data.values) // 200])[0]).mean(axis=0)
         if len(data.names) <= 100
@@ -177,7 +187,7 @@ def _panel_section(panel: Panel, data: Data, elimination: Elimination | None) ->
                 shown=0,
             )
         )
-    return Section("The panel", facts=[("Markers", listed(data.names, 40))], charts=charts, tables=tables)
+    return Section("The panel", facts=[("Markers", listed(data.names, 40)), *facts], charts=charts, tables=tables)
 
 
 def _grey_zone(

@@ -9,9 +9,9 @@ from functools import lru_cache
 from engine.assay import Reading
 from engine.controls import control_named
 from engine.errors import counted
+from engine.files.details import SampleInfo
 from engine.files.numbers import MISSING, not_a_number, small_number
-from engine.files.samplesheet import SampleInfo, vocabulary
-from engine.files.sheet import Cell, Sheet, text, word
+from engine.files.sheet import Cell, Sheet, text, vocabulary, word
 from engine.files.source import SourceFile
 from engine.qpcr.markers import split_name
 
@@ -43,6 +43,22 @@ _WELL_TYPES = vocabulary(
         Role.UNUSED: "notinuse unused empty",
     }
 )
+_UNTICKED = {
+    "false",
+    "f",
+    "no",
+    "n",
+    "0",
+    "unchecked",
+    "ok",
+    "keep",
+    "falsch",
+    "nein",
+    "faux",
+    "non",
+    "falso",
+    "onwaar",
+}
 _NO_SIGNAL = re.compile(
     r"undet(ermined|ected|ectable)?|noc[tqp]|nd|ndef|notdetected|noamp(lification)?|neg(ative)?|nosignal|unbestimmt|inf"
 )
@@ -99,8 +115,11 @@ def place(name: str) -> tuple[int, int]:
 
 @lru_cache(maxsize=4096)
 def role_of(well_type: str, name: str) -> Role:
-    typed = Role(_WELL_TYPES.get(word(well_type).rstrip("0123456789"), Role.SAMPLE))
-    named = {"negative": Role.NO_TEMPLATE, "positive": Role.POSITIVE}.get(control_named(name))
+    kinds = {"negative": Role.NO_TEMPLATE, "positive": Role.POSITIVE}
+    typed = Role(
+        _WELL_TYPES.get(word(well_type).rstrip("0123456789")) or kinds.get(control_named(well_type), Role.SAMPLE)
+    )
+    named = kinds.get(control_named(name))
     return named if named and typed in (Role.SAMPLE, Role.OTHER) else typed
 
 
@@ -108,6 +127,15 @@ def means_no_signal(cell: Cell) -> bool:
     return isinstance(cell, str) and bool(
         _NO_SIGNAL.fullmatch(word(cell)) or re.fullmatch(r"[>≥]\s*[3-5]\d([.,]\d*)?", cell)
     )
+
+
+def is_reading(cell: Cell) -> bool:
+    return small_number(cell) is not None or means_no_signal(cell)
+
+
+def is_ticked(cell: str) -> bool:
+    """Any mark counts, since people tick a column in many ways and leave it empty in few."""
+    return cell.lower() not in MISSING and word(cell) not in _UNTICKED
 
 
 def read_ct(sheet: Sheet, row: int, cell: Cell, is_export: bool, any_value: bool = False) -> tuple[float | None, State]:

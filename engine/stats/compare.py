@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import special, stats
 
-from engine.arrays import Floats
+from engine.arrays import Bools, Floats
 
 
 def rank_sum_p(first: ArrayLike, second: ArrayLike) -> float:
@@ -15,8 +15,16 @@ def rank_sum_p(first: ArrayLike, second: ArrayLike) -> float:
     return 1.0 if math.isnan(p) else p
 
 
-def signed_rank_p(first: ArrayLike, second: ArrayLike) -> float:
-    return float(stats.wilcoxon(first, second).pvalue) if np.any(np.not_equal(first, second)) else 1.0
+def signed_rank_p(first: ArrayLike, second: ArrayLike, alternative: str = "two-sided") -> float:
+    differ = np.any(np.not_equal(first, second))
+    return float(stats.wilcoxon(first, second, alternative=alternative).pvalue) if differ else 1.0
+
+
+def first_of_each(patients: ArrayLike, labels: ArrayLike) -> Bools:
+    """One sample for each patient and group, since these tests take their values to be independent."""
+    patient, label = (np.unique(np.asarray(each), return_inverse=True)[1] for each in (patients, labels))
+    firsts = np.unique(patient * (label.max(initial=0) + 1) + label, return_index=True)[1]
+    return np.isin(np.arange(len(patient)), firsts)
 
 
 def groups_p(groups: list[Floats]) -> float:

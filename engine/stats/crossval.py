@@ -49,6 +49,22 @@ class OutOfFold:
     def positive(self) -> Bools:
         return self.scores >= self.cutoffs
 
+    def placed(self, cutoff: float, spread: float) -> "OutOfFold":
+        """Scores from `from_cutoff`, on the scale of the finished model."""
+        return OutOfFold(self.labels, cutoff + spread * self.scores, np.full_like(self.scores, cutoff))
+
+    def only(self, kept: Bools) -> "OutOfFold":
+        return OutOfFold(self.labels[kept], self.scores[:, kept], self.cutoffs[:, kept])
+
+
+def from_cutoff(held_out: Floats, cutoff: float, known: Floats) -> tuple[Floats, float]:
+    """Distances from a fold's cut-off, in SDs of its known scores, for folds whose models differ in scale."""
+    return (held_out - cutoff) / spread_of(known), 0.0
+
+
+def spread_of(scores: Floats) -> float:
+    return float(scores.std()) if np.ptp(scores) else 1.0
+
 
 Learner = Callable[[Ints, Ints], list[tuple[Floats, float]]]
 """Learns from the first rows alone; returns, for each model it makes, the held-out rows' scores and its cut-off."""

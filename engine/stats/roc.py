@@ -60,11 +60,15 @@ def roc_curve(labels: ArrayLike, scores: ArrayLike) -> tuple[Floats, Floats, Flo
     return false_rate, true_rate, thresholds
 
 
+def just_above(score: float) -> float:
+    return float(score + 1e-6 * max(1, abs(score)))
+
+
 def youden_cutoff(labels: ArrayLike, scores: ArrayLike) -> float:
     """Midway between the two scores where sensitivity + specificity peaks."""
     false_rate, true_rate, thresholds = roc_curve(labels, scores)
     if len(thresholds) < 3:
-        return float(np.nextafter(thresholds[-1], np.inf))
+        return just_above(thresholds[-1])
     best = 1 + int(np.argmax(np.round(true_rate - false_rate, 12)[1:-1]))
     return float(thresholds[best] + thresholds[best + 1]) / 2
 
@@ -74,7 +78,7 @@ def specificity_cutoff(benign_scores: ArrayLike, specificity: float) -> float:
     benign = np.sort(np.asarray(benign_scores, dtype=float))
     last_negative = benign[max(0, math.ceil(specificity * len(benign) - 1e-9) - 1)]
     above = benign[benign > last_negative]
-    return float((last_negative + above[0]) / 2 if above.size else np.nextafter(last_negative, np.inf))
+    return float((last_negative + above[0]) / 2) if above.size else just_above(last_negative)
 
 
 def _resamples(cancer: Bools, patients: ArrayLike | None, seed: int, count: int) -> Iterator[Ints]:

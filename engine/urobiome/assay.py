@@ -8,8 +8,8 @@ from engine.arrays import Floats
 from engine.assay import Claim, Context, Measured, Reading, Trainer
 from engine.controls import control_named
 from engine.errors import listed
+from engine.files.details import BLANK, SampleInfo
 from engine.files.pointing import UnknownColumns
-from engine.files.samplesheet import SampleInfo
 from engine.files.sheet import Sheet
 from engine.files.source import Source
 from engine.jobs import Job
@@ -31,6 +31,7 @@ class Urobiome:
     title = "Bladder cancer, urinary microbiome"
     short_title = "Microbiome"
     default_model = "wci-genus"
+    men_only = False
     limits: tuple[Option, ...] = (index.MIN_READS,)
     column_roles: tuple[str, ...] = ("Taxonomy", "Genus", "Species", "Feature ID", "Sample", "Reads")
     side_sheets: tuple[str, ...] = ()
@@ -48,7 +49,7 @@ class Urobiome:
         if is_kraken_report(sheet):
             return [read_kraken_report(sheet, source)]
         if shape := find_shape(sheet):
-            return [read_table(sheet, shape, source)]
+            return [read_table(shape, source)]
         raise UnknownColumns(sheet, f"{sheet.title}: found no taxon names beside counts. Point at the taxonomy column.")
 
     def inspect(self, readings: Sequence[Reading], context: Context) -> dict[str, Any]:
@@ -73,14 +74,14 @@ class Urobiome:
 
         def role(profile: Profile) -> str:
             info = infos.get(profile.id)
-            if info and info.specimen == "control":
+            if info and info.specimen == BLANK:
                 return "negative"
             return "" if info and (info.sex or info.years) else control_named(profile.id)  # Mr Blank is a patient
 
         roles = {profile: role(profile) for profile in profiles}
         blanks = tuple(profile for profile, kind in roles.items() if kind == "negative")
         patients = [profile for profile, kind in roles.items() if not kind]
-        declared = {name for name, info in infos.items() if info.specimen == "control"}
+        declared = {name for name, info in infos.items() if info.specimen == BLANK}
         controls = [profile.id for profile, kind in roles.items() if kind and profile.id not in declared]
         return Measured(
             patients,

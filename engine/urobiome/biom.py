@@ -40,7 +40,7 @@ def _artifact(source: Source) -> Reading:
             finest = next((m for m in source.members if m.endswith("/data/level-7.csv")), member)
             sheet = read_text(source.name, read_member(source.path, finest, limits.TABLE_BYTES), source.job)
             if shape := find_shape(sheet):
-                return read_table(sheet, shape, source)
+                return read_table(shape, source)
     raise Unreadable(
         f"{source.name} is a QIIME 2 file with no feature table or taxonomy. Drop table.qza and taxonomy.qza."
     )

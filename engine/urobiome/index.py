@@ -43,6 +43,11 @@ class Index:
     def _kept(self) -> frozenset[str]:
         return frozenset(self.denominator or ())
 
+    @cached_property
+    def lookalikes(self) -> frozenset[str]:
+        genera = [member.key for member in self.members if self.level == "genus"]
+        return frozenset(name for key in genera for name in (key[0], f"{key} 1")) - self._kept
+
     def total(self, amounts: dict[str, float]) -> float:
         return sum(amount for name, amount in amounts.items() if self.denominator is None or name in self._kept)
 
@@ -95,7 +100,7 @@ def assess(profile: Profile, index: Index, fewest_reads: int, controls: Sequence
                 "Check that the table comes from the same database."
             )
             flags.append(Flag("unfamiliar_taxa", message))
-    flags += _blank_flags(profile, index)
+    flags += _blank_flags(profile, index) + _lookalike_flags(amounts, index)
     contaminated = [f"{control.target}: {control.found}" for control in controls if control.status is Status.WARNING]
     if contaminated:
         flags.append(Flag("control_contaminated", f"Signature taxa in a negative control. {listed(contaminated, 3)}."))
@@ -128,13 +133,24 @@ def assess(profile: Profile, index: Index, fewest_reads: int, controls: Sequence
     )
 
 
+def _lookalike_flags(amounts: dict[str, float], index: Index) -> list[Flag]:
+    """R numbers a repeated name (Sphingomonas.1), and people shorten one (P. somerae). Its reads may be a member's."""
+    unclear = [name for name in index.lookalikes.intersection(amounts) if amounts[name]]
+    if not unclear:
+        return []
+    message = (
+        f"“{display_name(min(unclear))}” may be one of the index's taxa. "
+        "Write each genus in full and with no number; a name may stand on several rows."
+    )
+    return [Flag("ambiguous_taxon", message, Effect.NO_CALL)]
+
+
 def _blank_flags(profile: Profile, index: Index) -> list[Flag]:
-    """Some tools leave zeros blank. Where a sample's zeros are written out, a blank is a value gone missing."""
     if not profile.blanks.size:
         return []
     blank = {getattr(profile.taxa.each[at], index.level) for at in profile.blanks.tolist()}
     missing = [member.name for member in index.members if member.key in blank]
-    if missing and np.count_nonzero(profile.amounts == 0) > profile.blanks.size:
+    if missing and profile.has_gaps:
         message = f"The table has no value for {listed(missing)}. Fill in the count, or 0."
         return [Flag("value_missing", message, Effect.INVALID)]
     return [Flag("blank_cells", f"Blank cells ({profile.blanks.size:,}) were read as no reads.")]

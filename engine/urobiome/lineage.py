@@ -5,18 +5,18 @@ from dataclasses import dataclass
 from enum import Enum, auto
 from functools import lru_cache
 
-from engine.files.samplesheet import vocabulary
+from engine.files.sheet import vocabulary
 
 RANKS = vocabulary(
     {
         "d": "domain superkingdom",
-        "k": "kingdom",
-        "p": "phylum",
-        "c": "class",
-        "o": "order",
-        "f": "family",
-        "g": "genus genera genre",
-        "s": "species",
+        "k": "kingdom taxkingdom rank1",
+        "p": "phylum taxphylum rank2",
+        "c": "class taxclass rank3",
+        "o": "order taxorder rank4",
+        "f": "family taxfamily rank5",
+        "g": "genus genera genre taxgenus rank6",
+        "s": "species taxspecies rank7",
         "x": "rootrank subclass suborder subfamily subphylum clade norank subspecies strain "
         "speciesgroup speciessubgroup",
     }
@@ -28,13 +28,14 @@ _FILLER = re.compile(r"^(?:unclassified|uncultured|unidentified|unknown|candidat
 _NO_NAME = re.compile(
     r"|na|n/a|nan|null|none|-|\?|others?|root|cellular organisms|unassigned|unclassified|unknown|unmapped|uncultured"
     r"|unidentified|no hits?|no blast hit|bacterium|organism|metagenome|ambiguous taxa|incertae sedis|spp?\.?"
-    r"|mapped (unclassified|filtered)|unclassified at .*"
+    r"|.* metagenome|human (gut|oral|skin)|mapped (unclassified|filtered)|unclassified at .*"
 )
 _HIGHER_RANK = re.compile(r"(aceae|ales|ineae|idae|ota|bacteria|icutes|oidetes|archaea)( .*)?$")
 _FOREIGN = re.compile(
-    r"(eukaryota|eukarya|fungi|metazoa|viridiplantae|viruses|homo|human|host|chloroplasts?|mitochondri(a|on)"
-    r"|streptophyta|other sequences)( .*)?|.*(virus|phage)( .*)?"
+    r"(eukaryota|eukarya|fungi|metazoa|viridiplantae|viruses|homo|other sequences)( .*)?|(human|host)( reads| dna)?"
+    r"|.*(virus|phage)( .*)?"
 )
+_ORGANELLE = re.compile(r"(chloroplasts?|mitochondri(a|on)|streptophyta)( .*)?")
 _CONTAMINANTS = {"propionibacterium acnes", "cutibacterium acnes", "sphingomonas sp oral clone av069"}
 _SYNONYMS = {"faucicola osloensis": "moraxella osloensis", "actinobaculum massiliae": "actinobaculum massiliense"}
 _LOOKS_LIKE_A_TAXON = re.compile(
@@ -127,7 +128,7 @@ def parse_lineage(lineage: str) -> Taxon:
         genus = ""
     species = _SYNONYMS.get(species, species)
 
-    if any(map(_FOREIGN.fullmatch, keys)):
+    if any(map(_ORGANELLE.fullmatch, keys)) or (not has_domain and any(map(_FOREIGN.fullmatch, keys))):
         kind = Kind.FOREIGN
     elif genus == "ralstonia" or species in _CONTAMINANTS or set(keys) == {"archaea"}:
         kind = Kind.CONTAMINANT

@@ -64,6 +64,14 @@ class Profile(Sample):
         present = np.flatnonzero(sums)
         return dict(zip([names[place] for place in present.tolist()], sums[present].tolist(), strict=True))
 
+    def telltale(self) -> list[float]:
+        return sorted(self.by_name("genus").values())
+
+    @property
+    def has_gaps(self) -> bool:
+        """Some tools leave zeros blank. Where a sample's zeros are written out, a blank is a value gone missing."""
+        return 0 < self.blanks.size < int(np.count_nonzero(self.amounts == 0))
+
     @property
     def has_depth(self) -> bool:
         if self.unit == "counts":
@@ -147,6 +155,11 @@ def _profiles(table: Abundances, names: Taxonomy | None) -> list[Profile]:
     blanks = np.isnan(table.values)
     values = np.nan_to_num(table.values) if blanks.any() else table.values
     if not names and not table.own_reads:
+        if _nests_bare_names(lineages, values):
+            raise InputError(
+                f"{table.title} lists several ranks with no lineages, so reads would be counted more than once. "
+                "Export one rank (genus or species), or full lineages."
+            )
         values = _count_each_read_once(lineages, values)
     # In a table of percentages, a sample with one taxon is a whole 100, and must not pass for 100 reads.
     unit: Unit = (
@@ -166,22 +179,39 @@ def _profiles(table: Abundances, names: Taxonomy | None) -> list[Profile]:
     ]
 
 
+def _nests_bare_names(names: Sequence[str], values: Floats) -> bool:
+    """A row “Bacteria” that tops every sample, with the rows under it adding up to it twice over."""
+    if "Bacteria" not in names or any(";" in name or "|" in name for name in names):
+        return False
+    domain = values[:, names.index("Bacteria")]
+    return bool(((domain >= values.max(axis=1)) & (values.sum(axis=1) >= 2.8 * domain)).all())
+
+
 def _count_each_read_once(lineages: Sequence[str], values: Floats) -> Floats:
-    """If the table lists every rank, each row holding the reads of those below it, keep each row's own reads."""
+    """If the table lists several ranks, each row holding the reads of those below it, keep each row's own reads."""
     if len(set(lineages)) < len(lineages):
         return values
-    paths = [tuple(name.casefold() for _, name in split_lineage(lineage)) for lineage in lineages]
+    paths = list(map(_path, lineages))
     place = {path: at for at, path in enumerate(paths)}
-    children = [at for at, path in enumerate(paths) if len(path) > 1 and path[:-1] in place]
-    top_depths = {len(path) for path in paths if len(path) > 1 and path[:-1] not in place}
-    piped = any("|" in lineage for lineage in lineages)  # MetaPhlAn's, which people cut down to a few ranks
-    if not children or (top_depths and not piped):
+    parents = {at: place[path[:-1]] for at, path in enumerate(paths) if len(path) > 1 and path[:-1] in place}
+    if not parents:
         return values
     own = values.copy()
-    np.subtract.at(own.T, [place[paths[child][:-1]] for child in children], values.T[children])
+    np.subtract.at(own.T, list(parents.values()), values.T[list(parents)])
     rounding = 1e-3 * values.max(axis=1, keepdims=True)
-    # In a shallow tree, unnamed reads can outnumber the named ones below them by chance. Only exact sums show it.
-    parents = sorted({place[paths[child][:-1]] for child in children})
-    if not piped and max(map(len, paths)) < 4 and (abs(own[:, parents]) > rounding).any():
-        return values
-    return np.where(own > 1e-4 * rounding, own, 0) if (own >= -rounding).all() else values
+    # Unnamed reads can outnumber the named ones below them by chance, but not at every rank of a deep, whole tree.
+    whole_tree = len(parents) == sum(len(path) > 1 for path in paths) and max(map(len, paths)) >= 4
+    piped = any("|" in lineage for lineage in lineages)  # MetaPhlAn's, which people cut down to a few ranks
+    # One family row that equals one genus row is chance; a genus that is the sum of its species is not.
+    species_only = all(" " in lineages[at].strip() and ";" not in lineages[at] for at in parents)
+    exact = (species_only or len(parents) > 2) and (abs(own[:, list(set(parents.values()))]) <= rounding).all()
+    return (
+        np.where(own > 1e-4 * rounding, own, 0)
+        if exact or ((whole_tree or piped) and (own >= -rounding).all())
+        else values
+    )
+
+
+def _path(lineage: str) -> tuple[str, ...]:
+    names = tuple(name.casefold() for _, name in split_lineage(lineage))
+    return tuple(names[0].split(" ", 1)) if len(names) == 1 else names  # a bare species lies under its genus

@@ -1,20 +1,25 @@
 """The two shapes that every microbiome export is reduced to."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import compress
 from typing import Literal
 
 import numpy as np
 
-from engine.arrays import Floats
+from engine.arrays import Bools, Floats
 from engine.assay import Reading
 from engine.errors import InputError, counted, listed
 from engine.files import limits
-from engine.files.samplesheet import SampleInfo
+from engine.files.details import SampleInfo
 from engine.files.source import SourceFile
+from engine.urobiome.lineage import looks_like_taxon
 
 KEY = "urobiome"
+# Totals, and a patient's details typed among the taxa.
+_TOTAL = re.compile(r"(?i)(?<![a-z])(sub)?totals?(?![a-z])|^(age|bmi|psa)\b")
 
 Unit = Literal["", "counts", "proportions"]
 
@@ -65,6 +70,9 @@ def abundances(
             f"{file.name}: sample {samples[sample]} has {values[sample, feature]:g} for {features[feature][-60:]}. "
             "Export counts or proportions, not transformed values."
         )
+    if named:
+        kept = ~_totals(features, values)
+        features, values = list(compress(features, kept)), values if kept.all() else values[:, kept]
     kind = f"{form}, {counted(len(samples), 'sample')} × {counted(len(features), 'feature')}"
     return Abundances(
         assay=KEY,
@@ -78,6 +86,16 @@ def abundances(
         values=values,
         unit=unit,
     )
+
+
+def _totals(features: Sequence[str], values: Floats) -> Bools:
+    """Rows of totals, by their label or, in any language, by standing first or last and being the sum of the rest."""
+    totals = np.array([len(name) < 60 and bool(_TOTAL.search(name)) for name in features])
+    for at in (0, len(features) - 1):
+        if (~totals).sum() > 2 and not looks_like_taxon(features[at]):
+            rest = np.nansum(values[:, ~totals], axis=1) - values[:, at]
+            totals[at] |= bool(rest.any() and np.allclose(rest, values[:, at], rtol=1e-4))
+    return totals
 
 
 def taxonomy(file: SourceFile, sheet: str, ids: Sequence[str], lineages: Sequence[str]) -> Taxonomy:

@@ -12,12 +12,12 @@ from engine.charts import build
 from engine.errors import InputError
 from engine.evaluation.cohort import Cohort, Fitted, Group
 from engine.evaluation.performance import Performance
-from engine.files.samplesheet import SampleInfo
+from engine.files.details import SampleInfo
 from engine.jobs import Job
 from engine.options import SEED, Choices, Option
 from engine.reports.content import Section, Table, Value, shown
-from engine.stats.compare import logistic_regression, rank_sum_p
-from engine.stats.crossval import OutOfFold, cross_validate, repeated_folds, shuffle_labels
+from engine.stats.compare import first_of_each, logistic_regression, rank_sum_p
+from engine.stats.crossval import OutOfFold, cross_validate, from_cutoff, repeated_folds, shuffle_labels, spread_of
 from engine.stats.intervals import Z95, mean_interval
 from engine.stats.roc import auc, auc_interval, youden_cutoff
 from engine.urobiome import signature as learning
@@ -53,7 +53,9 @@ class IndexTrainer:
         self, samples: Sequence[Profile], infos: Mapping[str, SampleInfo], choices: Choices, context: Context
     ) -> dict[str, str]:
         reasons = {"low_depth": "Too few reads", "depth_unknown": "Proportions, where the filters need read counts"}
-        return {s.id: reasons[flag.code] for s in samples for flag in depth_rule(s, context.limits.whole(MIN_READS))[0]}
+        missing = {s.id: "Blank cells, where other zeros are written out" for s in samples if s.has_gaps}
+        fewest = context.limits.whole(MIN_READS)
+        return missing | {s.id: reasons[flag.code] for s in samples for flag in depth_rule(s, fewest)[0]}
 
     def fit(self, cohort: Cohort, choices: Choices, context: Context, job: Job) -> Fitted:
         group, level = cohort.training, cast(Level, choices.text(LEVEL))
@@ -75,6 +77,7 @@ class IndexTrainer:
             job.part(0.03, share, "Cross-validating"),
         )
         final = signatures[level]
+        cutoff = youden_cutoff(group.labels, final.scores)
 
         sections = [
             section
@@ -117,8 +120,8 @@ class IndexTrainer:
             inputs=names,
             selected=names,
             known_inputs=np.random.default_rng(0).random((4, len(names))) / max(1, len(names)),
-            honest=honest,
-            cutoff=youden_cutoff(group.labels, final.scores),
+            honest=honest.placed(cutoff, spread_of(final.scores)),
+            cutoff=cutoff,
             cutoff_origin="Youden's cut-off on the training cohort.",
             method=f"A {level}-level index, weighted by the MDA of a forest of "
             f"{choices.whole(learning.TREES):,} trees.",
@@ -130,7 +133,7 @@ class IndexTrainer:
 def _honest(table: CountTable, labels: Bools, group: Group, choices: Choices, repeats: int, job: Job) -> OutOfFold:
     def learn(rows: Ints, held_out: Ints) -> list[tuple[Floats, float]]:
         scores = learn_signature(table, labels, rows, choices, job).scores
-        return [(scores[held_out], youden_cutoff(labels[rows], scores[rows]))]
+        return [from_cutoff(scores[held_out], youden_cutoff(labels[rows], scores[rows]), scores[rows])]
 
     # Small trees spend their time in Python, where a second thread only gets in the way.
     return cross_validate(
@@ -193,11 +196,11 @@ def _index_sections(signature: Signature, group: Group, features: int) -> list[S
     ]
     if not index.members:
         return [Section(title, "No taxon passed the MDA threshold.", facts)]
-    cutoff = youden_cutoff(labels, scores)
+    cutoff, once = youden_cutoff(labels, scores), first_of_each(group.patients, labels)
     facts += [
         *Performance(group, scores, scores >= cutoff).facts(),
         ("Youden's cut-off", f"{cutoff:.4g}"),
-        ("Mann-Whitney test", f"p = {shown(rank_sum_p(scores[labels], scores[~labels]))}"),
+        ("Mann-Whitney test", f"p = {shown(rank_sum_p(scores[labels & once], scores[~labels & once]))}"),
         ("Adjusted for age", _age_adjusted(scores, group)),
     ]
     singles = {
@@ -241,7 +244,7 @@ def _index_sections(signature: Signature, group: Group, features: int) -> list[S
 
 def _age_adjusted(scores: Floats, group: Group) -> str:
     ages = np.array([np.nan if info.years is None else info.years for info in group.infos])
-    known = ~np.isnan(ages)
+    known = ~np.isnan(ages) & first_of_each(group.patients, group.labels)
     if min((known & group.labels).sum(), (known & ~group.labels).sum()) < 5:
         return "Needs ages in the sample sheet."
     fit = logistic_regression(group.labels[known], np.column_stack([scores / scores.std(), ages / 10 - 6])[known])

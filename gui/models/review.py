@@ -121,6 +121,7 @@ class ReviewScreen(Screen):
             cutoff if cutoff == self.outcome.own_cutoff else float(f"{cutoff:.4g}")
         )
         self.cutoff.setText(f"{validation.cutoff:.4g}")
+        self._enable()
         self._rates.compose(
             lambda: facts_html([*validation.performance.facts(), ("This cut-off", validation.cutoff_origin)], 150)
         )

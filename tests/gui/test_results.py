@@ -119,7 +119,7 @@ def test_cfdna_files_can_be_paired_by_hand(user, write):
         for words in (
             "Copy number across the genome",
             "Marker methylation against healthy",
-            "paired with this sample by hand",
+            "paired with this sample",
         )
     )
 

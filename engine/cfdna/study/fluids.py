@@ -12,7 +12,7 @@ from engine.cfdna.tracks import common_keys, value_matrix
 from engine.charts import build
 from engine.jobs import Job
 from engine.reports.content import Section, Table, Value, shown
-from engine.stats.compare import rank_sum_p, signed_rank_p
+from engine.stats.compare import signed_rank_p
 
 _COMPARED_WINDOWS = 100_000
 
@@ -69,22 +69,24 @@ def concordance(members: Sequence[Member], discovery: Discovery, job: Job) -> Se
             "(columns patient and specimen)."
         )
     background = discovery.background.take(~np.isin(discovery.background.keys, discovery.markers.keys))
-    medians = {}
+    medians, by_patient = {}, []
     for name, regions in (("Markers", discovery.markers), ("Background", background)):
         urine, tissue = (
             value_matrix(windows(side), regions.keys, job) - regions.healthy for side in zip(*matched, strict=True)
         )
-        ratios = column_medians(np.divide(urine, tissue, out=np.full_like(urine, np.nan), where=abs(tissue) > 1e-6))
+        each = np.divide(urine, tissue, out=np.full_like(urine, np.nan), where=abs(tissue) > 1e-6)
+        ratios = column_medians(each)
         if np.isfinite(ratios).any():
+            by_patient.append(column_medians(each.T))
             medians[name] = ratios[np.isfinite(ratios)]
     rows: list[tuple[Value, ...]] = [
         (name, len(r), float(np.median(r)), float(np.mean(r > 0))) for name, r in medians.items()
     ]
-    facts = (
-        [("Markers against background", f"Rank-sum p = {shown(rank_sum_p(*medians.values()))}")]
-        if len(medians) == 2
-        else []
-    )
+    facts = []
+    if len(by_patient) == 2:  # over patients, since one patient's windows move together
+        at_markers, elsewhere = np.array(by_patient)[:, np.isfinite(by_patient).all(axis=0)]
+        p = signed_rank_p(at_markers, elsewhere, "greater")
+        facts = [("Markers above background", f"One-sided signed-rank p = {shown(p)}, over {len(elsewhere)} patients")]
     chart = build.box_chart(
         "Concordance of each window",
         "Median over pairs",

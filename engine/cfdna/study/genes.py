@@ -9,7 +9,7 @@ from scipy.stats import hypergeom
 from engine.arrays import Ints
 from engine.cfdna.annotations import Spans
 from engine.cfdna.discovery import Discovery
-from engine.cfdna.study.members import Lacking, Member, of, windows, with_windows
+from engine.cfdna.study.members import Lacking, Member, of, once_each, windows, with_windows
 from engine.cfdna.tracks import value_matrix
 from engine.charts import build
 from engine.errors import counted
@@ -89,7 +89,7 @@ def gene_by_stage(genes: Spans, gene: str, discovery: Discovery, members: Sequen
         )
     keys = discovery.markers.keys if gene in counts else discovery.tested_keys
     keys = keys[np.any([(keys >= genes.first[at]) & (keys <= genes.last[at]) for at in rows], axis=0)]
-    urine = with_windows(of(members, "urine"))
+    urine = once_each(with_windows(of(members, "urine")))
     stages: dict[str, list[float]] = defaultdict(list)
     for member, values in zip(urine, value_matrix(windows(urine), keys, job), strict=True):
         stage = "Benign" if member.info.diagnosis == "benign" else member.info.stage
@@ -98,13 +98,15 @@ def gene_by_stage(genes: Spans, gene: str, discovery: Discovery, members: Sequen
     if len(stages.keys() - {"Benign"}) < 2:
         raise Lacking(f"Needs urine samples of two or more stages (column stage), with methylation in {gene}.")
     groups = {stage: np.array(stages[stage]) for stage in sorted(stages, key=stage_order)}
+    # The markers were chosen for differing from benign urine, so a test that included it could not fail.
+    p = groups_p([values for stage, values in groups.items() if stage != "Benign"])
     table: list[tuple[Value, ...]] = [
         (stage, len(values), float(np.median(values))) for stage, values in groups.items()
     ]
     return Section(
         "One gene by stage",
         f"{gene}: the mean AMF in urine of {counted(len(keys), 'marker' if gene in counts else 'tested window')}.",
-        [("Difference between the groups", f"Kruskal-Wallis p = {shown(groups_p(list(groups.values())))}")],
+        [("Difference between the cancer stages", f"Rank test p = {shown(p)}")],
         [build.box_chart(gene, "AMF", groups)],
         [Table("Gene by stage", ("Stage", "Samples", "Median AMF"), table)],
     )

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 
 from engine.cfdna.samples import Genome
 from engine.cfdna.tracks import Track
-from engine.files.samplesheet import SampleInfo
+from engine.evaluation.cohort import patient_of
+from engine.files.details import SampleInfo
 
 FEWEST_PAIRS = 3
 
@@ -38,9 +39,16 @@ def of(members: Sequence[Member], specimen: str, diagnosis: str = "") -> list[Me
     return [member for member in members if member.specimen == specimen and diagnosis in ("", member.info.diagnosis)]
 
 
+def once_each(members: Sequence[Member]) -> list[Member]:
+    """Each patient's first sample by ID, so that the samples are independent."""
+    firsts: dict[str, Member] = {}
+    for member in members:
+        firsts.setdefault(patient_of(member.info), member)
+    return list(firsts.values())
+
+
 def pairs(first: Sequence[Member], second: Sequence[Member]) -> list[tuple[Member, Member]]:
-    """One pair a patient, so that the pairs are independent: the first sample on each side, by ID."""
-    left, right = ({m.info.patient: m for m in reversed(side) if m.info.patient} for side in (first, second))
+    left, right = ({patient_of(m.info): m for m in once_each(side) if m.info.patient} for side in (first, second))
     return [(left[patient], right[patient]) for patient in sorted(left.keys() & right.keys())]
 
 

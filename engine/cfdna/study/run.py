@@ -13,12 +13,12 @@ from engine.cfdna.ensemble import Ensemble
 from engine.cfdna.genome import Build
 from engine.cfdna.quality import quality
 from engine.cfdna.study import copy_number, fluids, genes, scores
-from engine.cfdna.study.members import Lacking, Member, of, windows
+from engine.cfdna.study.members import Lacking, Member, of, once_each, windows, with_windows
 from engine.cfdna.tracks import KEY
 from engine.cfdna.training import BUILD
 from engine.errors import InputError, counted
 from engine.evaluation.closing import files_table, settings_facts
-from engine.evaluation.cohort import Pool, left_out_table
+from engine.evaluation.cohort import Pool, left_out_table, patient_of
 from engine.jobs import UNWATCHED, Job
 from engine.models.card import Evidence, Model
 from engine.options import SEED, Choices, Option
@@ -92,12 +92,11 @@ class _Study:
         self.blacklist = read_blacklist(choices.text(discovery.BLACKLIST))
         self.members, _ = _enrol(pool, choices, context)
         marked = [member for member in self.members if member.info.set == "markers"]
-        self.tumours = windows(
-            [m for m in marked if m.info.diagnosis == "cancer"] or of(self.members, "tissue", "cancer")
-        )
-        self.healthy = windows(
-            [m for m in marked if m.info.diagnosis == "benign"] or of(self.members, "urine", "benign")
-        )
+        held_back = {patient_of(member.info) for member in self.members if member.info.set == "test"}
+        free = [member for member in self.members if patient_of(member.info) not in held_back]
+        tumours = of(marked, "tissue", "cancer") or of(marked, "urine", "cancer") or of(free, "tissue", "cancer")
+        healthy = of(marked, "urine", "benign") or of(free, "urine", "benign")
+        self.tumours, self.healthy = (windows(once_each(with_windows(side))) for side in (tumours, healthy))
         self.found, self.genes, self.profiles, self.results = (
             cache(self._found),
             cache(self._genes),
@@ -148,8 +147,8 @@ class _Study:
         about = f"Scored by {card.title} ({card.evidence})."
         if card.evidence is Evidence.SIMULATED:
             about += f" {card.evidence.meaning}"
-        if {file.sha256 for file in self.pool.files} & set(card.fitted_to):
-            about += " It was trained on some of these files, so its scores here are optimistic."
+        if {member.genome.fingerprint for member in self.members} & set(card.fitted_to):
+            about += " It was fitted to some of these samples, so its scores here are optimistic."
         return about
 
 

@@ -64,7 +64,7 @@ def test_files_are_paired_by_id_and_by_hand(write):
     assert "pair their files" in batch(*paths).notes[0]
     reading = read(paths[0])[0]
     results = score(*paths, answers={reading.pairing_key(reading.pieces[0]): "S"})
-    assert list(results) == ["S"] and not results["S"].flags and "by hand" in results["S"].adjustments[0]
+    assert list(results) == ["S"] and not results["S"].flags and "was paired" in results["S"].adjustments[0]
 
 
 def test_the_same_bins_twice_are_one_and_different_bins_a_question(write):

@@ -48,7 +48,7 @@ def test_figures_by_counting(cohort):
         ("Called positive", 10, 2, 12),
         ("Called negative", 2, 10, 12),
     ]
-    assert validation.unscored == {"invalid": {"cancer": 1}, "no_call": {"benign": 1}}
+    assert {(r.call, r.info.diagnosis) for r in validation.unscored} == {("invalid", "cancer"), ("no_call", "benign")}
 
 
 def test_adopting_makes_a_local_model_with_this_cohort_as_context_and_marks_a_moved_cutoff(cohort):
@@ -77,11 +77,21 @@ def test_no_better_than_chance_is_reported_but_not_adopted(cohort, write):
         validation.adopted()
 
 
-def test_a_model_cannot_be_adopted_on_its_own_training_files(cohort):
-    assert (
-        "trained on some of these files"
-        in run(cohort, trained(*cohort, repeats=1, trees=200, min_mda=1, low_spread=0).model).obstacle
-    )
+def test_samples_that_chose_the_weights_or_the_cutoff_cannot_validate_them_even_in_another_file(cohort, write):
+    saved_again = write("copy.tsv", cohort[0].read_text().replace(",", "\t")), cohort[1]
+    for model in (
+        trained(*cohort, repeats=1, trees=200, min_mda=1, low_spread=0).model,
+        run(cohort).at(-0.02).adopted(),
+    ):
+        with pytest.raises(InputError, match="fitted to this sample"):
+            run(saved_again, model)
+
+
+def test_a_cutoff_that_gives_everyone_one_call_is_not_adopted(cohort):
+    with pytest.raises(InputError, match="At this cut-off"):
+        run(cohort).at(50).adopted()
+    with pytest.raises(InputError, match="must be a number"):
+        run(cohort).at(float("nan"))
 
 
 def test_adopting_on_synthetic_samples_stays_simulated():

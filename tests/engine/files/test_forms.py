@@ -172,9 +172,9 @@ def test_a_cut_or_corrupted_file_is_read_or_refused_but_never_crashes(kind, writ
     content = FORMS[form](KINDS[kind][0])
     content = bytearray(content.encode() if isinstance(content, str) else content)
     for at, byte in data.draw(
-        st.lists(st.tuples(st.integers(0, len(content) - 1), st.sampled_from(b'\0\n\t",;-9e\xff')), max_size=3)
+        st.lists(st.tuples(st.integers(0, 9999), st.sampled_from(b'\0\n\t",;-9e\xff')), max_size=3)
     ):
-        content[at] = byte
+        content[at % len(content)] = byte
     loaded = load(Dropped(write(form, bytes(content[: len(content) - data.draw(st.integers(0, 30))]))), Context())
     assert bool(loaded.readings) != bool(loaded.problem)
     assert all(result.score is not None or result.flags for result in score_batch(loaded.readings, Context()).results)

@@ -15,6 +15,7 @@ from engine.folders import ROOT
 from engine.models.library import find_model
 from engine.qpcr.editing import saved_layouts
 from engine.records import backup, changes, lab_system, queries, store, trends
+from engine.records.erasure import erase_patient
 from engine.records.queries import Search
 from engine.records.saving import save_batch
 from engine.reports.content import Letterhead
@@ -67,7 +68,7 @@ def test_examples_are_not_saved_and_looking_creates_nothing(home):
 
 def test_the_same_file_again_is_noticed_under_any_name(files, write):
     save(*files)
-    assert "scored before" in save(write("elsewhere/copy.csv", COUNTS), files[1]).notes[0]
+    assert "Scored before" in save(write("elsewhere/copy.csv", COUNTS), files[1]).notes[0]
     assert states() == [("U-1", 1, "Draft"), ("=U-2", 1, "Draft")]
 
 
@@ -92,7 +93,7 @@ def test_scoring_again_makes_a_version_and_a_released_result_stands_until_amende
 def test_a_released_result_is_locked_and_the_trail_is_append_only(files):
     save(*files)
     changes.release([1], "Director", HEAD)
-    changes.set_lot([1, 2], "Operator 1", "L8")
+    save(*files, lot="L8")
     assert [entry.signoff.lot for entry in queries.entries([1, 2])] == ["L7", "L8"]
     for statement in (
         "UPDATE results SET score = 9 WHERE id = 1",
@@ -182,7 +183,7 @@ def test_erasing_leaves_no_trace_of_the_patient_and_all_of_the_others(files, hom
     other = save(write("u9.csv", "Genus,U-9\nPorphyromonas,5000\n"), later_sheet).entries[0].result
     changes.release([1], "Director", HEAD)
     changes.amend(1, "Operator 1", "Quill was misspelt", "MRN-771", "Zoë Quille", None)
-    assert changes.erase_patient("MRN-771", "U-1", "Director") == 2
+    assert erase_patient(1, "Director") == 2
     stored = b"".join(path.read_bytes() for path in home.iterdir()).lower()
     assert not any(word in stored for word in (b"mrn-771", b"quill", b"u-1"))
     assert [sample for sample, _, _ in states()] == ["=U-2", "U-9"]

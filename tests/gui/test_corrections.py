@@ -1,0 +1,70 @@
+"""What the record does when files are dropped again, corrected or taken back."""
+
+import csv
+
+from engine.records import lab_system, queries
+from tests.gui.test_history import COUNTS, SHEET
+
+SWAPPED = COUNTS.replace("U-1,U-2", "U-2,U-1")
+
+
+def record():
+    found = queries.search(queries.Search(state="all"))
+    return [(each.sample, each.call, each.signoff.word) for each in reversed(found)]
+
+
+def release(user):
+    user.click("Release…")
+    user.type("Approver", "Director")
+
+
+def test_a_corrected_file_supersedes_its_drafts_and_amends_what_was_released(user, write):
+    user.drop(write("t.csv", COUNTS), write("s.csv", SHEET))
+    user.type("Search", "U-1")
+    release(user)
+    user.drop(write("t.csv", SWAPPED))
+    assert sorted(record()) == [
+        ("U-1", "negative", "Draft amendment"),
+        ("U-1", "positive", "Released"),
+        ("U-2", "negative", "Superseded"),
+        ("U-2", "positive", "Draft"),
+    ]
+
+
+def test_the_same_file_without_its_sheet_does_not_replace_the_fuller_result(user, write):
+    user.drop(write("t.csv", COUNTS), write("s.csv", SHEET.replace("MRN-2,M", "MRN-2,F")))
+    user.click("Clear")
+    user.drop(write("t.csv", COUNTS))
+    assert "Not saved: U-1, U-2" in user.sees()
+    assert record() == [("U-1", "positive", "Draft"), ("U-2", "no_call", "Draft")]
+
+
+def test_nothing_is_scored_beside_an_unreadable_sample_sheet(user, write):
+    user.drop(write("t.csv", COUNTS), write("s.csv", "sample,sex,collected\nU-1,F,03/04/2026\n"))
+    assert "Nothing is scored until" in user.sees() and record() == []
+
+
+def test_a_retraction_reaches_the_lab_system(user, write, tmp_path):
+    user.drop(write("t.csv", COUNTS), write("s.csv", SHEET))
+    release(user)
+    user.click("History")
+    user.type("Search", "U-1")
+    user.choose("More", "Retract this result…")
+    user.type("Your name", "Director", enter=False)
+    user.type("Reason", "Tubes swapped")
+    lab_system.export_released(tmp_path / "out.csv")
+    rows = csv.DictReader((tmp_path / "out.csv").read_text(encoding="utf-8-sig").splitlines())
+    assert [row["call"] for row in rows if row["sample"] == "U-1"][-1] == "retracted"
+
+
+def test_erasing_a_patient_spares_an_older_sample_with_the_same_id(user, write):
+    user.drop(write("may.csv", COUNTS))
+    release(user)
+    user.click("Clear")
+    user.drop(write("june.csv", SWAPPED), write("s.csv", SHEET))
+    user.click("History")
+    user.type("Search", "MRN-2")
+    user.choose("More", "Erase this patient…")
+    user.type("Your name", "Director", enter=False)
+    user.type("Type the ID", "MRN-2")
+    assert [each for each in record() if each[0] == "U-2"] == [("U-2", "negative", "Released")]
