@@ -19,10 +19,8 @@ from engine.folders import home
 
 # Loaded behind the open window, so that the first drop and the first export do not wait for them.
 _LOADED_LATER = (
-    "chardet",
     "engine.files.workbook",
     "gui.widgets.chart",
-    "engine.reports.pdf",
     "engine.reports.excel",
 )
 
@@ -79,8 +77,13 @@ def keep_responsive() -> None:
 
 
 def load_behind_the_window() -> None:
+    from engine.files.text import decode
+    from engine.reports.pdf import system_fonts
+
     for module in _LOADED_LATER:
         importlib.import_module(module)
+    decode(b"a")  # loads the detector's tables
+    system_fonts()
 
 
 def launch(files: Sequence[Path], demo: bool) -> int:

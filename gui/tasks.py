@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any, ClassVar, TypeVar
 
-from PySide6.QtCore import QObject, Qt, Signal
+from PySide6.QtCore import QObject, Qt, QTimer, Signal
 
 from engine.errors import Cancelled, InputError, report_bug
 from engine.jobs import Job
@@ -39,6 +39,18 @@ class Runner(QObject):
         self._closed = False
         self._posted.connect(self._call, Qt.ConnectionType.QueuedConnection)
         self._all.add(self)
+        self._heard = 0.0
+        pulse = QTimer(self, interval=4, timerType=Qt.TimerType.PreciseTimer)
+        pulse.timeout.connect(self._hear)
+        self.busy_changed.connect(lambda busy: pulse.start() if busy else pulse.stop())
+
+    def _hear(self) -> None:
+        self._heard = time.monotonic()
+
+    def _give_way(self) -> None:
+        """A worker pauses while the window is behind. Short NumPy calls would starve it of Python's lock."""
+        while 0.008 < time.monotonic() - self._heard < 0.2:
+            time.sleep(0.002)
 
     @property
     def busy(self) -> bool:
@@ -53,6 +65,7 @@ class Runner(QObject):
     def queue(self, work: Callable[[Job], Outcome], done: Callable[[Outcome], Any]) -> Task:
         task = Task()
         if not self._closed:
+            self._hear()
             self._tasks.append(task)
             self._thread.submit(self._run, task, work, done)
             if len(self._tasks) == 1:
@@ -75,7 +88,11 @@ class Runner(QObject):
                 last_told, task.fraction = time.monotonic(), fraction
                 self._posted.emit(lambda: None if task.cancelled else self.progressed.emit(fraction, stage))
 
-        job = Job(progress, lambda: task.cancelled)
+        def is_cancelled() -> bool:
+            self._give_way()
+            return task.cancelled
+
+        job = Job(progress, is_cancelled)
         outcome: Callable[[], Any] | None = None
         try:
             job.check()

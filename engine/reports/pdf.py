@@ -28,7 +28,7 @@ _FULL, _HALF = 520, 252  # the widths that charts are drawn for, in points
 
 
 @cache
-def _fonts() -> typst.Fonts:
+def system_fonts() -> typst.Fonts:
     return typst.Fonts()
 
 
@@ -45,7 +45,7 @@ def _compile(template: str, heads: Sequence[Letterhead], data: dict[str, Any], p
     shared = {
         "heads": list(map(_head, heads)),
         "tones": LIGHT,
-        "fonts": [font for font in FONTS if font in _fonts().families()] or ["Libertinus Serif"],
+        "fonts": [font for font in FONTS if font in system_fonts().families()] or ["Libertinus Serif"],
         "notice": explain.RESEARCH_USE,
         "program": f"UroCall {VERSION}",
     }
@@ -61,7 +61,7 @@ def _compile(template: str, heads: Sequence[Letterhead], data: dict[str, Any], p
         pdf = typst.compile(
             _TEMPLATES / template,
             root=_TEMPLATES,
-            font_paths=_fonts(),
+            font_paths=system_fonts(),
             sys_inputs={"data": payload},
             pdf_standards=["a-2b"],
             pdf_tags=False,

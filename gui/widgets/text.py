@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Sequence
 from html import escape
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QEvent, Qt
 from PySide6.QtGui import QCursor
 from PySide6.QtWidgets import QLabel, QToolTip
 
@@ -71,6 +71,7 @@ class RichText(QLabel):
 
     def __init__(self, compose: Callable[[], str] = str) -> None:
         super().__init__()
+        self._heights: dict[int, int] = {}
         self.setTextFormat(Qt.TextFormat.RichText)
         self.setWordWrap(True)
         self.setMinimumWidth(1)
@@ -93,3 +94,17 @@ class RichText(QLabel):
 
     def _explain(self, term: str) -> None:
         QToolTip.showText(QCursor.pos(), f"<p>{TERMS[term]}</p>" if term in TERMS else "", self)
+
+    def setText(self, text: str) -> None:
+        self._heights.clear()
+        super().setText(text)
+
+    def changeEvent(self, event: QEvent) -> None:
+        self._heights = {}  # the font or the style may have changed
+        super().changeEvent(event)
+
+    def heightForWidth(self, width: int) -> int:
+        """Remembered, since Qt would lay out every table again whenever a card is added."""
+        if width not in self._heights:
+            self._heights[width] = super().heightForWidth(width)
+        return self._heights[width]
