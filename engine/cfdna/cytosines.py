@@ -3,29 +3,27 @@
 import io
 import re
 import threading
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass, replace
-from itertools import pairwise
+from dataclasses import replace
 from typing import IO, Any
 
 import numpy as np
 
-from engine.arrays import Bools, Floats, Ints
-from engine.cfdna.genome import CHROMOSOMES, WINDOW, chromosome_number, make_keys
+from engine.arrays import Bools, Ints
+from engine.cfdna.cytosine_forms import Form, context_of, form_of
+from engine.cfdna.genome import chromosome_number
 from engine.cfdna.regions import own_name
-from engine.cfdna.tracks import KEY, Features, Piece, Shelf, Track, make_track
+from engine.cfdna.tracks import KEY, Features, Piece
+from engine.cfdna.window_totals import WindowTotals
 from engine.errors import InputError, counted
 from engine.files import limits
-from engine.files.numbers import is_number, small_number
+from engine.files.numbers import is_number
 from engine.files.sheet import Sheet, text
 from engine.files.source import Source
-from engine.files.text import Unreadable
 from engine.jobs import CORES
 
-MIN_WINDOW_READS = 30
 BLOCK_BYTES = 1 << 21
-_MOST_WINDOWS = 30_000_000  # three human genomes
 _TIDY_BYTES = 50 * limits.MB  # up to this, a file that does not stream is read again as a table
 _SUFFIX = re.compile(
     r"(?i)([._-](cpg|chh|chg|cx|report|cytosinereport|bedgraph|methylkit|cov|bismark|zero|bt2|pe|se|deduplicated|dedup"
@@ -37,71 +35,6 @@ class _Untidy(InputError):
     pass
 
 
-@dataclass(frozen=True)
-class Form:
-    """Which columns hold what. With `percent`, `second` is coverage and the counts are rebuilt."""
-
-    name: str
-    width: int
-    first_base: int
-    chromosome: int = 0
-    position: int = 1
-    first: int = 4
-    second: int = 5
-    context: int | None = None
-    percent: bool = False
-
-
-def _form(rows: Sequence[Sequence[str]], title: str, name: str) -> Form | None:
-    """The format of these first rows, given the track line above them and the file's name."""
-    row = rows[0]
-    whole = [cell.isdecimal() for cell in row]
-    if len(row) == 7 and whole[2] and whole[4] and row[3].upper() in ("F", "R", "+", "-", "*"):
-        return Form("methylKit counts", 7, 1, chromosome=1, position=2, first=5, second=4, percent=True)
-    if (
-        len(row) in (6, 7)
-        and whole[1]
-        and row[2] in ("+", "-")
-        and whole[3]
-        and whole[4]
-        and row[5].upper() in ("CG", "CHG", "CHH")
-    ):
-        return Form("Cytosine report", len(row), 1, first=3, second=4, context=5)
-    if len(row) < 4 or not (whole[1] and whole[2] and 0 <= int(row[2]) - int(row[1]) <= 3 and len(row[1]) < 12):
-        return None
-    if len(row) == 4 and (title or row[0].lower().startswith("chr")):
-        raise Unreadable(
-            f"{name} holds methylation levels but no methylated and unmethylated read counts. "
-            "Use MethylDackel's default output, or Bismark's .cov file."
-        )
-    if len(row) != 6 or not (
-        whole[4]
-        and whole[5]
-        and is_number(row[3])
-        and (title or row[0].lower().startswith("chr") or chromosome_number(row[0]) >= 0 or row[1] == row[2])
-    ):
-        return None
-    for cells in (cells for cells in rows[:50] if len(cells) == 6 and cells[4].isdecimal() and cells[5].isdecimal()):
-        reads = int(cells[4]) + int(cells[5])
-        if reads and abs((small_number(cells[3]) or 0) - 100 * int(cells[4]) / reads) > 1.01:
-            raise InputError(
-                f"{name}: its last two columns are not methylated and unmethylated counts, as its percentages show. "
-                "Use the tool's own output."
-            )
-    bismark = row[1] == row[2] or (not title and ".cov" in name.lower() and "zero" not in name.lower())
-    return Form("Bismark coverage" if bismark else "MethylDackel bedGraph", 6, int(bismark))
-
-
-def _context(title: str, name: str) -> str:
-    said = re.search(r"\b(CpG|CHH|CHG)\b.* methylation", title, re.IGNORECASE) or re.search(
-        r"(?i)(?:^|[._-])(chh|chg)(?=[._-]|$)", name
-    )
-    context = said[1].upper() if said else "CPG"
-    if context == "CHG":
-        raise Unreadable(f"{name} holds CHG sites, which the test does not use. Drop the CpG and CHH files.")
-    return context
-
-
 def read_stream(source: Source) -> Features | None:
     """For files as the tools write them, of any size."""
     lines = source.head.decode("ascii", "replace").splitlines(keepends=True)[:60]
@@ -110,17 +43,17 @@ def read_stream(source: Source) -> Features | None:
     title = lines[0] if lines and lines[0].startswith(("track", "chrBase\t")) else ""
     rows = [[cell.strip() for cell in line.split("\t")] for line in lines[bool(title) :] if line.strip()]
     if not rows and title.startswith("track"):
-        if _context(title, source.name) == "CPG":
+        if context_of(title, source.name) == "CPG":
             raise InputError(f"{source.name} has a header but no counts. Check that the pipeline finished.")
         return Features(assay=KEY, file=source.file, kind="CHH file with no sites", pieces=(Piece(_sample(source)),))
-    form = _form(rows, title, source.name) if rows and source.head.isascii() else None
+    form = form_of(rows, title, source.name) if rows and source.head.isascii() else None
     if form is None:
         return None
     try:
         with ThreadPoolExecutor(1) as helper, source.stream() as (stream, share_read):
             checksum = helper.submit(lambda: source.file)
             stream.read(len(title))
-            features = _tally(source, stream, share_read, form, _context(title, source.name))
+            features = _tally(source, stream, share_read, form, context_of(title, source.name))
             checksum.result()
             return features
     except _Untidy:
@@ -134,7 +67,7 @@ def _sheet_form(sheet: Sheet) -> tuple[int, str, Form] | None:
     for at, cells in enumerate(sheet.rows[:12] if sheet.rows and len(sheet.rows[0]) < 8 else ()):
         if text(cells[0]).lower().startswith("track"):
             title = " ".join(map(text, cells))
-        elif form := _form([list(map(text, row)) for row in sheet.rows[at : at + 50]], title, sheet.file):
+        elif form := form_of([list(map(text, row)) for row in sheet.rows[at : at + 50]], title, sheet.file):
             return at, title, form
     return None
 
@@ -156,7 +89,7 @@ def read_cytosine_sheet(sheet: Sheet, source: Source) -> Features:
     sheet.require_whole(range(first, last + 1), -1)
     tidy = "".join("\t".join(map(text, row)).replace(",", ".") + "\n" for row in sheet.rows[first : last + 1])
     return replace(
-        _tally(source, io.BytesIO(tidy.encode()), lambda: 0.5, form, _context(title, source.name)), sheet=sheet.name
+        _tally(source, io.BytesIO(tidy.encode()), lambda: 0.5, form, context_of(title, source.name)), sheet=sheet.name
     )
 
 
@@ -166,7 +99,7 @@ def _sample(source: Source) -> str:
 
 
 def _tally(source: Source, stream: IO[bytes], share_read: Callable[[], float], form: Form, context: str) -> Features:
-    windows = _Windows()
+    windows = WindowTotals()
     blocks = _blocks(stream, source.name)
     reading, failed = threading.Lock(), threading.Event()
 
@@ -281,90 +214,3 @@ def _parse(
         is_cpg,
         is_chh,
     )
-
-
-class _Windows:
-    """Running totals. A window's two counts share one 64-bit number, so that one pass adds both."""
-
-    def __init__(self) -> None:
-        self.methylated = self.unmethylated = self.chh_methylated = self.chh_unmethylated = 0
-        self._totals: dict[int | str, Ints] = {}
-        self._last_starts = [0] * len(CHROMOSOMES)
-        self._size = 0
-        self._lock = threading.Lock()
-
-    def add(
-        self,
-        names: list[str],
-        contigs: Ints,
-        positions: Ints,
-        methylated: Ints,
-        unmethylated: Ints,
-        is_cpg: Bools | None,
-        is_chh: Bools | None,
-    ) -> None:
-        chh = (0, 0) if is_chh is None else (int(methylated[is_chh].sum()), int(unmethylated[is_chh].sum()))
-        if is_cpg is not None:
-            contigs, positions, methylated, unmethylated = (
-                each[is_cpg] for each in (contigs, positions, methylated, unmethylated)
-            )
-        packed = (methylated.astype(np.int64) << 32) + unmethylated
-        if len(names) > 1:
-            order = np.argsort(contigs, kind="stable")
-            contigs, positions, packed = contigs[order], positions[order], packed[order]
-        windows = (positions // WINDOW).astype(np.intp)
-        edges = np.searchsorted(contigs, np.arange(len(names) + 1, dtype=contigs.dtype)).tolist()
-        totals = int(methylated.sum()), int(unmethylated.sum())
-        with self._lock:
-            self.methylated += totals[0]
-            self.unmethylated += totals[1]
-            self.chh_methylated += chh[0]
-            self.chh_unmethylated += chh[1]
-            for name, (start, stop) in zip(names, pairwise(edges), strict=True):
-                if stop > start:
-                    np.add.at(
-                        self._room(name, int(positions[start:stop].max())), windows[start:stop], packed[start:stop]
-                    )
-
-    def _room(self, name: str, last_position: int) -> Ints:
-        number = chromosome_number(name)
-        if number >= 0:
-            self._last_starts[number] = max(self._last_starts[number], last_position)
-        contig = number if number >= 0 else name
-        totals = self._totals.get(contig, np.empty(0, dtype=np.int64))
-        if (needed := last_position // WINDOW + 1) > len(totals):
-            # Untouched pages of a fresh array cost no memory, so a chromosome gets all its room at once.
-            grown = np.zeros(max(needed, 2 * len(totals), 840_000 if number >= 0 else 0), dtype=np.int64)
-            grown[: len(totals)] = totals
-            self._size += len(grown) - len(totals)
-            limits.within(self._size, _MOST_WINDOWS, "windows", "This genome")
-            totals = self._totals[contig] = grown
-        return totals
-
-    def finish(self, name: str) -> Track:
-        keys: list[Ints] = [np.empty(0, dtype=np.int32)]
-        fractions: dict[bool, list[Floats]] = {
-            True: [np.empty(0, dtype=np.float32)],
-            False: [np.empty(0, dtype=np.float32)],
-        }
-        reads = 0
-        for contig in sorted(self._totals, key=lambda contig: (isinstance(contig, str), contig)):
-            totals = self._totals.pop(contig)
-            if isinstance(contig, int):
-                totals = totals[: self._last_starts[contig] // WINDOW + 1]
-            methylated = totals >> 32
-            depth = methylated + (totals & 0xFFFFFFFF)
-            reads += int(depth.sum())
-            deep = np.flatnonzero(depth >= MIN_WINDOW_READS)
-            fractions[isinstance(contig, int)].append((methylated[deep] / depth[deep]).astype(np.float32))
-            if isinstance(contig, int):
-                keys.append(make_keys(contig, deep))
-        if reads != self.methylated + self.unmethylated:
-            raise InputError(f"{name} has billions of reads in one window, so its columns are not read counts.")
-        return make_track(
-            Shelf(),
-            np.concatenate(keys),
-            np.concatenate(fractions.pop(True)),
-            self._last_starts,
-            np.concatenate(fractions[False]),
-        )
