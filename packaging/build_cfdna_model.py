@@ -25,6 +25,7 @@ from engine.stats.roc import auc, specificity_cutoff
 
 SEED = 1
 FOLDS = 9
+MARKERS_KEPT = 400  # few, so that the example files that cover them stay small
 CNV_CUTOFF = 0.5
 SHARES = (0.02, 0.05, 0.1, 0.2)
 Random = np.random.Generator
@@ -137,7 +138,7 @@ def main(folder: Path) -> None:
     markers = Methylation(folder, random)
     labels, shares = labelled(np.zeros(150), np.exp(random.uniform(np.log(0.03), np.log(0.5), 150)))
     fit = boosters.screening_fitter(
-        markers.keys, markers.urine(shares), labels, boosters.METHYLATION_ETA, SEED, UNWATCHED
+        markers.keys, markers.urine(shares), labels, boosters.METHYLATION_ETA, SEED, UNWATCHED, MARKERS_KEPT
     )
     methylation, columns = fit(np.arange(len(labels)))
     ensemble = Ensemble(

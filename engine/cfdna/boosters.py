@@ -12,9 +12,9 @@ from engine.models.trees import Trees, boost, from_booster, require_split
 
 ROUNDS = 200
 METHYLATION_ETA, CNV_ETA = 0.01, 0.1
-SCREENED = 400
+SCREENED = 2000
 # The paper's min_child_weight of 5 is read as five samples, each weighing at most 0.25. Literally, nothing splits.
-_SETTINGS = {"max_depth": 3, "subsample": 0.7, "colsample_bytree": 0.6, "min_child_weight": 1.25, "max_bin": 32}
+_SETTINGS = {"max_depth": 3, "subsample": 0.7, "colsample_bytree": 0.6, "min_child_weight": 1.25, "max_bin": 64}
 
 Fitter = Callable[[Ints], tuple[Booster, Ints]]
 """Learns from these rows alone; returns the booster and the columns that it reads."""
@@ -31,10 +31,12 @@ def checked(booster: Booster, what: str) -> Booster:
     return booster
 
 
-def screening_fitter(keys: Ints, values: Floats, labels: Bools, eta: float, seed: int, job: Job) -> Fitter:
+def screening_fitter(
+    keys: Ints, values: Floats, labels: Bools, eta: float, seed: int, job: Job, most: int = SCREENED
+) -> Fitter:
     """The paper's booster, on the columns that best tell the training rows apart.
 
-    A few dozen samples can use only a few hundred columns, and searching all the others is nearly all of the cost.
+    A few dozen samples can use only the strongest columns, and searching all the others is nearly all of the cost.
     """
     present = ~np.isnan(values)
     moments = [present.astype(np.float32), np.where(present, values, 0).astype(np.float32)]
@@ -48,7 +50,7 @@ def screening_fitter(keys: Ints, values: Floats, labels: Bools, eta: float, seed
         count = np.maximum(count, 2)
         error = (np.maximum(squares - total**2 / count, 0) / (count - 1) / count).sum(axis=0)
         strength = np.where(usable, np.diff(total / count, axis=0)[0] ** 2 / (error + 1e-7), -1)
-        columns = np.argpartition(-strength, min(SCREENED, len(strength)) - 1)[:SCREENED]
+        columns = np.argpartition(-strength, min(most, len(strength)) - 1)[:most]
         columns = np.sort(columns[usable[columns]] if usable.any() else columns[:1])
         known = values[np.ix_(rows, columns)]
         healthy = np.nan_to_num(column_medians(known[~labels[rows]])).astype(float).round(5)

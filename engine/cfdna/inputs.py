@@ -120,7 +120,7 @@ class Inputs:
                 "Give a marker list, or mark tumour "
                 "tissue and healthy urine with set = markers and adjust the marker FDR."
             )
-        self.origin += f" ({len(keys):,}), screened to the strongest {min(len(keys), boosters.SCREENED)}."
+        self.origin += f" ({len(keys):,}), screened to the strongest {min(len(keys), boosters.SCREENED):,}."
         return keys
 
     def held_out_scores(self, rows: Ints, held_out: Ints) -> dict[Part, Floats]:

@@ -8,10 +8,11 @@ from typing import overload
 
 
 class Line(Sequence[str]):
-    __slots__ = ("_width", "content", "separator")
+    __slots__ = ("_first", "_width", "content", "separator")
 
     def __init__(self, content: str, separator: str) -> None:
         self.content, self.separator, self._width = content, separator, content.count(separator) + 1
+        self._first = content.partition(separator)[0].strip()  # what nearly every check of a row looks at
 
     def __len__(self) -> int:
         return self._width
@@ -24,6 +25,8 @@ class Line(Sequence[str]):
     @overload
     def __getitem__(self, at: slice) -> tuple[str, ...]: ...
     def __getitem__(self, at: int | slice) -> str | tuple[str, ...]:
+        if at == 0:
+            return self._first
         if isinstance(at, slice):
             return tuple(self)[at]
         if 2 * at >= self._width > at:
@@ -33,4 +36,4 @@ class Line(Sequence[str]):
         return self.content.split(self.separator, at + 1)[at].strip()
 
     def __eq__(self, other: object) -> bool:
-        return isinstance(other, Sequence) and self[0] == other[0] and tuple(self) == tuple(other)
+        return isinstance(other, tuple | Line) and self._first == other[0] and tuple(self) == tuple(other)

@@ -46,7 +46,8 @@ class Taxa:
 
     def features_named(self, level: Level, key: str) -> Ints:
         if (level, key) not in self._named:
-            self._named[level, key] = np.flatnonzero([getattr(taxon, level) == key for taxon in self.each])
+            names, places = self.groups[level]
+            self._named[level, key] = np.flatnonzero(places == (names.index(key) if key in names else -1))
         return self._named[level, key]
 
 
@@ -72,7 +73,7 @@ class Profile(Sample):
         """Some tools leave zeros blank. Where a sample's zeros are written out, a blank is a value gone missing."""
         return 0 < self.blanks.size < int(np.count_nonzero(self.amounts == 0))
 
-    @property
+    @cached_property
     def has_depth(self) -> bool:
         if self.unit == "counts":
             return True
