@@ -85,8 +85,9 @@ def concordance(members: Sequence[Member], discovery: Discovery, job: Job) -> Se
     facts = []
     if len(by_patient) == 2:  # over patients, since one patient's windows move together
         at_markers, elsewhere = np.array(by_patient)[:, np.isfinite(by_patient).all(axis=0)]
-        p = signed_rank_p(at_markers, elsewhere, "greater")
-        facts = [("Markers above background", f"One-sided signed-rank p = {shown(p)}, over {len(elsewhere)} patients")]
+        for name, level in (("0", 0 * elsewhere), ("background", elsewhere)):
+            p = signed_rank_p(at_markers, level, "greater")
+            facts.append((f"Markers above {name}", f"One-sided signed-rank p = {shown(p)}, over {len(level)} patients"))
     chart = build.box_chart(
         "Concordance of each window",
         "Median over pairs",
