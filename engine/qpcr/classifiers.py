@@ -51,7 +51,7 @@ def balanced_weights(labels: Bools) -> Floats:
 
 def ranking_booster(values: Floats, labels: Bools, job: Job) -> "xgboost.Booster":
     """The quick booster of recursive elimination: few rounds with long steps. Trees need no scaling."""
-    settings = {"max_depth": 3, "eta": 0.3, "max_bin": 64, "min_child_weight": 1}
+    settings = {"max_depth": 3, "eta": 0.3, "max_bin": 128, "min_child_weight": 0, "reg_lambda": 0}
     return boost(values, labels, settings, 25, job, balanced_weights(labels))
 
 

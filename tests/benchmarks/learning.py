@@ -50,7 +50,9 @@ def elimination():
     )
     found, ours = timed(lambda: eliminate(data, leave_one_out(data.labels, data.patients), UNWATCHED))
     peer, theirs = timed(
-        lambda: RFECV(GradientBoostingClassifier(), cv=LeaveOneOut(), n_jobs=CORES).fit(data.values, data.labels)
+        lambda: RFECV(GradientBoostingClassifier(random_state=0), cv=LeaveOneOut(), n_jobs=CORES).fit(
+            data.values, data.labels
+        )
     )
     accuracies = f"accuracy {max(found.accuracies):.3f} against {peer.cv_results_['mean_test_score'].max():.3f}"
     report("Recursive elimination, leave-one-out, 163 × 20", ours, "RFECV", theirs, accuracies)

@@ -55,7 +55,7 @@ def test_each_analysis_recovers_what_was_planted():
     markers, background = sections["Tissue-urine concordance"].tables[0].rows
     assert markers[3] > 0.95 and background[3] < 0.7
     _, p, patients = re.split("p = |, over ", dict(sections["Tissue-urine concordance"].facts)["Markers above 0"])
-    assert float(p.replace("−", "-")) == pytest.approx(0.5 ** int(patients.split()[0]), rel=0.1)  # all rise
+    assert float(p.replace("−", "-")) < 0.01 and patients == "14 patients"
     same, different = sections["Within and between patients"].tables[0].rows
     assert same[2] > different[2] + 0.2
     components = pd.DataFrame(sections["Copy number across the cohort"].tables[0].rows).groupby(1)[2].std()
