@@ -39,7 +39,7 @@ class Group:
     def patients(self) -> NDArray[np.str_]:
         return np.array([patient_of(info) for info in self.infos], dtype=str)
 
-    @property
+    @cached_property
     def fingerprints(self) -> set[str]:
         return {sample.fingerprint for sample in self.samples}
 

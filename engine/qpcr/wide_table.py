@@ -92,6 +92,7 @@ def _read_block(sheet: Sheet, at: int, end: int, across: bool, file: SourceFile)
     wells = []
     for row in rows:
         cells = sheet.rows[row]
+        omitted, well_type = is_ticked(said(cells, "omit")), said(cells, "type")
         for column in columns:
             sample, target = (cells[label], header[column]) if across else (header[column], cells[label])
             if "" in (sample, target):
@@ -100,7 +101,7 @@ def _read_block(sheet: Sheet, at: int, end: int, across: bool, file: SourceFile)
                     "a sample ID or marker name is missing. Fill it in, over every column.",
                 )
             ct, state = read_ct(sheet, row, cells[column], is_export=False, any_value=True)
-            state = State.OMITTED if is_ticked(said(cells, "omit")) else state
+            state = State.OMITTED if omitted else state
             wells.append(
                 Well(
                     None,
@@ -108,7 +109,7 @@ def _read_block(sheet: Sheet, at: int, end: int, across: bool, file: SourceFile)
                     _marker(target) or text(target),
                     ct,
                     state,
-                    role_of(said(cells, "type"), text(sample)),
+                    role_of(well_type, text(sample)),
                 )
             )
     plate = make_plate(file, sheet.name, "", wells, False, details_beside(sheet, words, rows, label) if across else ())

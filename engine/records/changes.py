@@ -13,7 +13,7 @@ from engine.records.store import Store, log, transaction
 from engine.reports.content import Letterhead, Signoff, State, now
 
 
-def _require(text: str, what: str) -> str:
+def required(text: str, what: str) -> str:
     if not text.strip():
         raise InputError(f"Enter {what}.")
     return text.strip()
@@ -21,7 +21,7 @@ def _require(text: str, what: str) -> str:
 
 def release(records: Sequence[int], approver: str, head: Letterhead, reason: str = "") -> None:
     """All or none. `reason` is for amendments that have none yet."""
-    approver = _require(approver, "the approver's name")
+    approver = required(approver, "the approver's name")
     with transaction(writing=True) as store:
         letterhead = rows.share(store, head)
         for record in records:
@@ -30,7 +30,7 @@ def release(records: Sequence[int], approver: str, head: Letterhead, reason: str
                 raise InputError(f"{row['sample']} was scored by a simulated model, so it cannot be released.")
             if row["state"] != State.DRAFT:
                 raise InputError(f"{row['sample']} (record {record}) is already {row['state']}. Nothing was released.")
-            why = _require(row["reason"] or reason, f"the reason for amending {row['sample']}") if row["amends"] else ""
+            why = required(row["reason"] or reason, f"the reason for amending {row['sample']}") if row["amends"] else ""
             store.execute(
                 "UPDATE results SET state = 'released', approver = ?, released_at = ?, reason = "
                 "?, letterhead = ? WHERE id = ?",
@@ -43,7 +43,7 @@ def release(records: Sequence[int], approver: str, head: Letterhead, reason: str
 
 def amend(record: int, who: str, reason: str, patient: str, name: str, collected: date | None) -> int:
     """A draft that corrects a released result's patient details. What could change the call is scored again instead."""
-    who, reason = _require(who, "your name"), _require(reason, "the reason for the amendment")
+    who, reason = required(who, "your name"), required(reason, "the reason for the amendment")
     with transaction(writing=True) as store:
         row, (entry,) = rows.row_of(store, record), rows.entries_of(store, [record])
         if row["state"] != State.RELEASED:
@@ -78,7 +78,7 @@ def amend(record: int, who: str, reason: str, patient: str, name: str, collected
 
 def retract(record: int, who: str, reason: str) -> None:
     """For a result that should never have been, such as one under the wrong sample's name. It stays, marked so."""
-    who, reason = _require(who, "your name"), _require(reason, "the reason for retracting")
+    who, reason = required(who, "your name"), required(reason, "the reason for retracting")
     with transaction(writing=True) as store:
         row = rows.row_of(store, record)
         if row["state"] not in (State.DRAFT, State.RELEASED):

@@ -1,14 +1,14 @@
 """Erasing one patient on request."""
 
-from engine.errors import InputError, counted
+from engine.errors import counted
 from engine.records import rows
+from engine.records.changes import required
 from engine.records.store import connection, log, transaction
 
 
 def erase_patient(record: int, who: str) -> int:
     """Removes this record's patient: their results, and the stored files behind those. Returns how many results."""
-    if not who.strip():
-        raise InputError("Enter your name.")
+    required(who, "your name")
     with transaction(writing=True) as store:
         chosen = rows.row_of(store, record)
         records = rows.records_of_patient(store, record)

@@ -135,7 +135,7 @@ class _Saver:
                 lot=self.fresh.lot or last["lot"],
                 retest_of=last["retest_of"] or self.versions.invalid_attempt(result),
             )
-            corrected = self.versions.sources(last["id"]) - {file.sha256 for file in self.batch.files}
+            corrected = self.versions.sources(last["id"]) - self.versions.dropped
             self.store.executemany("DELETE FROM controls WHERE sha256 = ?", [(checksum,) for checksum in corrected])
         else:
             signoff = replace(self.fresh, retest_of=self.versions.invalid_attempt(result))

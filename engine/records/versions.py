@@ -13,8 +13,8 @@ from engine.scoring import Batch
 class Versions:
     def __init__(self, store: Store, batch: Batch, on_screen: Sequence[Entry]) -> None:
         self._store = store
-        self._dropped = {file.sha256 for file in batch.files}
-        here = self._dropped | {file.path for file in batch.files}
+        self.dropped = {file.sha256 for file in batch.files}
+        here = self.dropped | {file.path for file in batch.files}
         # Their files are still in the batch, as they were or corrected.
         self.in_batch = {
             entry.signoff.record
@@ -67,8 +67,8 @@ class Versions:
     def from_these_files(self) -> list[sqlite3.Row]:
         """The drafts and released results that came from nothing but the batch's files."""
         records = set(self.in_batch)
-        for checksum in self._dropped:
+        for checksum in self.dropped:
             found = self._store.execute("SELECT result FROM result_files WHERE sha256 = ? AND is_source", (checksum,))
-            records.update(row[0] for row in found.fetchall() if self.sources(row[0]) <= self._dropped)
+            records.update(row[0] for row in found.fetchall() if self.sources(row[0]) <= self.dropped)
         current = "SELECT * FROM results WHERE id = ? AND state IN ('draft', 'released')"
         return [row for record in sorted(filter(None, records)) for row in self._store.execute(current, (record,))]

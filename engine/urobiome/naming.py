@@ -3,10 +3,10 @@
 import re
 from collections.abc import Callable, Sequence
 
-from engine.errors import InputError
 from engine.files.numbers import is_missing, is_number
 from engine.files.sheet import Row, Sheet, text, word
 from engine.urobiome.lineage import RANKS, looks_like_taxon
+from engine.urobiome.readings import mixed_ranks
 from engine.urobiome.shape import ROLES, is_feature_id
 
 
@@ -42,10 +42,7 @@ def read_lineages(sheet: Sheet, rows: Sequence[int], skip: int | None = None) ->
         likeliest = next(iter(ranks.values()), name)
     for level in (column for column in texts if ROLES.get(words[column]) == "level"):
         if len(set(map(word, column_of(level))) - {"", "unclassified"}) > 1:
-            raise InputError(
-                f"{sheet.title} lists several ranks with no lineages, so reads would be counted more than once. "
-                "Export one rank (genus or species), or full lineages."
-            )
+            raise mixed_ranks(sheet.title)
     return None if likeliest is None else column_of(likeliest)
 
 

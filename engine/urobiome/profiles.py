@@ -13,7 +13,7 @@ from engine.arrays import Bools, Floats, Ints
 from engine.assay import Reading, Sample, of_kind
 from engine.errors import InputError, Question, counted, listed
 from engine.urobiome.lineage import Kind, Taxon, parse_lineage, split_lineage
-from engine.urobiome.readings import Abundances, Taxonomy, Unit
+from engine.urobiome.readings import Abundances, Taxonomy, Unit, mixed_ranks
 
 Level = Literal["genus", "species"]
 
@@ -157,10 +157,7 @@ def _profiles(table: Abundances, names: Taxonomy | None) -> list[Profile]:
     values = np.nan_to_num(table.values) if blanks.any() else table.values
     if not names and not table.own_reads:
         if _nests_bare_names(lineages, values):
-            raise InputError(
-                f"{table.title} lists several ranks with no lineages, so reads would be counted more than once. "
-                "Export one rank (genus or species), or full lineages."
-            )
+            raise mixed_ranks(table.title)
         values = _count_each_read_once(lineages, values)
     # In a table of percentages, a sample with one taxon is a whole 100, and must not pass for 100 reads.
     unit: Unit = (

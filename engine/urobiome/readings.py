@@ -98,6 +98,13 @@ def _totals(features: Sequence[str], values: Floats) -> Bools:
     return totals
 
 
+def mixed_ranks(title: str) -> InputError:
+    return InputError(
+        f"{title} lists several ranks with no lineages, so reads would be counted more than once. "
+        "Export one rank (genus or species), or full lineages."
+    )
+
+
 def taxonomy(file: SourceFile, sheet: str, ids: Sequence[str], lineages: Sequence[str]) -> Taxonomy:
     named = dict(zip(ids, lineages, strict=True))
     if clashes := [feature for feature, lineage in zip(ids, lineages, strict=True) if named[feature] != lineage]:

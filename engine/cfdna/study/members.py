@@ -2,11 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import TypeVar
 
 from engine.cfdna.samples import Genome
 from engine.cfdna.tracks import Track
 from engine.evaluation.cohort import patient_of
 from engine.files.details import SampleInfo
+from engine.results import Result
 
 FEWEST_PAIRS = 3
 
@@ -39,9 +41,12 @@ def of(members: Sequence[Member], specimen: str, diagnosis: str = "") -> list[Me
     return [member for member in members if member.specimen == specimen and diagnosis in ("", member.info.diagnosis)]
 
 
-def once_each(members: Sequence[Member]) -> list[Member]:
+Described = TypeVar("Described", Member, Result)
+
+
+def once_each(members: Sequence[Described]) -> list[Described]:
     """Each patient's first sample by ID, so that the samples are independent."""
-    firsts: dict[str, Member] = {}
+    firsts: dict[str, Described] = {}
     for member in members:
         firsts.setdefault(patient_of(member.info), member)
     return list(firsts.values())

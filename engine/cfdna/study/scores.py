@@ -8,9 +8,8 @@ import pandas as pd
 
 from engine.cfdna.ensemble import PART_NAMES
 from engine.cfdna.study.genes import stage_order
-from engine.cfdna.study.members import Lacking
+from engine.cfdna.study.members import Lacking, once_each
 from engine.charts import build
-from engine.evaluation.cohort import patient_of
 from engine.evaluation.performance import decision_chart
 from engine.files.details import SampleInfo
 from engine.reports.content import Section, Table, Value, shown
@@ -33,7 +32,7 @@ def scores_by_group(results: Sequence[Result], about: str) -> Section:
         # Within one diagnosis only: across both, any trait of the cancer group would seem to move the score.
         for diagnosis in ("cancer", "benign") if division in ("age", "sex") else ("cancer",):
             found: dict[str, list[float]] = defaultdict(list)
-            for result in {patient_of(r.info): r for r in reversed(results) if r.info.diagnosis == diagnosis}.values():
+            for result in once_each([r for r in results if r.info.diagnosis == diagnosis]):
                 if group_of(result.info) and result.score is not None:
                     found[group_of(result.info)].append(result.score)
             title = f"{diagnosis.capitalize()}, by {division}"
