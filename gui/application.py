@@ -22,6 +22,7 @@ _LOADED_LATER = (
     "engine.files.workbook",
     "gui.widgets.chart",
     "engine.reports.excel",
+    "engine.reports.pdf",
 )
 
 
@@ -78,7 +79,7 @@ def keep_responsive() -> None:
 
 def load_behind_the_window() -> None:
     from engine.files.text import decode
-    from engine.reports.pdf import system_fonts
+    from engine.reports.fonts import system_fonts
 
     for module in _LOADED_LATER:
         importlib.import_module(module)

@@ -127,7 +127,7 @@ def _score(arguments: Namespace) -> None:
             + ["Examples are not saved."] * any(result.is_example for result in batch.results)
         )
     for form, path in _wanted(arguments):
-        export_report(Report(letterhead(context.settings), entries, batch.controls), form, path)
+        notes += export_report(Report(letterhead(context.settings), entries, batch.controls), form, path)
     output.print_results(entries, arguments.json, notes)
 
 
@@ -154,7 +154,8 @@ def _choices(arguments: Namespace, options: Sequence[Option], context: Context) 
 
 def _finish(arguments: Namespace, document: Document, context: Context, figures: dict[str, Any]) -> None:
     for form, path in _wanted(arguments):
-        export_document(document, letterhead(context.settings), form, path)
+        for note in export_document(document, letterhead(context.settings), form, path):
+            output.note(note)
     if arguments.json:
         output.print_json(figures)
     else:
@@ -245,9 +246,10 @@ def _history(arguments: Namespace) -> None:
     records = [
         found.signoff.record or 0 for found in reversed(queries.search(queries.Search(arguments.search, most=-1)))
     ]
+    notes = []
     for form, path in _wanted(arguments):
-        export_report(queries.stored_report(records), form, path)
-    output.print_results(queries.entries(records), arguments.json, [])
+        notes += export_report(queries.stored_report(records), form, path)
+    output.print_results(queries.entries(records), arguments.json, notes)
 
 
 def _self_test(arguments: Namespace) -> int:

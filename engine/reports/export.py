@@ -36,26 +36,27 @@ def new_report_path(settings: Settings, form: Format) -> Path:
     )
 
 
-def export_report(report: Report, form: Format, path: Path, job: Job = UNWATCHED) -> None:
+def export_report(report: Report, form: Format, path: Path, job: Job = UNWATCHED) -> list[str]:
+    """Returns what the user should know of the file."""
     sources = {file.path for entry in report.entries for file in (*entry.result.sources, *entry.result.companions)}
     if str(path.resolve()) in sources:
         raise InputError(f"{path.name} is one of the files that these results came from. Choose another name.")
     if form == "pdf":
         from engine.reports.pdf import write_report_pdf
 
-        write_report_pdf(report, path, job)
-    else:
-        from engine.reports.excel import write_report_workbook
+        return write_report_pdf(report, path, job)
+    from engine.reports.excel import write_report_workbook
 
-        write_report_workbook(report, path, job)
+    write_report_workbook(report, path, job)
+    return []
 
 
-def export_document(document: Document, head: Letterhead, form: Format, path: Path, job: Job = UNWATCHED) -> None:
+def export_document(document: Document, head: Letterhead, form: Format, path: Path, job: Job = UNWATCHED) -> list[str]:
     if form == "pdf":
         from engine.reports.pdf import write_document_pdf
 
-        write_document_pdf(document, head, path, job)
-    else:
-        from engine.reports.excel import write_document_workbook
+        return write_document_pdf(document, head, path, job)
+    from engine.reports.excel import write_document_workbook
 
-        write_document_workbook(document, path, job)
+    write_document_workbook(document, path, job)
+    return []

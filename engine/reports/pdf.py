@@ -1,10 +1,8 @@
 """PDF reports. Everything reaches the templates as JSON data, so no user's text is ever markup."""
 
 import base64
-import re
 from collections import Counter
 from collections.abc import Sequence
-from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -14,22 +12,18 @@ import typst
 from engine import VERSION, explain
 from engine.charts.palette import LIGHT
 from engine.charts.shapes import Chart
-from engine.errors import InputError, counted
+from engine.errors import counted, listed
 from engine.files.stored import write_whole
 from engine.folders import RESOURCES
 from engine.jobs import UNWATCHED, Job
 from engine.models.card import Evidence
+from engine.reports import fonts
 from engine.reports.content import LOGO_TYPES, Document, Entry, Letterhead, Report, Table, minute, now, shown
-from engine.reports.svg import FONTS, render_svg
+from engine.reports.svg import render_svg
 from engine.results import Call, Effect
 
 _TEMPLATES = RESOURCES / "templates"
 _FULL, _HALF = 520, 252  # the widths that charts are drawn for, in points
-
-
-@cache
-def system_fonts() -> typst.Fonts:
-    return typst.Fonts()
 
 
 def _head(head: Letterhead) -> dict[str, Any]:
@@ -41,40 +35,44 @@ def _head(head: Letterhead) -> dict[str, Any]:
     return {"lab": head.name, "address": head.address, "logo": logo or None, "paper": head.paper}
 
 
-def _compile(template: str, heads: Sequence[Letterhead], data: dict[str, Any], path: Path, job: Job) -> None:
+def _json(data: object) -> str:
+    return msgspec.json.encode(data).decode()
+
+
+def _compile(template: str, heads: Sequence[Letterhead], data: dict[str, Any], path: Path, job: Job) -> dict[str, str]:
+    """Returns the letters that had to be spelled out."""
     shared = {
         "heads": list(map(_head, heads)),
         "tones": LIGHT,
-        "fonts": [font for font in FONTS if font in system_fonts().families()] or ["Libertinus Serif"],
+        "fonts": fonts.font_families(),
         "notice": explain.RESEARCH_USE,
         "program": f"UroCall {VERSION}",
     }
-    # No font draws control characters, so they are shown as their Unicode pictures.
-    payload = re.sub(
-        r"\\\\|\\u00([01][0-9a-f])|\\([bf])",
-        lambda found: chr(0x2400 + int(found[1], 16)) if found[1] else " " if found[2] else found[0],
-        msgspec.json.encode(shared | data).decode(),
-    )
+    payload = _json(shared | data)
+    spellings = fonts.unprintable(payload)
     job.step(0.3, "Setting the pages")
-    try:
-        # PDF/A suits a record, and makes a missing letter an error where plain PDF would print an empty box.
-        pdf = typst.compile(
-            _TEMPLATES / template,
-            root=_TEMPLATES,
-            font_paths=system_fonts(),
-            sys_inputs={"data": payload},
-            pdf_standards=["a-2b"],
-            pdf_tags=False,
-        )
-    except typst.TypstError as error:
-        if "could not be displayed" in str(error):
-            raise InputError(
-                f"The PDF was not written: {error.message.splitlines()[0]}. "
-                "Install a font for that script (the Noto fonts cover all), or export to Excel."
-            ) from error
-        raise
+    # PDF/A suits a record, and makes a missing letter an error where plain PDF would print an empty box.
+    pdf = typst.compile(
+        _TEMPLATES / template,
+        root=_TEMPLATES,
+        font_paths=fonts.system_fonts(),
+        sys_inputs={"data": fonts.spelled_out(payload, spellings)},
+        pdf_standards=["a-2b"],
+        pdf_tags=False,
+    )
     job.step(0.95)
     write_whole(path, pdf)
+    return spellings
+
+
+def _font_notes(spellings: dict[str, str], samples: Sequence[str] = ()) -> list[str]:
+    if not spellings:
+        return []
+    where = f"The report of {listed(samples)}" if samples else "The report"
+    return [
+        f"{where} has letters that no font on this computer can print. They are printed as code points, such as "
+        f"{min(spellings.values())}. To print them, install a font for that script; the Noto fonts cover all."
+    ]
 
 
 def _chart(chart: Chart, width: int | None = None) -> dict[str, Any]:
@@ -150,7 +148,7 @@ def _summary(report: Report) -> dict[str, Any]:
     }
 
 
-def write_report_pdf(report: Report, path: Path, job: Job = UNWATCHED) -> None:
+def write_report_pdf(report: Report, path: Path, job: Job = UNWATCHED) -> list[str]:
     heads = list(
         dict.fromkeys([report.letterhead, *(entry.letterhead or report.letterhead for entry in report.entries)])
     )
@@ -159,7 +157,13 @@ def write_report_pdf(report: Report, path: Path, job: Job = UNWATCHED) -> None:
         job.step(0.3 * done / len(report.entries), "Drawing charts")
         pages.append(_page(entry) | {"head": heads.index(entry.letterhead or report.letterhead)})
     summary = _summary(report) if len(pages) > 1 else None
-    _compile("results.typ", heads, {"summary": summary, "pages": pages}, path, job)
+    spellings = _compile("results.typ", heads, {"summary": summary, "pages": pages}, path, job)
+    changed = [
+        entry.result.sample
+        for entry, page in zip(report.entries, pages, strict=True)
+        if spellings and fonts.spelled_out(_json(page), spellings) != _json(page)
+    ]
+    return _font_notes(spellings, changed)
 
 
 def _table(table: Table) -> dict[str, Any]:
@@ -167,7 +171,7 @@ def _table(table: Table) -> dict[str, Any]:
     return {"title": table.title, "header": table.header, "numeric": table.numeric, "rows": rows, "more": table.more}
 
 
-def write_document_pdf(document: Document, head: Letterhead, path: Path, job: Job = UNWATCHED) -> None:
+def write_document_pdf(document: Document, head: Letterhead, path: Path, job: Job = UNWATCHED) -> list[str]:
     sections = [
         {
             "title": section.title,
@@ -186,4 +190,4 @@ def write_document_pdf(document: Document, head: Letterhead, path: Path, job: Jo
         "watermark": "SIMULATED" if document.simulated else "",
         "signed": document.signed,
     }
-    _compile("document.typ", [head], data, path, job)
+    return _font_notes(_compile("document.typ", [head], data, path, job))

@@ -71,9 +71,7 @@ class HistoryScreen(Screen):
             ),
         ]
         more = {
-            "Export released results as CSV…": lambda: self.save_as(
-                "released.csv", lambda path, job: lab_system.export_released(path)
-            ),
+            "Export released results as CSV…": lambda: self.save_as("released.csv", _export_released),
             "Save this result's stored files…": self._save_copies,
             "Back up…": lambda: self.save_as(
                 f"UroCall backup {date.today()}.zip", lambda path, job: backup.back_up(path)
@@ -256,3 +254,7 @@ def _controls(wanted: str | None, job: Job) -> tuple[list[str], str, Section]:
         )
     lot = wanted if wanted is not None and wanted in lots else lots[0]
     return lots, lot, trends.control_section(lot)
+
+
+def _export_released(path: Path, job: Job) -> None:
+    lab_system.export_released(path)

@@ -133,9 +133,9 @@ class ReviewScreen(Screen):
     def export_all(self, form: Format) -> None:
         outcome, settings = self.outcome, self.lab.settings
 
-        def write(path: Path, job: Job) -> None:
+        def write(path: Path, job: Job) -> list[str]:
             document = outcome.document() if isinstance(outcome, Validation) else outcome.document
-            export_document(document, letterhead(settings), form, path, job)
+            return export_document(document, letterhead(settings), form, path, job)
 
         self.export(form, write)
 

@@ -1,8 +1,7 @@
 """What every screen has: messages, and exports that run in the background."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import Any
 
 from PySide6.QtWidgets import QLayout, QWidget
 
@@ -14,7 +13,7 @@ from gui.widgets.basics import Part, column
 from gui.widgets.dialogs import ask_where
 from gui.widgets.messages import Messages, Progress
 
-Writer = Callable[[Path, Job], Any]
+Writer = Callable[[Path, Job], Sequence[str] | None]  # may return notes on the file
 
 
 class Screen(QWidget):
@@ -45,8 +44,14 @@ class Screen(QWidget):
             self._write(lambda: path, write)
 
     def _write(self, where: Callable[[], Path], write: Writer) -> None:
-        def work(job: Job) -> Path:
-            write(path := where(), job)
-            return path
+        def work(job: Job) -> tuple[Path, Sequence[str]]:
+            path = where()
+            return path, write(path, job) or ()
 
-        self.writing.queue(work, self.messages.saved)
+        self.writing.queue(work, self._written)
+
+    def _written(self, outcome: tuple[Path, Sequence[str]]) -> None:
+        path, notes = outcome
+        for note in notes:
+            self.messages.add(note, "question")
+        self.messages.saved(path)

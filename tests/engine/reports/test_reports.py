@@ -3,6 +3,7 @@ import tempfile
 import openpyxl
 import pypdf
 import pytest
+import typst
 
 from engine.assay import Context
 from engine.assays import ASSAYS
@@ -87,11 +88,19 @@ def test_control_characters_and_long_ids_do_not_stop_a_report(form, write, tmp_p
     assert (tmp_path / "r").stat().st_size > 1000
 
 
-def test_a_letter_that_no_font_has_is_refused_and_not_printed_as_a_box(write, tmp_path):
-    with pytest.raises(InputError, match="font"):
-        export_report(
-            report(batch(write("t.csv", "Genus,\U000e0ff0\U0010ff00\nPorphyromonas,5000\n"))), "pdf", tmp_path / "r.pdf"
-        )
+@pytest.mark.parametrize(
+    ("name", "printed"),
+    [("สม", "[U+0E2A][U+0E21]"), ("a\x1b\x08b", "a[U+001B][U+0008]b"), ("x\U0010ff00", "x[U+10FF00]")],
+)
+def test_a_letter_that_no_font_has_prints_as_its_code_point(name, printed, write, tmp_path, monkeypatch):
+    only_built_in = typst.Fonts(include_system_fonts=False)
+    monkeypatch.setattr("engine.reports.fonts.system_fonts", lambda: only_built_in)
+    counts = write("t.csv", "Genus,S1,S2\nPorphyromonas,5000,5000\nSphingomonas,50,50\n")
+    scored = batch(counts, write("s.csv", f"sample,name\nS1,Zoë \\b\nS2,{name}\n"))
+    (note,) = export_report(report(scored), "pdf", tmp_path / "r.pdf")
+    _, first, second = pdf_pages(tmp_path / "r.pdf")
+    assert "Zoë \\b" in first and printed in second
+    assert "report of S2 has" in note
 
 
 @pytest.mark.parametrize("form", ["pdf", "xlsx"])
