@@ -32,13 +32,14 @@ def number(value: float | None) -> str:
 
 def meaning(result: Result) -> str:
     if result.score is None:
-        reasons = " ".join(flag.message for flag in result.flags if flag.effect is not Effect.WARN)
-        lead = (
-            "A quality check failed, so there is no score."
-            if result.call is Call.INVALID
-            else "The test does not apply."
-        )
-        return f"{lead} {reasons}"
+        reasons = [flag for flag in result.flags if flag.effect.blocks]
+        if result.call is Call.INVALID:
+            lead = "A quality check failed, so there is no score."
+        elif any(flag.code == "inconclusive" for flag in reasons):
+            lead = "The result is inconclusive."
+        else:
+            lead = "The test does not apply."
+        return " ".join([lead, *(flag.message for flag in reasons)])
     side = "at or above" if result.call.is_positive else "below"
     if result.card.evidence is Evidence.SIMULATED:
         return (
@@ -48,6 +49,12 @@ def meaning(result: Result) -> str:
     if result.call.is_positive:
         return f"The score is {side} the cut-off, on the side of the reference cancer samples. It is not a diagnosis."
     return f"The score is {side} the cut-off, on the side of the reference benign samples. It does not rule cancer out."
+
+
+def remarks(result: Result) -> list[tuple[str, str, str]]:
+    """What stands beside the call: a label, its tone and the message."""
+    labels = {Effect.WARN: ("Flag", "amber"), Effect.NOTE: ("Note", "muted")}
+    return [(*labels[flag.effect], flag.message) for flag in result.flags if flag.effect in labels]
 
 
 def patient_facts(info: SampleInfo) -> Facts:
@@ -180,7 +187,7 @@ def brief_controls(controls: Sequence[Control]) -> list[Control]:
 
 
 def flag_words(result: Result) -> str:
-    return ", ".join(dict.fromkeys(flag.code.replace("_", " ") for flag in result.flags)).capitalize()
+    return ", ".join(dict.fromkeys(flag.code.replace("_", " ") for flag in result.alerts)).capitalize()
 
 
 def main_features(result: Result, most: int = 12) -> list[tuple[str, float]]:

@@ -41,9 +41,14 @@ def call_for(evidence: Evidence, positive: bool) -> Call:
 class Effect(StrEnum):
     """What a flag does to the call."""
 
+    NOTE = "note"  # changes nothing, and does not count as a flag on screen
     WARN = "warn"
     NO_CALL = "no_call"
     INVALID = "invalid"
+
+    @property
+    def blocks(self) -> bool:
+        return self in (Effect.NO_CALL, Effect.INVALID)
 
 
 @dataclass(frozen=True)
@@ -51,6 +56,17 @@ class Flag:
     code: str
     message: str
     effect: Effect = Effect.WARN
+
+
+@dataclass(frozen=True)
+class Doubt:
+    """Something in a sample that may be other than it reads, and the range of scores that would follow."""
+
+    subject: str  # "well A8"
+    next_step: str  # "exclude it, or repeat PCA3"
+    lowest: float
+    highest: float
+    joint: bool = False  # the sample's other doubts taken together
 
 
 class Status(StrEnum):
@@ -96,6 +112,7 @@ class Finding:
     score: float | None = None
     part: str = WHOLE  # which of the model's references the score belongs to
     flags: tuple[Flag, ...] = ()
+    doubts: tuple[Doubt, ...] = ()  # weighed when the call is made, and not kept
     checks: tuple[Check, ...] = ()
     features: dict[str, float] = field(default_factory=dict)
     unit: str = ""
@@ -120,6 +137,11 @@ class Result(Finding):
     @property
     def reference(self) -> Reference:
         return self.card.references[self.part]
+
+    @property
+    def alerts(self) -> list[Flag]:
+        """The flags that call for a look."""
+        return [flag for flag in self.flags if flag.effect is not Effect.NOTE]
 
     @property
     def combined_call(self) -> Call | None:

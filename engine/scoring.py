@@ -15,9 +15,9 @@ from engine.files.details import BLANK, NOT_URINE, SampleInfo
 from engine.files.samplesheet import merge
 from engine.files.source import SourceFile
 from engine.jobs import UNWATCHED, Job
-from engine.models.card import Model, Population
+from engine.models.card import Model, Population, Reference
 from engine.models.library import default_model
-from engine.results import Call, Control, Effect, Finding, Flag, Result, call_for
+from engine.results import Call, Control, Doubt, Effect, Finding, Flag, Result, call_for
 
 
 @dataclass(frozen=True)
@@ -117,16 +117,34 @@ def score_batch(
 
 
 def score_samples(
-    assay: Assay, measured: Measured, directory: Directory, model: Model, context: Context, job: Job
+    assay: Assay,
+    measured: Measured,
+    directory: Directory,
+    model: Model,
+    context: Context,
+    job: Job,
+    weigh_doubts: bool = True,
 ) -> tuple[list[Result], list[Control]]:
+    """Without `weigh_doubts`, an inconclusive sample keeps its score and its doubts, as a cohort's figures need."""
     infos = directory.match(measured.samples)
     findings, controls = assay.assess(measured, infos, model, context, job)
     prevalence = context.settings.prevalence.get(assay.key)
-    near = {part: reference.near for part, reference in model.card.references.items()}
     return [
-        _decide(finding, infos[finding.sample], directory.files, model, assay, near.get(finding.part, 0), prevalence)
+        _decide(finding, infos[finding.sample], directory.files, model, assay, prevalence, weigh_doubts)
         for finding in findings
     ], controls
+
+
+def inconclusive_flags(score: float, doubts: Sequence[Doubt], reference: Reference) -> list[Flag]:
+    """A call stands only if it survives the sample's own doubts. There is a flag for each that it does not."""
+    positive = reference.is_positive(score)
+    deciding = [
+        doubt for doubt in doubts if reference.is_positive(doubt.lowest if positive else doubt.highest) != positive
+    ]
+    return [
+        Flag("inconclusive", f"The call depends on {doubt.subject}: {doubt.next_step}.", Effect.NO_CALL)
+        for doubt in [doubt for doubt in deciding if not doubt.joint] or deciding
+    ]
 
 
 def population_flags(info: SampleInfo, population: Population, sex_implied: bool) -> list[Flag]:
@@ -156,28 +174,32 @@ def _decide(
     sheets: Mapping[str, SourceFile],
     model: Model,
     assay: Assay,
-    near: float,
     prevalence: float | None,
+    weigh_doubts: bool,
 ) -> Result:
-    flags = [*finding.flags, *population_flags(info, model.card.population, assay.men_only)]
-    effects = {flag.effect for flag in flags}
-    score = finding.score
-    if Effect.INVALID in effects or Effect.NO_CALL in effects:
-        call = Call.INVALID if Effect.INVALID in effects else Call.NO_CALL
+    if finding.part not in model.card.references:  # an unscored sample still shows the model's cut-off
+        finding = replace(finding, part=next(iter(model.card.references)), score=None)
+    reference, score = model.card.references[finding.part], finding.score
+    about_patient = population_flags(info, model.card.population, assay.men_only)
+    flags = [*finding.flags, *about_patient]
+    invalid = any(flag.effect is Effect.INVALID for flag in flags)
+    if weigh_doubts:
+        if score is not None and not invalid and not any(flag.effect.blocks for flag in about_patient):
+            flags += inconclusive_flags(score, finding.doubts, reference)
+        finding = replace(finding, doubts=())
+    if any(flag.effect.blocks for flag in flags):
+        call = Call.INVALID if invalid else Call.NO_CALL
         finding = replace(finding, score=None, contributions={}, baseline="")
     elif score is None or not math.isfinite(score):
         raise ValueError("a test gave neither a score nor a reason")
     else:
-        cutoff = model.card.references[finding.part].cutoff
-        call = call_for(model.card.evidence, score >= cutoff)
-        if abs(score - cutoff) < near:
-            message = f"The score is within {near:.2g} of the cut-off, so a repeat could give the other call."
+        call = call_for(model.card.evidence, reference.is_positive(score))
+        if abs(score - reference.cutoff) < reference.near:
+            message = f"The score is within {reference.near:.2g} of the cut-off, so a repeat could give the other call."
             flags.append(Flag("near_cutoff", message))
-    flags.sort(key=lambda flag: (flag.effect is not Effect.INVALID, flag.effect is Effect.WARN))
+    flags.sort(key=lambda flag: list(Effect).index(flag.effect), reverse=True)
     sheet = (sheets[info.sample],) if info.sample in sheets else ()
     found: dict[str, Any] = vars(finding) | {"flags": tuple(flags), "companions": finding.companions + sheet}
-    if finding.part not in model.card.references:  # an unscored sample still shows the model's cut-off
-        found["part"] = next(iter(model.card.references))
     if info.age is None and info.born:
         info = replace(info, age=info.years)  # fixed now, so that a reprint next year shows the same age
     return Result(**found, test=assay.title, call=call, info=info, card=model.card, prevalence=prevalence)

@@ -74,7 +74,7 @@ def result_json(entry: Entry) -> dict[str, Any]:
         "score": result.score,
         "cutoff": result.reference.cutoff,
         "features": result.features,
-        "flags": [{"code": flag.code, "message": flag.message} for flag in result.flags],
+        "flags": [{"code": flag.code, "message": flag.message, "effect": flag.effect} for flag in result.flags],
         "checks": result.checks,
         **(stored if signoff.record else {}),
     }

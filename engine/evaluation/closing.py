@@ -1,27 +1,39 @@
 """The sections that open and close every validation and training report."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
 from engine import VERSION
 from engine.errors import counted
 from engine.evaluation.cohort import Group, Pool, left_out_table
 from engine.evaluation.performance import characteristics_table
+from engine.models.card import Reference
 from engine.options import Choices, Option
 from engine.reports.content import Section, Table
 from engine.results import Call, Result
+from engine.scoring import inconclusive_flags
 
 CHANCE = "The AUC's interval reaches 0.5 or below, so this does no better than chance, and no model can be kept."
 
 
+def _by_diagnosis(results: Iterable[Result]) -> str:
+    n = Counter(result.info.diagnosis for result in results)
+    return f"{counted(n.total(), 'sample')}: {n['cancer']} cancer, {n['benign']} benign"
+
+
 def unscored_facts(results: Sequence[Result]) -> list[tuple[str, str]]:
-    facts = []
-    for call in (Call.INVALID, Call.NO_CALL):
-        n = Counter(result.info.diagnosis for result in results if result.call is call)
-        found = f"{counted(n.total(), 'sample')}: {n['cancer']} cancer, {n['benign']} benign"
-        facts.append((f"{call.word}, not in the figures", found))
-    return facts
+    return [
+        (f"{call.word}, not in the figures", _by_diagnosis(result for result in results if result.call is call))
+        for call in (Call.INVALID, Call.NO_CALL)
+    ]
+
+
+def inconclusive_facts(results: Sequence[Result], reference: Reference) -> list[tuple[str, str]]:
+    found = [r for r in results if r.score is not None and inconclusive_flags(r.score, r.doubts, reference)]
+    if not found:
+        return []
+    return [("Inconclusive at this cut-off", f"{_by_diagnosis(found)}. They count in the figures, by their scores.")]
 
 
 def why_unscored(results: Sequence[Result]) -> dict[str, str]:

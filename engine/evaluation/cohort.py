@@ -15,11 +15,12 @@ from engine.assays import ASSAYS
 from engine.errors import InputError, counted, listed
 from engine.files.details import NOT_URINE, SampleInfo
 from engine.files.source import SourceFile
-from engine.models.card import Population, Reference
+from engine.jobs import Job
+from engine.models.card import Model, Population, Reference
 from engine.options import Choices
 from engine.reports.content import Section, Table
-from engine.results import is_example
-from engine.scoring import Directory, distinct, gather
+from engine.results import Result, is_example
+from engine.scoring import Directory, distinct, gather, score_samples
 from engine.stats.crossval import OutOfFold
 
 FEWEST_PATIENTS = 10  # of each diagnosis, for a model to be trained or adopted
@@ -84,8 +85,10 @@ class Pool:
         ordered = sorted(samples, key=lambda sample: sample.id)  # so that the order of the files never changes a model
         return Group(ordered, [self.infos[sample.id] for sample in ordered])
 
-    def only(self, group: Group) -> Measured:
-        return replace(self.measured, samples=group.samples)
+    def score(self, group: Group, model: Model, context: Context, job: Job) -> list[Result]:
+        """Inconclusive samples keep their scores: they lie near the cut-off, so leaving them out would flatter."""
+        measured = replace(self.measured, samples=group.samples)
+        return score_samples(self.assay, measured, self.directory, model, context, job, weigh_doubts=False)[0]
 
     def unlabelled(self) -> dict[str, str]:
         reasons = {}

@@ -29,7 +29,6 @@ from engine.models.card import (
 from engine.options import Choices
 from engine.reports.content import Document, Section
 from engine.results import Result
-from engine.scoring import score_samples
 from engine.stats.crossval import OutOfFold
 from engine.stats.intervals import Z95
 
@@ -76,7 +75,7 @@ def train(cohort: Cohort, choices: Choices, context: Context, job: Job = UNWATCH
     def scored(group: Group) -> list[Result]:
         if model is None or not group.samples:
             return []
-        return score_samples(pool.assay, pool.only(group), pool.directory, model, context, job.quiet())[0]
+        return pool.score(group, model, context, job.quiet())
 
     # The estimate is of calls, so it must not count samples to which the finished model would give none.
     own, tested = scored(group), scored(cohort.test)
@@ -99,8 +98,10 @@ def train(cohort: Cohort, choices: Choices, context: Context, job: Job = UNWATCH
         f"from {min(aucs):.3f} to {max(aucs):.3f}. Each call used the cut-off of its own fold. "
         "The folds share training samples, which makes these intervals somewhat narrow."
     )
+    uncalled = closing.unscored_facts(own) if refused else []
+    uncalled += closing.inconclusive_facts(own, card.reference)
     parts = [
-        _summary(card, fitted, honest, obstacle, test_facts + closing.unscored_facts(own) * bool(refused)),
+        _summary(card, fitted, honest, obstacle, test_facts + uncalled),
         sections.accuracy_section("Honest estimate", text, honest, fitted.cutoff, prevalence),
         *test_sections,
         closing.participants_section(pool, cohort.groups, left_out),

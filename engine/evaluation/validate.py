@@ -19,7 +19,6 @@ from engine.jobs import UNWATCHED, Job
 from engine.models.card import Evidence, Model, Reference, measured_reference
 from engine.reports.content import Document, Section
 from engine.results import Result
-from engine.scoring import score_samples
 
 
 @dataclass(frozen=True)
@@ -31,7 +30,11 @@ class Validation:
     performance: Performance
     cutoff: float
     left_out: Mapping[str, str]
-    unscored: Sequence[Result]
+    results: Sequence[Result]
+
+    @property
+    def unscored(self) -> list[Result]:
+        return [result for result in self.results if result.score is None]
 
     def at(self, cutoff: float) -> "Validation":
         if not math.isfinite(cutoff):
@@ -92,7 +95,8 @@ class Validation:
 
     def document(self) -> Document:
         card, performance = self.model.card, self.performance
-        unscored = closing.unscored_facts(self.unscored)
+        scored = [result for result in self.results if result.sample not in self.left_out]
+        unscored = closing.unscored_facts(self.results) + closing.inconclusive_facts(scored, self.reference)
         summary = Section(
             "Summary",
             self.obstacle or "The model separates cancer from benign in this cohort better than chance.",
@@ -128,20 +132,19 @@ def validate(pool: Pool, model: Model, context: Context, job: Job = UNWATCHED) -
     left_out = {s.id: "The model was fitted to this sample" for s in pool.measured.samples if s.fingerprint in met}
     left_out |= pool.unlabelled()
     labelled = pool.group([sample for sample in pool.measured.samples if sample.id not in left_out])
-    results, _ = score_samples(
-        pool.assay, pool.only(labelled), pool.directory, model, context, job.part(0, 0.9, "Scoring")
-    )
+    # The published index's 0.1% rule stands in for a lab's own evidence, so the weights are tried here as if adopted.
+    as_adopted = replace(model, card=replace(model.card, evidence=Evidence.LOCAL))
+    results = pool.score(labelled, as_adopted, context, job.part(0, 0.9, "Scoring"))
     # Scores of different parts of a model are on different scales, and cannot share a curve.
     parts = Counter(result.part for result in results if result.score is not None)
     part = max(model.card.references, key=parts.__getitem__)
-    unscored = [result for result in results if result.score is None]
     scores = {result.sample: result.score for result in results if result.score is not None and result.part == part}
     left_out |= {r.sample: "Has other inputs than most of the cohort" for r in results if r.sample not in scores}
-    left_out |= closing.why_unscored(unscored)
+    left_out |= closing.why_unscored(results)
     group = pool.group([sample for sample in labelled.samples if sample.id in scores])
     if obstacle := too_few(group, 1, "Validation", left_out):
         raise InputError(obstacle)
     values, cutoff = np.array([scores[sample.id] for sample in group.samples]), model.card.references[part].cutoff
     return Validation(
-        pool, context, model, part, Performance(group, values, values >= cutoff), cutoff, left_out, unscored
+        pool, context, model, part, Performance(group, values, values >= cutoff), cutoff, left_out, results
     ).at(cutoff)

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from enum import StrEnum
+from functools import cached_property
 from typing import Any, TypeVar
 
 import msgspec
@@ -51,10 +52,13 @@ class Reference:
     def scores(self) -> Floats:
         return np.array(self.cancer + self.benign)
 
-    @property
+    @cached_property
     def near(self) -> float:
         """A score this close to the cut-off is flagged."""
         return 0.1 * float(self.scores.std())
+
+    def is_positive(self, score: float) -> bool:
+        return score >= self.cutoff
 
     def rates(self, threshold: float) -> tuple[float, float]:
         """Sensitivity and specificity if the cut-off stood here."""

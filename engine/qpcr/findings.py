@@ -10,10 +10,12 @@ from engine.jobs import Job
 from engine.models.card import Evidence, Model
 from engine.options import Choices
 from engine.qpcr import pictures
+from engine.qpcr.applicability import applicability_flags
+from engine.qpcr.doubts import doubts
 from engine.qpcr.panel import Panel
 from engine.qpcr.quality import Quality
 from engine.qpcr.samples import Expression, Level
-from engine.results import Finding, Flag
+from engine.results import Finding
 
 GREY_ZONE = (3, 10)
 _CHUNK = 100
@@ -27,7 +29,7 @@ def assess(
     samples: Sequence[Expression], infos: Mapping[str, SampleInfo], model: Model, limits: Choices, job: Job
 ) -> list[Finding]:
     panel = model.typed(Panel)
-    names = panel.names
+    names, usual = panel.names, [marker.name for marker in panel.markers if marker.usually_detected]
     maps = {run: pictures.plate_map(run) for run in {run for sample in samples for run in sample.runs}}
     findings = []
     for start in range(0, len(samples), _CHUNK):
@@ -38,7 +40,9 @@ def assess(
         shares, typical = panel.contributions(values)
         scored = dict(zip(complete, zip(panel.scores(values).tolist(), shares.tolist(), strict=True), strict=True))
         for sample in chunk:
-            quality = Quality(sample, names, limits)
+            quality = Quality(sample, names, limits, usual)
+            flags = (*quality.flags, *applicability_flags(sample, panel, limits))
+            blocked = any(flag.effect.blocks for flag in flags)
             score, parts = scored.get(sample, (None, []))
             unit = "Normalised expression" if sample.normalised else "−ΔCt"
             simulated = model.card.evidence is Evidence.SIMULATED
@@ -54,7 +58,8 @@ def assess(
                     sources=sample.sources,
                     companions=sample.companions,
                     score=score,
-                    flags=(*quality.flags, *_range_flags(sample, panel)),
+                    flags=flags,
+                    doubts=() if blocked else tuple(doubts(sample, panel, limits)),
                     checks=tuple(quality.checks),
                     features={
                         name: sample.values[name] for name in [*names, *sorted(sample.values)] if name in sample.values
@@ -71,21 +76,6 @@ def assess(
                 )
             )
     return findings
-
-
-def _range_flags(sample: Expression, panel: Panel) -> list[Flag]:
-    flags = []
-    if outside := [
-        m.name for m in panel.markers if not m.low - 1e-9 <= sample.values.get(m.name, m.low) <= m.high + 1e-9
-    ]:
-        flags.append(Flag("outside_range", f"Outside the range that the model was trained on: {listed(outside, 9)}."))
-    if sample.normalised == panel.from_ct:
-        message = (
-            "Of the model's training data and this sample, one came as Ct and one already normalised. "
-            "Check that both are −ΔCt to ACTB and 18S."
-        )
-        flags.append(Flag("other_scale", message))
-    return flags
 
 
 def _wells(level: Level) -> str:

@@ -11,6 +11,8 @@ from engine.models.trees import Trees, logistic
 
 Kind = Literal["boosting", "forest", "svc", "bayes", "mlp", "logistic"]
 CUTOFF = 0.5
+_NEARLY_ALWAYS = 0.9
+_NON_DETECTS_UNDER = -22  # the −ΔCt of Ct 50, for references that average Ct 28 or less
 
 
 @dataclass(frozen=True)
@@ -51,6 +53,13 @@ class MarkerRange:
     high: float
     cancer: tuple[float, float, float]
     benign: tuple[float, float, float]
+    detected: float | None = None  # the share of them in which it was detected, where that is known
+
+    @property
+    def usually_detected(self) -> bool:
+        if self.detected is None:
+            return min(self.cancer[0], self.benign[0]) > _NON_DETECTS_UNDER
+        return self.detected >= _NEARLY_ALWAYS
 
 
 def min_max(values: Floats, low: Floats, high: Floats) -> Floats:

@@ -1,6 +1,6 @@
 """The quality rules of a qPCR sample, for the markers that a model needs."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 
 from engine.errors import listed
 from engine.options import Choices, Option
@@ -12,7 +12,9 @@ from engine.results import Check, Control, Effect, Flag, Status
 REFERENCE_CT = Option(
     "reference_ct", "Latest reference Ct", 35.0, "A later ACTB or 18S makes the sample invalid.", low=10, high=50
 )
-REPLICATE_SD = Option("replicate_sd", "Widest replicate SD", 0.5, "A wider spread is flagged.", low=0.05, high=10)
+REPLICATE_SD = Option(
+    "replicate_sd", "Widest replicate SD", 0.5, "Replicates that differ more are in doubt.", low=0.05, high=10
+)
 CONTROL_GAP = Option(
     "control_gap",
     "No-template gap, cycles",
@@ -20,12 +22,18 @@ CONTROL_GAP = Option(
     "A signal in the no-template control must come this much later than the sample's.",
     high=30,
 )
-EARLIEST_CT = Option("earliest_ct", "Earliest plausible Ct", 5.0, "An earlier Ct is flagged.", high=20)
-LIMITS = (REFERENCE_CT, REPLICATE_SD, CONTROL_GAP, EARLIEST_CT)
+EARLIEST_CT = Option("earliest_ct", "Earliest plausible Ct", 5.0, "An earlier Ct is in doubt.", high=20)
+DETECTION_LIMIT = Option(
+    "detection_limit", "Detection limit, Ct", 38.0, "A non-detect may lie anywhere past this Ct.", low=25, high=50
+)
+LIMITS = (REFERENCE_CT, REPLICATE_SD, DETECTION_LIMIT, CONTROL_GAP, EARLIEST_CT)
 
 
 class Quality:
-    def __init__(self, sample: Expression, markers: Sequence[str], limits: Choices) -> None:
+    def __init__(
+        self, sample: Expression, markers: Sequence[str], limits: Choices, usual: Collection[str] = ()
+    ) -> None:
+        """`usual` are the markers that the model nearly always saw detected."""
         self.flags: list[Flag] = []
         self.checks: list[Check] = []
         self._sample, self._limits = sample, limits
@@ -33,7 +41,7 @@ class Quality:
         measured = [sample.markers[name] for name in markers if name in sample.markers]
         raw = [level for level in measured if not self._runs[level.plate].normalised]
 
-        self._presence(markers, measured)
+        self._presence(markers, measured, usual)
         if sample.normalised and not raw:
             self.checks.append(
                 Check("References and controls", "The table is already normalised", "", Status.NOT_ASSESSED)
@@ -46,11 +54,11 @@ class Quality:
         self._no_template([*raw, *references])
         self._positive([*raw, *references])
 
-    def _flag(self, code: str, names: Sequence[str], message: str, effect: Effect = Effect.WARN) -> None:
+    def _flag(self, code: str, names: Sequence[str], message: str, effect: Effect) -> None:
         if names:
             self.flags.append(Flag(code, message.format(listed(dict.fromkeys(names), 9)), effect))
 
-    def _presence(self, markers: Sequence[str], measured: Sequence[Level]) -> None:
+    def _presence(self, markers: Sequence[str], measured: Sequence[Level], usual: Collection[str]) -> None:
         usable = {level.target for level in measured if level.cts or not self._runs[level.plate].normalised}
         missing = [name for name in markers if name not in usable]
         self._flag(
@@ -59,12 +67,22 @@ class Quality:
             "Not measured: {}. Add the patient's other plate, or run these markers.",
             Effect.INVALID,
         )
-        status = Status.FAILED if missing else Status.PASSED
-        self.checks.append(Check("Markers measured", f"{len(usable)} of {len(markers)}", "All", status))
+        undetected = [level.target for level in measured if level.target in usable and not level.cts]
+        surprising = [name for name in undetected if name in usual]
+        self._flag(
+            "markers_undetected",
+            surprising if len(surprising) > 1 else [],
+            "The model nearly always saw {} detected, and here none of them is. "
+            "Reverse transcription may have failed, or the RNA is too dilute: repeat from RNA extraction.",
+            Effect.NO_CALL,
+        )
+        status = Status.FAILED if missing or len(surprising) > 1 else Status.WARNING if surprising else Status.PASSED
+        found = f"{len(usable)} of {len(markers)}" + (f", {len(undetected)} not detected" if undetected else "")
+        self.checks.append(Check("Markers measured", found, "All", status))
         left_out = [
             note for run in self._sample.runs for owner in (self._sample.id, "") for note in run.left_out.get(owner, ())
         ]
-        self._flag("well_excluded", left_out, "{}.")
+        self._flag("well_excluded", left_out, "{}.", Effect.NOTE)
 
     def _references(self, levels: Sequence[Level], absent: Sequence[str]) -> None:
         latest = self._limits.number(REFERENCE_CT)
@@ -104,17 +122,24 @@ class Quality:
         }
         wide = [f"{target} (SD {spread:.2f})" for target, spread in spreads.items() if spread > widest + 1e-9]
         partly = [level.target for level in levels if 0 < len(level.cts) < len(level.wells)]
-        self._flag("replicate_spread", wide, "Replicates differ widely: {}. All were kept.")
-        self._flag("partly_detected", partly, "Some replicates are dark: {}. The mean is of the detected ones.")
+        self._flag("replicate_spread", wide, "Replicates differ widely: {}. All were kept.", Effect.NOTE)
+        self._flag(
+            "partly_detected", partly, "Some replicates are dark: {}. The mean is of the detected ones.", Effect.NOTE
+        )
         self._flag(
             "not_detected",
             [lv.target for lv in markers if not lv.cts],
             f"Not detected, so taken as Ct {DARK_CT:g}: {{}}.",
+            Effect.NOTE,
         )
         early = [level.target for level in levels if any(ct < earliest for ct in level.cts)]
-        self._flag("early_ct", early, f"A Ct under {earliest:g} is usually an artefact: {{}}. Check the curve.")
+        self._flag(
+            "early_ct", early, f"A Ct under {earliest:g} is usually an artefact: {{}}. Check the curve.", Effect.NOTE
+        )
         doubtful = [level.target for level in levels if any(well.no_amp and well.ct for well in level.wells)]
-        self._flag("no_amp", doubtful, "The instrument gave a Ct but saw no amplification: {}. Check the curve.")
+        self._flag(
+            "no_amp", doubtful, "The instrument gave a Ct but saw no amplification: {}. Check the curve.", Effect.NOTE
+        )
         status = Status.WARNING if wide or partly else Status.PASSED if spreads else Status.NOT_ASSESSED
         found = f"Widest SD {max(spreads.values()):.2f}" if spreads else "Some are dark" if partly else "No replicates"
         self.checks.append(Check("Replicates", found, f"SD at most {widest:g}", status))

@@ -14,7 +14,7 @@ from engine.qpcr.wells import HIGHEST_CT, Plate, Role, State, Well
 DARK_CT = 50.0  # the paper's cycle count
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Level:
     """The replicates of one target on one plate."""
 
@@ -59,6 +59,13 @@ class Expression(Sample):
     @property
     def normalised(self) -> bool:
         return any(run.normalised for run in self.runs)
+
+    def is_raw(self, marker: str) -> bool:
+        """It came as Ct values, and not already normalised."""
+        return not any(run.normalised and run.plate is self.markers[marker].plate for run in self.runs)
+
+    def reference_ct(self, marker: str) -> float:
+        return self.values[marker] + self.markers[marker].ct
 
     def telltale(self) -> list[float]:
         return sorted(self.values.values())

@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -99,6 +100,8 @@ class PanelTrainer:
         chosen = data.markers(elimination.selected if elimination else names)
         recipe = tune(kind, chosen, seed, job)
         panel = fit_panel(recipe, chosen, not any(sample.normalised for sample in group.samples), seed, job)
+        if panel.from_ct:
+            panel = _with_detection_rates(panel, group.samples)
         sections = [
             comparison.marker_section(data, core.part(0.95, 1, "Testing single markers")),
             _panel_section(panel, chosen, elimination, _unused_markers(group, names, choices)),
@@ -140,6 +143,14 @@ class PanelTrainer:
             ],
             sections=sections,
         )
+
+
+def _with_detection_rates(panel: Panel, samples: Sequence[Expression]) -> Panel:
+    markers = (
+        replace(marker, detected=round(sum(bool(s.markers[marker.name].cts) for s in samples) / len(samples), 3))
+        for marker in panel.markers
+    )
+    return replace(panel, markers=tuple(markers))
 
 
 def _unused_markers(group: Group, names: Sequence[str], choices: Choices) -> list[tuple[str, str]]:

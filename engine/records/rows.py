@@ -38,6 +38,7 @@ def digest_of(result: Result, card: str) -> str:
     """Equal for results that say the same, wherever their files lay and whatever they were called."""
     checksums = {name: sorted(file.sha256 for file in getattr(result, name)) for name in ("sources", "companions")}
     content = vars(result) | checksums | {"card": card, "prevalence": None, "pictures": (), "companions": ()}
+    del content["doubts"]
     return hashlib.sha256(msgspec.json.encode(content)).hexdigest()[:32]
 
 

@@ -20,7 +20,7 @@ from engine.models.card import Evidence
 from engine.reports import fonts
 from engine.reports.content import LOGO_TYPES, Document, Entry, Letterhead, Report, Table, minute, now, shown
 from engine.reports.svg import render_svg
-from engine.results import Call, Effect
+from engine.results import Call
 
 _TEMPLATES = RESOURCES / "templates"
 _FULL, _HALF = 520, 252  # the widths that charts are drawn for, in points
@@ -97,7 +97,7 @@ def _page(entry: Entry) -> dict[str, Any]:
         "call": {"key": result.call, "word": result.call.word, "tone": result.call.tone},
         "score": why and f"Score {explain.number(result.score)}, cut-off {explain.number(result.reference.cutoff)}",
         "meaning": explain.meaning(result),
-        "flags": [flag.message for flag in result.flags if flag.effect is Effect.WARN],
+        "flags": explain.remarks(result),
         "facts": explain.other_findings(result),
         "context": why and {"score": _chart(why.score, 330), "roc": _chart(why.roc, 176), "facts": why.roc_facts},
         "charts": [_chart(chart) for chart in charts],

@@ -10,7 +10,7 @@ from engine import explain
 from engine.charts.shapes import Chart
 from engine.models.card import Evidence
 from engine.reports.content import Entry
-from engine.results import Effect, Result
+from engine.results import Result
 from gui import icons
 from gui.theme import theme
 from gui.widgets.basics import STRETCH, card, column, label, panel, row, scrolling
@@ -166,11 +166,7 @@ def _meaning(result: Result) -> str:
     if result.card.evidence is Evidence.SIMULATED:
         lines.append(span(explain.HOW_TO_GET_A_REAL_MODEL, "muted"))
     lines += [span(f"{name}: ", style="font-weight:600") + span(fact) for name, fact in explain.other_findings(result)]
-    lines += [
-        span("Flag: ", "amber", "font-weight:600") + span(flag.message)
-        for flag in result.flags
-        if flag.effect is Effect.WARN
-    ]
+    lines += [span(f"{name}: ", tone, "font-weight:600") + span(text) for name, tone, text in explain.remarks(result)]
     return "".join(f'<p style="margin:0 0 4px 0">{line}</p>' for line in lines)
 
 

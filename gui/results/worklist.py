@@ -53,11 +53,11 @@ class Worklist(QWidget):
         self._buttons: dict[str, QPushButton] = {}
         flags: Column[Entry] = Column(
             "Flags",
-            lambda e: str(len(e.result.flags) or ""),
+            lambda e: str(len(e.result.alerts) or ""),
             48,
-            lambda e: icons.pixmap("flag", "amber", 13) if e.result.flags else None,
+            lambda e: icons.pixmap("flag", "amber", 13) if e.result.alerts else None,
             lambda e: explain.flag_words(e.result),
-            lambda e: -len(e.result.flags),
+            lambda e: -len(e.result.alerts),
         )
         columns = result_columns(
             lambda entry: entry.result, lambda entry: entry.result.info.patient, lambda entry: entry.result.card.assay
@@ -81,7 +81,7 @@ class Worklist(QWidget):
     def _count(self) -> None:
         calls = Counter(entry.result.call for entry in self._entries)
         counts: dict[str, tuple[int, str]] = {
-            FLAGGED: (sum(bool(entry.result.flags) for entry in self._entries), "Flagged")
+            FLAGGED: (sum(bool(entry.result.alerts) for entry in self._entries), "Flagged")
         }
         counts = {
             key: count
@@ -110,7 +110,7 @@ class Worklist(QWidget):
         words = self.search.text().strip().casefold()
 
         def wanted(result: Result) -> bool:
-            kind = not self._only or (bool(result.flags) if self._only == FLAGGED else result.call == self._only)
+            kind = not self._only or (bool(result.alerts) if self._only == FLAGGED else result.call == self._only)
             return kind and (
                 not words
                 or any(words in text.casefold() for text in (result.sample, result.info.patient, result.info.name))

@@ -50,7 +50,7 @@
       if result.score != none { h(1fr) + text(size: 9pt, weight: "bold", result.score) }
       parbreak()
       result.meaning
-      for flag in result.flags [\ #text(fill: tone("amber"), weight: "bold", "Flag:") #flag]
+      for (label, colour, flag) in result.flags [\ #text(fill: tone(colour), weight: "bold", label + ":") #flag]
       for (label, value) in result.facts [\ #strong(label + ":") #value]
     })
     let context_ = result.at("context")

@@ -24,7 +24,6 @@ from engine.models.card import Evidence, Model
 from engine.options import SEED, Choices, Option
 from engine.reports.content import Document, Section
 from engine.results import Effect, Result
-from engine.scoring import score_samples
 
 GENES = Option(
     "genes",
@@ -130,9 +129,7 @@ class _Study:
 
     def _results(self) -> list[Result]:
         urine = self.pool.group([member.genome for member in of(self.members, "urine") if member.info.set != "markers"])
-        results, _ = score_samples(
-            self.pool.assay, self.pool.only(urine), self.pool.directory, self.model, self.context, self.job
-        )
+        results = self.pool.score(urine, self.model, self.context, self.job)
         parts = Counter(result.part for result in results if result.score is not None)
         if not parts:
             raise Lacking(

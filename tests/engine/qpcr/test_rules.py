@@ -46,7 +46,7 @@ def test_rule(cts, extra, code, invalid, pca3, write):
     results = score(write("p.csv", plate(cts, extra=extra)))
     result = results["P1"]
     assert list(results) == ["P1"] and code in codes(result)
-    assert (result.call == "invalid", result.score is None) == (invalid, invalid)
+    assert (result.call == "invalid") == invalid
     assert result.features.get("PCA3") == pytest.approx(pca3)
 
 
