@@ -102,7 +102,10 @@ def roc_facts(reference: Reference, score: float | None = None, prevalence: floa
             values = predictive_values(*reference.rates(reference.cutoff), prevalence)
             ppv, npv = ("undefined" if value is None else f"{about}{value:.0%}" for value in values)
             facts.append((f"At {prevalence * 100:g}% prevalence", f"PPV {ppv}, NPV {npv}"))
-    return [*facts, ("Curve made from", reference.origin)]
+    facts.append(("Curve made from", reference.origin))
+    if reference.elsewhere:
+        facts.append(("In other labs", reference.elsewhere))
+    return facts
 
 
 def model_facts(card: ModelCard, reference: Reference) -> Facts:

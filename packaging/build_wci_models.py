@@ -43,6 +43,16 @@ REPORTED = {
     "genus": ((0.01888, 0.025), (-0.00598, 0.013), Interval(0.901, 0.819, 0.982), (25, 18)),
     "species": ((0.00877, 0.017), (-0.00513, 0.0095), Interval(0.923, 0.851, 0.995), (22, 22)),
 }
+# Measured on public tables; docs/models.md has the cohorts and the method.
+ELSEWHERE = {
+    "genus": "AUC 0.79 (0.64–0.93), sensitivity 64% and specificity 82% in one cohort of 67 samples. In two others it "
+    "put 95 of 100 men without bladder cancer above the cut-off; the 0.1% rule leaves 2 of them positive.",
+    "species": "AUC 0.47, no better than chance, on the few samples of one outside cohort that it could score.",
+}
+OUTSIDE_SOURCES = (
+    " Outside figures: Tláskal et al. 2025 (doi 10.1186/s12866-025-03915-7), Al et al. 2023 "
+    "(doi 10.1186/s40168-023-01703-x) and Hurst et al. 2022 (doi 10.1016/j.euo.2022.03.006)."
+)
 
 
 def skewed(count: int, mean: float, spread: float, skew: float) -> Floats:
@@ -68,6 +78,7 @@ def reconstruct(level: Level) -> Reference:
         f"Reconstructed from the paper's means, SDs and AUC ({CANCER} cancer, {HEALTHY} healthy). "
         "Not patients' scores, and not measured for UroCall.",
         reconstructed=True,
+        elsewhere=ELSEWHERE[level],
     )
 
 
@@ -87,9 +98,10 @@ def main() -> None:
             inputs=tuple(member.name for member in members),
             references={WHOLE: reconstruct(level)},
             source="The Weighted Composite Index of “Identification of a weighted urinary microbial signature "
-            "for bladder cancer discrimination”.",
-            limits="Made on 51 men with 16S V3–V6, MicrobAT and the RDP database, and never tested on an independent "
-            "cohort. Other primers or databases may shift it."
+            "for bladder cancer discrimination”." + OUTSIDE_SOURCES,
+            limits="Made on 51 men with 16S V3–V6, MicrobAT and the RDP database; the paper had no independent cohort. "
+            "Its zero does not carry over between labs, so it gives no call where its healthy-side taxa make up under "
+            "0.1% of the reads. That limit was chosen on the outside cohorts, whose diagnoses are partly assumed."
             + " Five of its names are strain labels that most other databases lack."
             * (level == "species"),
             paper_claim=f"AUC {reported.value}, sensitivity {found}/{CANCER} and specificity "

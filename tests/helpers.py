@@ -2,6 +2,7 @@
 
 import io
 import zipfile
+from dataclasses import replace
 
 import numpy as np
 import openpyxl
@@ -13,6 +14,7 @@ from engine.assays import assay_named
 from engine.evaluation.cohort import enrol, make_pool
 from engine.evaluation.train import train
 from engine.intake import expand, read_all
+from engine.models.card import Evidence
 from engine.models.library import find_model
 from engine.options import Choices
 from engine.scoring import score_batch
@@ -24,6 +26,13 @@ PANEL_CTS = {
 }  # fmt: skip
 PORPHYROMONAS = 12.65 / 70.03  # its MDA over the sum of the seven
 SPHINGOMONAS = 8.55 / 70.03
+POSITIVE_INDEX = PORPHYROMONAS / 4 - SPHINGOMONAS / 40  # of 1,000 and 100 reads among 4,000
+
+
+def adopted(name):
+    """A bundled model as a lab's own, so that it makes real calls and the published index's 0.1% rule is off."""
+    model = find_model(name)
+    return replace(model, card=replace(model.card, evidence=Evidence.LOCAL))
 
 
 def read(*paths, context=None):
@@ -42,6 +51,11 @@ def score(*paths, **options):
     if scored.problems:
         raise scored.problems[0]
     return {result.sample: result for result in scored.results}
+
+
+def weighed(*paths):
+    """Results of the genus index, whatever the share of its healthy side."""
+    return score(*paths, model=adopted("wci-genus"))
 
 
 def inspect(*paths):

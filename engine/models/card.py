@@ -43,6 +43,7 @@ class Reference:
     auc: Interval
     origin: str
     reconstructed: bool = False  # rebuilt from a paper's summary, so not UroCall's own measurement
+    elsewhere: str = ""  # how the model has done in labs other than the one that the curve is from
 
     @property
     def labels(self) -> Bools:

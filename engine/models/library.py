@@ -26,9 +26,11 @@ def _load_unchanged(path: Path, modified: int, size: int) -> Model:
     model = load_model(path)
     # Anyone can type "published" into a file, so that claim is believed only of UroCall's own models.
     if model.card.evidence is Evidence.PUBLISHED and path.parent != BUNDLED:
-        twin = BUNDLED / f"{slug(model.card.name)}{SUFFIX}"
-        if not twin.exists() or encode_model(load_model(twin)) != encode_model(model):
+        shipped = BUNDLED / f"{slug(model.card.name)}{SUFFIX}"
+        twin = load_model(shipped) if shipped.exists() else None
+        if not twin or (twin.card.evidence, twin.parameters) != (Evidence.PUBLISHED, model.parameters):
             raise InputError(f"The model file {path.name} claims published weights, but is not one that UroCall ships.")
+        return twin  # nor is the rest of its card believed
     return model
 
 

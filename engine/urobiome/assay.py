@@ -1,5 +1,6 @@
 """The microbiome test, as the rest of UroCall sees it."""
 
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -16,8 +17,9 @@ from engine.jobs import Job
 from engine.models.card import Model
 from engine.options import Option
 from engine.results import Control, Finding
-from engine.urobiome import index
+from engine.urobiome import findings
 from engine.urobiome.biom import read_biom_or_artifact
+from engine.urobiome.index import Index
 from engine.urobiome.kraken import is_kraken_report, read_kraken_report
 from engine.urobiome.lineage import display_name
 from engine.urobiome.profiles import Profile, join_profiles
@@ -32,7 +34,7 @@ class Urobiome:
     short_title = "Microbiome"
     default_model = "wci-genus"
     men_only = False
-    limits: tuple[Option, ...] = (index.MIN_READS,)
+    limits: tuple[Option, ...] = (findings.MIN_READS,)
     column_roles: tuple[str, ...] = ("Taxonomy", "Genus", "Species", "Feature ID", "Sample", "Reads")
     side_sheets: tuple[str, ...] = ()
 
@@ -93,19 +95,21 @@ class Urobiome:
     def assess(
         self, measured: Measured, infos: Mapping[str, SampleInfo], model: Model, context: Context, job: Job
     ) -> tuple[list[Finding], list[Control]]:
-        weighted = model.typed(index.Index)
-        controls = index.control_states(measured.controls, weighted)
-        fewest_reads = context.limits.whole(index.MIN_READS)
-        findings = []
+        # A blank speaks for its own run: its table, or its folder where each sample has a file.
+        by_folder: dict[Path, list[Profile]] = defaultdict(list)
+        for blank in measured.controls:
+            by_folder[Path(blank.sources[0].path).parent].append(blank)
+        blanks = {folder: findings.blanks_of(own, model.typed(Index)) for folder, own in by_folder.items()}
+        fewest_reads = context.limits.whole(findings.MIN_READS)
+        found = []
         for done, profile in enumerate(measured.samples):
             job.step(done / len(measured.samples))
-            # A blank speaks for its own run: its table, or its folder where each sample has a file.
-            own = [c for c in controls if Path(c.source.path).parent == Path(profile.sources[0].path).parent]
-            findings.append(index.assess(profile, weighted, fewest_reads, own))
-        return findings, controls
+            own = blanks.get(Path(profile.sources[0].path).parent, findings.Blanks())
+            found.append(findings.assess(profile, model, fewest_reads, own))
+        return found, [state for each in blanks.values() for state in each.states]
 
     def predict(self, model: Model, features: Floats) -> Floats:
-        return features @ model.typed(index.Index).weights
+        return features @ model.typed(Index).weights
 
     def trainer(self) -> Trainer:
         from engine.urobiome.training import IndexTrainer

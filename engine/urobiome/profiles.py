@@ -73,6 +73,11 @@ class Profile(Sample):
         """Some tools leave zeros blank. Where a sample's zeros are written out, a blank is a value gone missing."""
         return 0 < self.blanks.size < int(np.count_nonzero(self.amounts == 0))
 
+    @property
+    def is_proportions(self) -> bool:
+        """Fractional amounts that add up to more than percentages can are estimated counts."""
+        return not self.has_depth and bool(self.amounts.sum() <= 101)
+
     @cached_property
     def has_depth(self) -> bool:
         if self.unit == "counts":

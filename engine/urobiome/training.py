@@ -21,7 +21,7 @@ from engine.stats.crossval import OutOfFold, cross_validate, from_cutoff, repeat
 from engine.stats.intervals import Z95, mean_interval
 from engine.stats.roc import auc, auc_interval, youden_cutoff
 from engine.urobiome import signature as learning
-from engine.urobiome.index import MIN_READS, depth_rule
+from engine.urobiome.findings import MIN_READS, depth_rule
 from engine.urobiome.profiles import Level, Profile
 from engine.urobiome.signature import CountTable, Signature, count_table, learn_signature
 

@@ -1,6 +1,6 @@
 from tests.helpers import pdf_pages
 
-COUNTS = "Genus,U-1,U-2\nPorphyromonas,1000,0\nSphingomonas,0,1000\nEscherichia,3000,3000\n"
+COUNTS = "Genus,U-1,U-2\nPorphyromonas,1000,0\nSphingomonas,100,1000\nEscherichia,2900,3000\n"
 SHEET = "sample,patient,sex,age\nU-1,MRN-1,M,70\nU-2,MRN-2,M,70\n"
 
 

@@ -11,15 +11,15 @@ from gui.tasks import Runner
 from gui.theme import theme
 from gui.window import MainWindow
 from tests.gui.user import LEFT, drop
-from tests.helpers import PORPHYROMONAS, pdf_pages, plate, sheet_rows, table
+from tests.helpers import POSITIVE_INDEX, pdf_pages, plate, sheet_rows, table
 
 IDS = ["007", "=1+1", "<b>x", "환자-01"]
 COUNTS = table(
     [
         ("Genus", *IDS),
         ("Porphyromonas", 1000, 0, 10, 900),
-        ("Sphingomonas", 0, 2000, 0, 0),
-        ("Escherichia", 3000, 2000, 10, 900),
+        ("Sphingomonas", 100, 2000, 1, 90),
+        ("Escherichia", 2900, 2000, 9, 810),
     ]
 )
 
@@ -30,7 +30,7 @@ def test_from_a_drop_to_both_reports(user, write):
     assert user.rows() == calls
     assert all(
         words in user.sees()
-        for words in ("0.0452", "ROC curve, reconstructed", "At this score", "Why this score", "Read depth")
+        for words in ("0.0421", "ROC curve, reconstructed", "At this score", "Why this score", "Read depth")
     )
     for name, reason in (("=1+1", "below the cut-off"), ("<b>x", "Only 20 usable reads"), ("환자-01", "is a woman")):
         user.qtbot.keyClick(user.results.worklist.table, Qt.Key.Key_Down)
@@ -45,9 +45,7 @@ def test_from_a_drop_to_both_reports(user, write):
         for (name, call), page in zip(calls, pdf_pages(user.report(".pdf"))[1:], strict=True)
     )
     rows = sheet_rows(user.report(".xlsx"), "Results")
-    assert [(row["Sample"], row["Call"]) for row in rows] == calls and rows[0]["Score"] == pytest.approx(
-        PORPHYROMONAS / 4
-    )
+    assert [(row["Sample"], row["Call"]) for row in rows] == calls and rows[0]["Score"] == pytest.approx(POSITIVE_INDEX)
 
 
 def test_search_counts_and_sorting(user, write):
@@ -143,7 +141,7 @@ def test_without_the_store_scoring_and_export_still_work(user, write):
 
 def test_a_bug_gives_a_message_and_a_log_entry_and_the_window_lives(user, write, home, monkeypatch):
     with monkeypatch.context() as patch:
-        patch.setattr("engine.urobiome.index.assess", lambda *_: 1 / 0)
+        patch.setattr("engine.urobiome.findings.assess", lambda *_: 1 / 0)
         user.drop(write("t.csv", COUNTS))
     assert "unexpected error" in user.sees() and "ZeroDivisionError" in (home / "urocall.log").read_text()
     (home / "urocall.log").unlink()

@@ -8,9 +8,9 @@ from engine.cli.arguments import parse
 from engine.cli.commands import run
 from engine.examples import EXAMPLES
 from engine.folders import ROOT
-from tests.helpers import PORPHYROMONAS, plate
+from tests.helpers import POSITIVE_INDEX, plate
 
-COUNTS = "Genus,S1\nPorphyromonas,1000\nEscherichia,3000\n"
+COUNTS = "Genus,S1\nPorphyromonas,1000\nSphingomonas,100\nEscherichia,2900\n"
 
 
 @pytest.fixture
@@ -29,7 +29,7 @@ def test_self_test(urocall):
 
 def test_inspect_each_kind(urocall, write):
     assert urocall("inspect", write("t.csv", COUNTS))["samples"] == [
-        {"id": "S1", "total": 4000, "genera": {"Escherichia": 3000, "Porphyromonas": 1000}}
+        {"id": "S1", "total": 4000, "genera": {"Escherichia": 2900, "Porphyromonas": 1000, "Sphingomonas": 100}}
     ]
     well = urocall("inspect", write("p.txt", "Pos\tName\tCp\nA1\tSample 1\t24.0\n"))["wells"][0]
     assert [well[key] for key in ("well", "sample", "target", "ct", "state")] == ["A1", None, None, 24, "detected"]
@@ -44,7 +44,7 @@ def test_score_writes_to_the_record_only_with_save(urocall, write, home):
         "wci-genus",
         "published",
         "positive",
-        pytest.approx(PORPHYROMONAS / 4),
+        pytest.approx(POSITIVE_INDEX),
         0,
     ]
     assert not home.exists()
@@ -98,7 +98,7 @@ def test_refusals_exit_2_with_one_message(urocall, write):
 
 
 def test_a_bug_is_logged_without_patient_data(urocall, write, home, monkeypatch):
-    monkeypatch.setattr("engine.urobiome.index.assess", lambda profile, *rest: {}[profile.id])
+    monkeypatch.setattr("engine.urobiome.findings.assess", lambda profile, *rest: {}[profile.id])
     status, message = urocall("score", write("Quill.csv", COUNTS.replace("S1", "MRN-771")))
     log = (home / "urocall.log").read_text()
     assert (

@@ -61,7 +61,10 @@ def test_a_signal_is_found_the_same_seed_gives_the_same_local_model_and_it_makes
     results = score(paths[1], model=first.model, answers=EXPRESSION)
     assert first.model.card.evidence == "local"
     assert np.mean([(result.call == "positive") == (int(name[1:]) < 18) for name, result in results.items()]) > 0.8
-    assert {result.call for result in results.values()} == {"positive", "negative"}
+    assert {result.call for result in results.values() if "inconclusive" not in codes(result)} == {
+        "positive",
+        "negative",
+    }
 
 
 @pytest.mark.parametrize("kind", NAMES)

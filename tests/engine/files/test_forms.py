@@ -13,7 +13,7 @@ from engine.assay import Context
 from engine.errors import InputError
 from engine.intake import Dropped, load
 from engine.scoring import score_batch
-from tests.helpers import PORPHYROMONAS, inspect, read, score, workbook
+from tests.helpers import PORPHYROMONAS, inspect, read, score, weighed, workbook
 
 LINEAGE = "k__Bacteria; p__Bacteroidetes; c__Bacteroidia; o__Bacteroidales; f__Porphyromonadaceae; g__Porphyromonas"
 
@@ -23,7 +23,7 @@ def pca3(path):
 
 
 def index(path):
-    return next(iter(score(path).values())).score
+    return next(iter(weighed(path).values())).score
 
 
 def summary(field):

@@ -21,10 +21,10 @@ from engine.records.saving import save_batch
 from engine.reports.content import Letterhead
 from engine.reports.export import export_report
 from engine.settings import load_settings
-from tests.helpers import PORPHYROMONAS, batch, pdf_pages, plate, score, table
+from tests.helpers import PORPHYROMONAS, POSITIVE_INDEX, batch, pdf_pages, plate, score, table
 
 HEAD = Letterhead("Lab One")
-COUNTS = "Genus,U-1,=U-2\nPorphyromonas,1000,0\nSphingomonas,0,1000\nEscherichia,3000,3000\n"
+COUNTS = "Genus,U-1,=U-2\nPorphyromonas,1000,0\nSphingomonas,100,1000\nEscherichia,2900,3000\n"
 SHEET = "sample,patient,name,sex,age\nU-1,MRN-771,Zoë Quill,M,70\n=U-2,MRN-882,,M,70\n"
 FIXTURES = Path(__file__).parents[2] / "fixtures"
 
@@ -295,7 +295,7 @@ def test_what_version_1_stored_opens_whole(home, files, tmp_path):
         "urobiome",
         "cfdna",
     ]
-    assert score(files[0], model="stored-urobiome")["U-1"].score == pytest.approx(PORPHYROMONAS / 4)
+    assert score(files[0], model="stored-urobiome")["U-1"].score == pytest.approx(POSITIVE_INDEX)
 
 
 def test_a_later_migration_runs_once_and_keeps_the_rows(files, monkeypatch):

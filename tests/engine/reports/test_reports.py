@@ -15,7 +15,7 @@ from engine.jobs import Job
 from engine.models.library import find_model
 from engine.reports.content import Letterhead, Report, unsaved_entries
 from engine.reports.export import export_document, export_report
-from tests.helpers import PORPHYROMONAS, batch, pdf_pages, pool, sheet_rows, table
+from tests.helpers import POSITIVE_INDEX, batch, pdf_pages, pool, sheet_rows, table
 
 NOTICE = "For Research Use Only. Not for use in diagnostic procedures."
 IDS = ["007", "=1+1", "<b>x", "환자-01", '#panic("x")', "$a$ *b* \\n", "#N/A"]
@@ -28,7 +28,18 @@ def report(scored, **head):
 @pytest.fixture
 def odd(write):
     return batch(
-        write("t.tsv", table([("Genus", *IDS), ("Porphyromonas", *[1000] * 7), ("Escherichia", *[3000] * 7)], "\t")),
+        write(
+            "t.tsv",
+            table(
+                [
+                    ("Genus", *IDS),
+                    ("Porphyromonas", *[1000] * 7),
+                    ("Sphingomonas", *[100] * 7),
+                    ("Escherichia", *[2900] * 7),
+                ],
+                "\t",
+            ),
+        ),
         prevalence={"urobiome": 0.1},
     )
 
@@ -42,7 +53,7 @@ def test_the_pdf_has_a_summary_then_a_page_a_patient_with_ids_unchanged(odd, tmp
         wanted = [
             name,
             "Positive",
-            "Score 0.0452",
+            "Score 0.0421",
             "Lab <One> & #Two",
             NOTICE,
             f"Page {number} of 8",
@@ -74,7 +85,7 @@ def test_the_workbook_keeps_text_as_text_and_numbers_as_numbers(odd, tmp_path):
     assert all(sheet.freeze_panes == "A2" and sheet.auto_filter.ref for sheet in book)
     assert not any(cell.data_type in "fe" for sheet in book for row in sheet for cell in row)
     assert [(row["Sample"], row["Score"]) for row in sheet_rows(tmp_path / "r.xlsx", "Results")] == [
-        (name, pytest.approx(PORPHYROMONAS / 4)) for name in IDS
+        (name, pytest.approx(POSITIVE_INDEX)) for name in IDS
     ]
 
 

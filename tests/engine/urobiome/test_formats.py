@@ -8,7 +8,7 @@ import pytest
 
 from engine.errors import InputError
 from engine.urobiome.lineage import parse_lineage
-from tests.helpers import PORPHYROMONAS, score, workbook, zipped
+from tests.helpers import PORPHYROMONAS, score, weighed, workbook, zipped
 
 ABOVE = ["Bacteria", "Bacteroidetes", "Bacteroidia", "Bacteroidales", "Porphyromonadaceae"]
 PREFIXED = [f"{rank}__{name}" for rank, name in zip("kpcofg", [*ABOVE, "Porphyromonas"], strict=True)]
@@ -143,7 +143,7 @@ FORMATS = {
 
 @pytest.mark.parametrize("name", FORMATS)
 def test_format(name, write):
-    results = score(*(write(file, content) for file, content in FORMATS[name].items()))
+    results = weighed(*(write(file, content) for file, content in FORMATS[name].items()))
     assert results["S1"].score == pytest.approx(PORPHYROMONAS / 4)
     assert set(results) <= {"S1", "S2", "102"}
 

@@ -3,7 +3,7 @@
 import pytest
 
 from engine.errors import InputError
-from tests.helpers import PORPHYROMONAS, SPHINGOMONAS, codes, score
+from tests.helpers import PORPHYROMONAS, SPHINGOMONAS, score, weighed
 
 ROWS = "Porphyromonas,1000\nSphingomonas,3000\n"
 
@@ -28,7 +28,7 @@ def test_each_read_counts_once(content, write):
 def test_a_family_that_happens_to_equal_its_genus_keeps_its_own_reads(write):
     family = "d__Bacteria;f__Porphyromonadaceae"
     content = f"Taxon,S1\n{family},1000\n{family};g__Porphyromonas,1000\n"
-    assert score(write("t.csv", content))["S1"].score == pytest.approx(PORPHYROMONAS / 2)
+    assert weighed(write("t.csv", content))["S1"].score == pytest.approx(PORPHYROMONAS / 2)
 
 
 @pytest.mark.parametrize(
@@ -42,9 +42,3 @@ def test_a_family_that_happens_to_equal_its_genus_keeps_its_own_reads(write):
 def test_an_unclear_table_is_refused_with_its_cause(content, cause, write):
     with pytest.raises(InputError, match=cause):
         score(write("t.csv", content))
-
-
-@pytest.mark.parametrize("name", ["Sphingomonas.1", "P. somerae"])
-def test_a_name_that_may_be_an_index_taxon_gives_no_call(name, write):
-    result = score(write("t.csv", f"Genus,S1\n{ROWS}{name},900\n"))["S1"]
-    assert result.call == "no_call" and "ambiguous_taxon" in codes(result)

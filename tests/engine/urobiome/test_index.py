@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from engine.errors import InputError
 from engine.models.library import find_model
 from engine.stats.roc import auc
-from tests.helpers import PORPHYROMONAS, SPHINGOMONAS, batch, codes, score, table
+from tests.helpers import PORPHYROMONAS, SPHINGOMONAS, adopted, batch, codes, score, table
 
 # Table 1 of the paper: each taxon's mean in the cancer and the healthy group, in parts per 10,000.
 GENUS_MEANS = {
@@ -51,7 +51,7 @@ def test_the_papers_group_means(model, means, printed, finer, write):
                 ]
             ),
         ),
-        model=model,
+        model=adopted(model),
     )
     assert tuple(round(result.score, 3) for result in results.values()) == printed
     assert [result.score for result in results.values()] == pytest.approx(finer, abs=6e-6)
@@ -94,6 +94,7 @@ def test_what_leaves_the_denominator(removed, write):
     result = one(
         write,
         [("k__Bacteria;g__Porphyromonas", 1000), ("k__Bacteria;f__Porphyromonadaceae;g__", 1000), (removed, 5000)],
+        model=adopted("wci-genus"),
     )
     assert result.score == pytest.approx(PORPHYROMONAS / 2)
 
@@ -101,7 +102,7 @@ def test_what_leaves_the_denominator(removed, write):
 def test_database_suffixes_name_the_same_genus_and_look_alikes_do_not(write):
     rows = [
         (name, 1000)
-        for name in ("Porphyromonas_A", "Sphingomonas_L_486704", "Pseudarthrobacter", "Enterobacteriaceae_unclassified")
+        for name in ("Porphyromonas_A", "Sphingomonas_L_486704", "Arthrospira", "Enterobacteriaceae_unclassified")
     ]
     result = one(write, rows)
     assert result.score == pytest.approx((PORPHYROMONAS - SPHINGOMONAS) / 4)
@@ -128,11 +129,11 @@ def test_species_synonyms_and_look_alikes(write):
         ([("Porphyromonas", 400), ("Escherichia", 599)], "invalid", "low_depth"),
         ([("Porphyromonas", 40), ("Escherichia", 60)], "invalid", "low_depth"),
         ([("Porphyromonas", 400), ("Ralstonia", 9000)], "invalid", "low_depth"),
-        ([("Porphyromonas", 400), ("Escherichia", 600)], "positive", "population_unknown"),
-        ([("Porphyromonas", 0.6), ("Escherichia", 0.4)], "positive", "depth_unknown"),
-        ([("Porphyromonas", "60%"), ("Escherichia", "40%")], "positive", "depth_unknown"),
+        ([("Porphyromonas", 400), ("Sphingomonas", 1), ("Escherichia", 599)], "positive", "population_unknown"),
+        ([("Porphyromonas", 0.6), ("Sphingomonas", 0.4)], "positive", "depth_unknown"),
+        ([("Porphyromonas", "60%"), ("Sphingomonas", "40%")], "positive", "depth_unknown"),
         ([("Porphyromonas", 0), ("Escherichia", 9000)], "no_call", "no_signature"),
-        ([("Porphyromonas", 1), ("Escherichia", 9000)], "positive", "near_cutoff"),
+        ([("Porphyromonas", 80), ("Sphingomonas", 10), ("Escherichia", 9000)], "positive", "near_cutoff"),
         ([("Porphyromonas", ""), ("Sphingomonas", 9000)], "negative", "blank_cells"),
         ([("Porphyromonas", "n/a"), ("Sphingomonas", 9000), ("Gemella", 0)], "invalid", "value_missing"),
     ],
@@ -144,7 +145,7 @@ def test_quality_rules(rows, call, code, write):
 
 
 def test_the_index_is_for_men_over_50_and_joins_by_id(write):
-    counts = write("t.csv", "Genus,A,B,C,D,E,F\nPorphyromonas" + ",2000" * 6)
+    counts = write("t.csv", "Genus,A,B,C,D,E,F\nPorphyromonas" + ",2000" * 6 + "\nSphingomonas" + ",20" * 6)
     scored = batch(
         counts,
         write("s.csv", "sample,sex,age,specimen\nD,M,50,\nC,male,34,\nB,F,66,\na,M,51,\nE,M,70,plasma\nZ,M,70,\n"),
@@ -203,4 +204,8 @@ def test_order_orientation_and_other_samples_never_change_a_score(write, samples
         expected = (PORPHYROMONAS * porphyromonas - SPHINGOMONAS * sphingomonas) / (
             porphyromonas + sphingomonas + sum(others)
         )
-        assert results[f"S{at}"].score == pytest.approx(expected)
+        found = results[f"S{at}"]
+        assert PORPHYROMONAS * found.features["Porphyromonas"] - SPHINGOMONAS * found.features[
+            "Sphingomonas"
+        ] == pytest.approx(expected)
+        assert found.score is None or found.score == pytest.approx(expected)
