@@ -106,6 +106,10 @@ class Booster:
             features = np.where(np.isnan(values), np.array(self.healthy), values)
         return logistic(self.trees.total(features))
 
+    @cached_property
+    def directions(self) -> Floats:
+        return self.trees.directions(len(self.keys))
+
 
 @dataclass(frozen=True)
 class Ensemble:

@@ -1,16 +1,19 @@
 """Scoring one cfDNA sample with an ensemble."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from engine.cfdna import pictures
 from engine.cfdna.ensemble import PART_NAMES, Ensemble, Part, combination_key
+from engine.cfdna.gaps import score_range
 from engine.cfdna.quality import MAX_MISSING, quality
 from engine.cfdna.samples import Genome
 from engine.errors import listed
 from engine.files.details import SampleInfo
 from engine.models.card import WHOLE, Model
 from engine.options import Choices
-from engine.results import Check, Effect, Finding, Flag, Status
+from engine.results import Check, Doubt, Effect, Finding, Flag, Status
 
 INPUTS: dict[Part, str] = {
     "methylation": "methylation",
@@ -38,6 +41,7 @@ def assess(sample: Genome, info: SampleInfo, model: Model, limits: Choices) -> F
     }
     charts = [pictures.copy_number_chart(sample.bins)] if sample.bins else []
     present = set(scores)
+    gaps: list[tuple[str, float, float]] = []  # what a part lacks, and how far its score may be lower or higher
     most_missing = limits.number(MAX_MISSING)
     for part in ensemble.parts:
         booster, track = ensemble.booster(part), sample.windows if part == "methylation" else sample.bins
@@ -65,9 +69,11 @@ def assess(sample: Genome, info: SampleInfo, model: Model, limits: Choices) -> F
                 )
             )
             continue
-        if missing:
-            flags.append(Flag("imputed", f"{lacking} have no value, and took the healthy median."))
         features[PART_NAMES[part]] = scores[part] = float(booster.scores(values[None])[0])
+        if missing:
+            flags.append(Flag("imputed", f"{lacking} have no value, and took the healthy median.", Effect.NOTE))
+            lowest, highest = score_range(booster, part, values)
+            gaps.append((lacking, lowest - scores[part], highest - scores[part]))
         if part == "methylation":
             charts.insert(0, pictures.methylation_chart(values, np.array(booster.healthy)))
 
@@ -92,10 +98,12 @@ def assess(sample: Genome, info: SampleInfo, model: Model, limits: Choices) -> F
             )
         )
     shares = {PART_NAMES[part]: scores[part] / len(used) for part in used if part in scores}
+    score = sum(shares.values()) if shares else None
     return Finding(
         sample=sample.id,
         sources=sample.sources,
-        score=sum(shares.values()) if shares else None,
+        score=score,
+        doubts=_gap_doubts(score, gaps, len(used)) if score is not None and gaps else (),
         part=key,
         flags=tuple(flags),
         checks=tuple(checks),
@@ -107,3 +115,10 @@ def assess(sample: Genome, info: SampleInfo, model: Model, limits: Choices) -> F
         adjustments=sample.adjustments,
         mutation=info.mutation,
     )
+
+
+def _gap_doubts(score: float, gaps: Sequence[tuple[str, float, float]], parts: int) -> tuple[Doubt, ...]:
+    lacking, down, up = zip(*gaps, strict=True)
+    subject = f"what is missing ({' and '.join(lacking)})"
+    next_step = "sequence deeper, or check that the files are whole"
+    return (Doubt(subject, next_step, score + sum(down) / parts, score + sum(up) / parts),)

@@ -62,6 +62,34 @@ class Trees:
         sums = [self.descend(np.tile(self.roots, (len(rows), 1)), rows, cells).sum(axis=1) for rows in chunks]
         return np.concatenate([np.empty(0), *sums])
 
+    def _reachable(self, features: Floats, extreme: np.ufunc) -> Floats:
+        """For each row and node, the lowest or highest leaf under it, going both ways where a feature is NaN."""
+        feature, threshold, children, value = self._arrays
+        found = features.astype(np.float32)[:, feature]
+        left, right = children.reshape(-1, 2).T
+        reached = np.tile(value, (len(features), 1))
+        for _ in range(_DEEPEST):  # each pass carries the leaves one level up
+            on_left, on_right = reached[:, left], reached[:, right]
+            above = np.where(
+                np.isnan(found), extreme(on_left, on_right), np.where(found > threshold, on_right, on_left)
+            )
+            if np.array_equal(above, reached):
+                break
+            reached = above
+        return reached
+
+    def total_range(self, features: Floats) -> tuple[float, float]:
+        """Bounds on the rows' totals, whatever their NaN features hold."""
+        lowest, highest = (
+            self._reachable(features, end)[:, self.roots].sum(axis=1) for end in (np.minimum, np.maximum)
+        )
+        return float(lowest.min()), float(highest.max())
+
+    def directions(self, width: int) -> Floats:
+        """For each feature, 1 if more of it raises the total, −1 if it lowers it, and 0 if no tree asks for it."""
+        middles = sum(self._reachable(np.full((1, width), np.nan), end)[0] for end in (np.minimum, np.maximum))
+        return np.sign(np.bincount(self.feature, np.take(middles, self.right) - np.take(middles, self.left), width))
+
 
 def join_trees(trees: Iterable[tuple[ArrayLike, ...]]) -> Trees:
     """Each tree is (feature, threshold, left, right, value), with a negative child at a leaf."""
