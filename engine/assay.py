@@ -1,12 +1,13 @@
 """The protocol that each test implements, and what crosses it."""
 
 import hashlib
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import IntEnum
 from typing import TYPE_CHECKING, Any, Protocol, TypeVar
 
 from engine.arrays import Floats
+from engine.control_limits import ControlHistory
 from engine.errors import InputError
 from engine.files.details import SampleInfo
 from engine.files.sheet import Sheet
@@ -29,6 +30,8 @@ class Context:
 
     settings: Settings = field(default_factory=Settings)
     answers: Mapping[str, str] = field(default_factory=dict)
+    # What the record holds on the controls of these files, by their checksums. Asked for only by a test that has some.
+    control_history: Callable[[Collection[str]], ControlHistory] = lambda checksums: ControlHistory()
 
     @property
     def limits(self) -> Choices:

@@ -179,12 +179,15 @@ def explain(result: Result) -> Explanation | None:
 
 
 def brief_controls(controls: Sequence[Control]) -> list[Control]:
-    """Every control that needs a look, and one line for each plate's passed controls of a kind."""
+    """Every control that needs a look, and one line for each plate's unremarkable controls of a kind."""
+    summaries = {Status.PASSED: "As expected", Status.NO_LIMITS: "Detected"}
     groups: dict[object, list[Control]] = defaultdict(list)
-    for at, control in enumerate(controls):
-        groups[(control.source, control.plate, control.kind) if control.status is Status.PASSED else at].append(control)
+    for at, each in enumerate(controls):
+        groups[(each.source, each.plate, each.kind, each.status) if each.status in summaries else at].append(each)
     return [
-        replace(first, target=listed((c.target for c in (first, *rest)), 4), found="As expected") if rest else first
+        replace(first, target=listed((c.target for c in (first, *rest)), 4), found=summaries[first.status])
+        if rest
+        else first
         for first, *rest in groups.values()
     ]
 

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 
 from engine.charts.shapes import Chart
+from engine.control_limits import ControlRun
 from engine.files.details import SampleInfo
 from engine.files.source import SourceFile
 from engine.models.card import WHOLE, Evidence, ModelCard, Reference
@@ -74,6 +75,7 @@ class Status(StrEnum):
     WARNING = "Warning"
     FAILED = "Failed"
     NOT_ASSESSED = "Not assessed"
+    NO_LIMITS = "No limits yet"
 
     @property
     def tone(self) -> str:
@@ -90,7 +92,7 @@ class Check:
 
 @dataclass(frozen=True)
 class Control:
-    """A control's state in a run. A positive control has a Ct, which is followed across runs."""
+    """A control's state in a run. A positive control is judged against limits, and followed across runs."""
 
     assay: str
     source: SourceFile
@@ -99,7 +101,7 @@ class Control:
     target: str
     found: str
     status: Status
-    ct: float | None = None
+    run: ControlRun | None = None
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -3,6 +3,7 @@
 import io
 import zipfile
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import openpyxl
@@ -17,6 +18,7 @@ from engine.intake import expand, read_all
 from engine.models.card import Evidence
 from engine.models.library import find_model
 from engine.options import Choices
+from engine.records.controls import control_history
 from engine.scoring import score_batch
 from engine.settings import Settings
 
@@ -39,8 +41,8 @@ def read(*paths, context=None):
     return read_all(expand(paths), context or Context())[0]
 
 
-def batch(*paths, model=None, answers=None, **settings):
-    context = Context(Settings(**settings), answers or {})
+def batch(*paths, model=None, answers=None, lot="", **settings):
+    context = Context(Settings(**settings), answers or {}, partial(control_history, lot))
     model = find_model(model) if isinstance(model, str) else model
     return score_batch(read(*paths, context=context), context, {model.card.assay: model} if model else {})
 

@@ -6,6 +6,7 @@ import sys
 from argparse import Namespace
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -17,6 +18,7 @@ from engine.intake import Dropped, expand, read_all
 from engine.models.card import Model
 from engine.models.library import default_model, find_model
 from engine.options import Choices, Option
+from engine.records.controls import control_history
 from engine.reports.content import Document, Report, letterhead, unsaved_entries
 from engine.reports.export import Format, export_document, export_report
 from engine.scoring import distinct, score_batch
@@ -58,7 +60,8 @@ def _refuse_overwriting_input(arguments: Namespace) -> None:
 
 def _read(arguments: Namespace) -> tuple[list[Reading], Context]:
     answers = {"values": arguments.values, "layout": arguments.layout and "given"}
-    context = Context(load_settings(), {key: answer for key, answer in answers.items() if answer})
+    history = partial(control_history, arguments.lot.strip() if arguments.command == "score" else None)
+    context = Context(load_settings(), {key: answer for key, answer in answers.items() if answer}, history)
     named = [
         Dropped(path, kind=kind)
         for path, kind in ((arguments.samples, SAMPLE_SHEET), (arguments.layout, "qpcr"))

@@ -14,6 +14,7 @@ from engine.jobs import Job
 from engine.models.card import Model
 from engine.options import Option
 from engine.qpcr import findings, quality, samples
+from engine.qpcr.controls import control_states
 from engine.qpcr.grids import find_grids, read_grids
 from engine.qpcr.headers import find_headers
 from engine.qpcr.layout import Layout, laid_out
@@ -105,7 +106,7 @@ class Qpcr:
         self, measured: Measured, infos: Mapping[str, SampleInfo], model: Model, context: Context, job: Job
     ) -> tuple[list[Finding], list[Control]]:
         found = findings.assess(measured.samples, infos, model, context.limits, job)
-        return found, list(quality.control_states(measured.controls, context.limits))
+        return found, list(control_states(measured.controls, context.limits))
 
     def predict(self, model: Model, features: Floats) -> Floats:
         return model.typed(Panel).scores(features)

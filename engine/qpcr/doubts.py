@@ -122,7 +122,7 @@ def _doubtful_wells(level: Level, limits: Choices) -> _Uncertain | None:
 
 def _agreeing(level: Level, widest: float) -> Level:
     """The replicates that are left when the one furthest from the median is dropped until the rest agree."""
-    while level.cts and (len(level.cts) < len(level.wells) or level.spread > widest + 1e-9):
+    while level.disagrees(widest):
         cts = [DARK_CT if well.ct is None else well.ct for well in level.wells]
         middle = statistics.median(cts)
         furthest = max(range(len(cts)), key=lambda at: abs(cts[at] - middle))

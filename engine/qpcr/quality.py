@@ -1,13 +1,14 @@
 """The quality rules of a qPCR sample, for the markers that a model needs."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Sequence
 
+from engine.control_limits import ControlRun, Verdict
 from engine.errors import listed
 from engine.options import Choices, Option
 from engine.qpcr.markers import REFERENCES
-from engine.qpcr.samples import DARK_CT, Expression, Level, Run
-from engine.qpcr.wells import KEY, Role
-from engine.results import Check, Control, Effect, Flag, Status
+from engine.qpcr.samples import DARK_CT, Expression, Level
+from engine.qpcr.wells import Role
+from engine.results import Check, Effect, Flag, Status
 
 REFERENCE_CT = Option(
     "reference_ct", "Latest reference Ct", 35.0, "A later ACTB or 18S makes the sample invalid.", low=10, high=50
@@ -150,7 +151,7 @@ class Quality:
 
     def _no_template(self, levels: Sequence[Level]) -> None:
         gap = self._limits.number(CONTROL_GAP)
-        failed = []
+        failed, late = [], []
         for level in levels:
             # The earliest replicate counts: a mean would let a clean well hide a contaminated one.
             signals = [ct for control in self._controls(level, Role.NO_TEMPLATE) for ct in control.cts]
@@ -158,69 +159,65 @@ class Quality:
                 failed.append(
                     f"{level.target} (Ct {min(signals):.1f}, sample {f'{level.ct:.1f}' if level.cts else 'dark'})"
                 )
+            elif signals:
+                late.append(f"{level.target} (Ct {min(signals):.1f})")
+        self._flag("control_warning", late, "The no-template control has a late signal for {}.", Effect.WARN)
         self._flag(
             "control_failed",
             failed,
             "The no-template control has signal for {}. Repeat the plate with fresh reagents.",
             Effect.INVALID,
         )
-        self._control_check(Role.NO_TEMPLATE, levels, failed, f"Dark, or {gap:g} cycles later")
+        covered = sum(bool(self._controls(level, Role.NO_TEMPLATE)) for level in levels)
+        found = f"Good for {covered} of {len(levels)}" if covered else "None on the plate"
+        status = Status.PASSED if covered == len(levels) else Status.NOT_ASSESSED
+        if failed or late:
+            found, status = listed(failed or late, 2), Status.FAILED if failed else Status.WARNING
+        self.checks.append(Check(Role.NO_TEMPLATE.value, found, f"Dark, or {gap:g} cycles later", status))
 
     def _positive(self, levels: Sequence[Level]) -> None:
-        dark = [
-            level.target for level in levels if any(not control.cts for control in self._controls(level, Role.POSITIVE))
-        ]
-        self._flag(
-            "control_failed",
-            dark,
-            "The positive control is dark for {}. Check the reagents and repeat the plate.",
-            Effect.INVALID,
-        )
-        self._control_check(Role.POSITIVE, levels, dark, "Detected")
-
-    def _control_check(self, role: Role, levels: Sequence[Level], failed: Sequence[str], limit: str) -> None:
-        covered = sum(bool(self._controls(level, role)) for level in levels)
-        status = Status.FAILED if failed else Status.PASSED if 0 < covered == len(levels) else Status.NOT_ASSESSED
-        passed = f"Good for {covered} of {len(levels)}" if covered else "None on the plate"
-        self.checks.append(Check(role.value, listed(failed, 2) or passed, limit, status))
-
-
-def control_states(runs: Sequence[Run], limits: Choices) -> Iterator[Control]:
-    gap = limits.number(CONTROL_GAP)
-    for run in (run for run in runs if not run.normalised):
-        file, title = run.plate.file, run.plate.title
-        for role, levels in run.controls.items():
-            if not levels:
-                yield Control(KEY, file, title, role.value, "All targets", "None on the plate", Status.NOT_ASSESSED)
-            for target, level in levels.items():
-                if role is Role.POSITIVE:
-                    ct = level.ct if level.cts else None
-                    status = (
-                        Status.PASSED
-                        if len(level.cts) == len(level.wells)
-                        else Status.WARNING
-                        if level.cts
-                        else Status.FAILED
-                    )
-                else:
-                    ct = min(level.cts, default=None)
-                    others = (
-                        lv.ct for own in run.patients.values() for name, lv in own.items() if target in (name, "")
-                    )
-                    status = (
-                        Status.PASSED
-                        if ct is None
-                        else Status.FAILED
-                        if any(ct < other + gap - 1e-9 for other in others)
-                        else Status.WARNING
-                    )
-                yield Control(
-                    KEY,
-                    file,
-                    title,
-                    role.value,
-                    target or "All targets",
-                    "Dark" if ct is None else f"Ct {ct:.1f}",
-                    status,
-                    ct if role is Role.POSITIVE else None,
+        runs = [self._runs[level.plate] for level in levels]
+        judged = [run.verdicts(level.target) for run, level in zip(runs, levels, strict=True)]
+        controls = list(dict.fromkeys(control for each in judged for control in each))
+        rejected = [described(control) for control in controls if control.verdict is Verdict.REJECTED]
+        advice = "Check the reagents and repeat the plate."
+        if borrowed := next((c.limits for c in controls if c.limits and c.is_provisional), None):
+            advice = (
+                f"No reagent lot was named, so these are the limits of lot {borrowed.lot}. "
+                "Name the lot; if it is that one, repeat the plate."
+            )
+        if rejected:
+            self.flags.append(
+                Flag(
+                    "control_failed",
+                    f"The positive control rejects this run: {listed(rejected, 3)}. {advice}",
+                    Effect.INVALID,
                 )
+            )
+        warned = [described(control) for control in controls if control.verdict is Verdict.WARNING]
+        warned += [
+            f"{level.target} (its wells disagree)"
+            for level in levels
+            if any(
+                control.disagrees(self._limits.number(REPLICATE_SD)) for control in self._controls(level, Role.POSITIVE)
+            )
+        ]
+        self._flag("control_warning", warned, "The positive control needs a look: {}.", Effect.WARN)
+        if controls and (trouble := runs[0].unjudged):
+            self.flags.append(
+                Flag("control_unjudged", f"The controls' limits cannot be read. {trouble}", Effect.INVALID)
+            )
+        covered = sum(map(bool, judged))
+        unlimited = sum(any(control.verdict is Verdict.NO_LIMITS for control in each) for each in judged)
+        found = f"Good for {covered} of {len(levels)}" if covered else "None on the plate"
+        status = Status.PASSED if covered == len(levels) else Status.NOT_ASSESSED
+        if rejected or warned:
+            found, status = listed(rejected or warned, 1), Status.FAILED if rejected else Status.WARNING
+        elif unlimited:
+            found, status = f"Detected for {covered} of {len(levels)}", Status.NO_LIMITS
+        self.checks.append(Check(Role.POSITIVE.value, found, "The lot's Ct limits", status))
+
+
+def described(control: ControlRun) -> str:
+    found = "" if control.ct is None else f"Ct {control.ct:.2f}, "
+    return f"{control.target} ({found}{control.reason})"

@@ -1,17 +1,22 @@
 """From plates to each patient's -ΔCt: replicates, references, and patients who span plates."""
 
 import math
+import statistics
 from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from engine.assay import Context, Measured, Reading, Sample, of_kind
+from engine.control_limits import ControlHistory, ControlRun
 from engine.errors import InputError, Question, counted, listed
 from engine.qpcr.layout import Layout, laid_out
 from engine.qpcr.markers import REFERENCES, marker_name
 from engine.qpcr.wells import HIGHEST_CT, Plate, Role, State, Well
+from engine.results import is_example
 
 DARK_CT = 50.0  # the paper's cycle count
+ALL_TARGETS = "All targets"  # what a control with no target of its own is for
+_STRAY_SD = 0.5
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,6 +41,9 @@ class Level:
         cts, mean = self.cts, self.ct
         return math.sqrt(math.fsum((ct - mean) ** 2 for ct in cts) / (len(cts) - 1)) if len(cts) > 1 else 0
 
+    def disagrees(self, widest_sd: float) -> bool:
+        return 0 < len(self.cts) < len(self.wells) or self.spread > widest_sd + 1e-9
+
 
 @dataclass(frozen=True, eq=False)
 class Run:
@@ -46,6 +54,11 @@ class Run:
     patients: dict[str, dict[str, Level]]
     controls: dict[Role, dict[str, Level]]  # a control with no target is under ""
     left_out: dict[str, list[str]]  # by sample; a control's under ""
+    judged: Sequence[ControlRun] = ()  # its positive controls
+    unjudged: str = ""  # why they could not be judged
+
+    def verdicts(self, target: str) -> list[ControlRun]:
+        return [control for control in self.judged if control.target in (target, ALL_TARGETS)]
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -117,6 +130,7 @@ def measure(readings: Sequence[Reading], blanks: Collection[str], context: Conte
             )
         if runs and runs[-1].plate is plate and not runs[-1].patients:
             notes.append(f"{plate.title} holds only controls and standards.")
+    runs = _with_verdicts(runs, context)
     used = {file for plate in plates for file in plate.layout_files}
     notes += [
         f"{each.title} was not applied to any plate."
@@ -142,6 +156,33 @@ def measure(readings: Sequence[Reading], blanks: Collection[str], context: Conte
         )
         problems.append(Question(message, _retest_key(rivals), {plate.key: plate.title for plate in rivals}))
     return Measured(samples, problems, runs, notes)
+
+
+def _with_verdicts(runs: Sequence[Run], context: Context) -> list[Run]:
+    history = context.control_history({run.plate.file.sha256 for run in runs})
+
+    def judged(run: Run) -> Run:
+        plate = (run.plate.file.sha256, run.plate.sheet)
+        controls = [
+            ControlRun(
+                *plate,
+                target or ALL_TARGETS,
+                _control_ct(level),
+                tuple(well.position for well in level.wells if well.position),
+            )
+            for target, level in run.controls[Role.POSITIVE].items()
+        ]
+        own = ControlHistory() if any(map(is_example, run.patients)) else history  # a lab's limits are not for examples
+        return replace(run, judged=own.judge(plate, controls), unjudged=own.trouble)
+
+    return [run if run.normalised else judged(run) for run in runs]
+
+
+def _control_ct(level: Level) -> float | None:
+    """One stray well among three must not reject a run for good."""
+    if not level.cts:
+        return None
+    return statistics.median(level.cts) if level.spread > _STRAY_SD else level.ct
 
 
 def _is_normalised(plate: Plate, answers: Mapping[str, str]) -> bool:

@@ -9,14 +9,8 @@ from engine.errors import InputError
 from engine.models.card import Evidence
 from engine.records import rows
 from engine.records.saving import supersede
-from engine.records.store import Store, log, transaction
+from engine.records.store import Store, log, required, transaction
 from engine.reports.content import Letterhead, Signoff, State, now
-
-
-def required(text: str, what: str) -> str:
-    if not text.strip():
-        raise InputError(f"Enter {what}.")
-    return text.strip()
 
 
 def release(records: Sequence[int], approver: str, head: Letterhead, reason: str = "") -> None:
@@ -30,6 +24,7 @@ def release(records: Sequence[int], approver: str, head: Letterhead, reason: str
                 raise InputError(f"{row['sample']} was scored by a simulated model, so it cannot be released.")
             if row["state"] != State.DRAFT:
                 raise InputError(f"{row['sample']} (record {record}) is already {row['state']}. Nothing was released.")
+            _refuse_if_rejected_in_hindsight(store, record)
             why = required(row["reason"] or reason, f"the reason for amending {row['sample']}") if row["amends"] else ""
             store.execute(
                 "UPDATE results SET state = 'released', approver = ?, released_at = ?, reason = "
@@ -39,6 +34,24 @@ def release(records: Sequence[int], approver: str, head: Letterhead, reason: str
             log(store, approver, "Released", record, why)
             if row["amends"]:
                 supersede(store, row["amends"], approver, f"By record {record}")
+
+
+def _refuse_if_rejected_in_hindsight(store: Store, record: int) -> None:
+    """A draft from a version-1 record was called before its run had a verdict."""
+    found = store.execute(
+        "SELECT target FROM control_runs JOIN result_files USING (sha256) "
+        "WHERE result = ? AND result <= judged_after AND verdict = 'rejected'",
+        (record,),
+    ).fetchall()
+    if not found:
+        return
+    result = rows.entries_of(store, [record])[0].result
+    unused = set(result.features) - set(result.card.inputs)
+    if result.score is not None and (rejected := [row["target"] for row in found if row["target"] not in unused]):
+        raise InputError(
+            f"The positive control of {rejected[0]} rejects the run of record {record}. "
+            "Drop its files again to score it under that verdict. Nothing was released."
+        )
 
 
 def amend(record: int, who: str, reason: str, patient: str, name: str, collected: date | None) -> int:

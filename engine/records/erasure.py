@@ -2,8 +2,7 @@
 
 from engine.errors import counted
 from engine.records import rows
-from engine.records.changes import required
-from engine.records.store import connection, log, transaction
+from engine.records.store import connection, log, required, transaction
 
 
 def erase_patient(record: int, who: str) -> int:

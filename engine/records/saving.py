@@ -14,10 +14,11 @@ from engine.files import limits
 from engine.files.source import SourceFile
 from engine.jobs import UNWATCHED, Job
 from engine.records import rows
+from engine.records.controls import forget_corrected, save_verdicts
 from engine.records.store import Store, log, transaction
 from engine.records.versions import Versions
 from engine.reports.content import Entry, Letterhead, Signoff, State, now
-from engine.results import Call, Result
+from engine.results import Call, Control, Result
 from engine.scoring import Batch
 
 COPIED_BYTES = 5 * limits.MB
@@ -52,7 +53,9 @@ def save_batch(
 ) -> Saved:
     """`on_screen` is what this batch's last save returned, before the user's latest change."""
     fresh = Signoff(now(), operator, lot)
-    if all(result.is_example for result in batch.results) and not any(entry.signoff.record for entry in on_screen):
+    controls = _real_controls(batch)
+    judged = [control.run for control in controls if control.run]
+    if all(r.is_example for r in batch.results) and not judged and not any(e.signoff.record for e in on_screen):
         return Saved([Entry(result, fresh) for result in batch.results], [])
     with transaction(writing=True) as store:
         saver = _Saver(store, batch, head, fresh, Versions(store, batch, on_screen))
@@ -62,8 +65,14 @@ def save_batch(
             entries.append(Entry(result, fresh) if result.is_example else saver.save(result, insist))
         if not batch.problems:  # else a sample may only be waiting for an answer
             saver.withdraw_the_vanished()
+        save_verdicts(store, judged, {control.source.sha256 for control in controls}, operator)
     notes = [words.format(listed(saver.noted[kind])) for kind, words in _NOTES.items() if saver.noted[kind]]
     return Saved(entries, notes, WITHHELD.format(listed(saver.noted["withheld"])) if saver.noted["withheld"] else "")
+
+
+def _real_controls(batch: Batch) -> list[Control]:
+    examples = {file for result in batch.results if result.is_example for file in result.sources}
+    return [control for control in batch.controls if control.source not in examples]
 
 
 def supersede(store: Store, record: int, who: str, why: str) -> None:
@@ -115,11 +124,6 @@ class _Saver:
                     record,
                     f"From “{row[column] or ''}” to “{value or ''}”",
                 )
-                if column == "lot":
-                    self.store.executemany(
-                        "UPDATE controls SET lot = ? WHERE sha256 = ?",
-                        [(value, file.sha256) for file in result.sources],
-                    )
         if row["state"] == State.DRAFT and not row["reason"]:
             return Entry(result, rows.signoff_of(rows.row_of(self.store, record)))
         stored = rows.entries_of(self.store, [record])[0]  # released, or amended by hand: what is stored is what counts
@@ -135,8 +139,7 @@ class _Saver:
                 lot=self.fresh.lot or last["lot"],
                 retest_of=last["retest_of"] or self.versions.invalid_attempt(result),
             )
-            corrected = self.versions.sources(last["id"]) - self.versions.dropped
-            self.store.executemany("DELETE FROM controls WHERE sha256 = ?", [(checksum,) for checksum in corrected])
+            forget_corrected(self.store, self.versions.sources(last["id"]) - self.versions.dropped)
         else:
             signoff = replace(self.fresh, retest_of=self.versions.invalid_attempt(result))
         for file in (*result.sources, *result.companions):
@@ -149,21 +152,14 @@ class _Saver:
 
     @cached_property
     def _run(self) -> int:
-        """Made when the first new result needs it, along with the controls' points for the charts."""
-        examples = {file for result in self.batch.results if result.is_example for file in result.sources}
-        controls = [control for control in self.batch.controls if control.source not in examples]
-        points = {(c.source.sha256, c.plate.removeprefix(c.source.name), c.target): c.ct for c in controls if c.ct}
-        for checksum in {control.source.sha256 for control in controls}:
-            for row in self.store.execute(
-                "SELECT sha256, sheet, target, id FROM controls WHERE sha256 = ?", (checksum,)
-            ).fetchall():
-                if tuple(row)[:3] not in points:  # its wells have since been excluded or renamed
-                    self.store.execute("DELETE FROM controls WHERE id = ?", (row["id"],))
-        self.store.executemany(
-            "INSERT INTO controls VALUES (NULL, ?, ?, ?, ?, ?, ?) ON CONFLICT DO UPDATE SET ct = excluded.ct",
-            [(*point, ct, self.fresh.lot, self.fresh.scored_at) for point, ct in points.items()],
+        """Made when the first new result needs it."""
+        controls = _real_controls(self.batch)
+        return (
+            self.store.execute(
+                "INSERT INTO runs VALUES (NULL, ?)", (rows.pack([replace(each, run=None) for each in controls]),)
+            ).lastrowid
+            or 0
         )
-        return self.store.execute("INSERT INTO runs VALUES (NULL, ?)", (rows.pack(controls),)).lastrowid or 0
 
     def _copy(self, file: SourceFile) -> None:
         known = file.sha256 in self._files

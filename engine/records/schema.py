@@ -1,7 +1,13 @@
 """The store's tables. Step n takes a store from version n to n + 1; a released step never changes."""
 
-MIGRATIONS = (
-    """
+import sqlite3
+from collections import defaultdict
+from collections.abc import Callable
+
+from engine.control_limits import ControlHistory, ControlRun, lot_key
+from engine.records.control_rows import insert_limits, insert_run
+
+_VERSION_1 = """
     CREATE TABLE shared (digest TEXT PRIMARY KEY, body BLOB NOT NULL);  -- model cards and letterheads
     CREATE TABLE runs (id INTEGER PRIMARY KEY, controls BLOB NOT NULL);
     CREATE TABLE results (
@@ -56,5 +62,56 @@ MIGRATIONS = (
         WHEN OLD.state != 'draft' BEGIN SELECT RAISE(ABORT, 'locked'); END;
     CREATE TRIGGER states_move_forward BEFORE UPDATE OF state ON results
         WHEN OLD.state != 'draft' AND NEW.state IN ('draft', 'released') BEGIN SELECT RAISE(ABORT, 'locked'); END;
-    """,
-)
+"""
+_VERSION_2 = """
+    CREATE TABLE control_limits (
+        id INTEGER PRIMARY KEY, target TEXT NOT NULL, lot TEXT NOT NULL, low REAL NOT NULL, high REAL NOT NULL,
+        typed_by TEXT NOT NULL, at TEXT NOT NULL
+    );
+    CREATE TABLE control_runs (
+        id INTEGER PRIMARY KEY, sha256 TEXT NOT NULL, sheet TEXT NOT NULL, target TEXT NOT NULL,
+        ct REAL, wells TEXT NOT NULL, lot TEXT NOT NULL, lot_key TEXT NOT NULL, at TEXT NOT NULL,
+        verdict TEXT NOT NULL CHECK (verdict IN ('accepted', 'no_limits', 'warning', 'rejected')), reason TEXT NOT NULL,
+        low REAL, high REAL, limits_lot TEXT, limits_typed_by TEXT,  -- the limits that it met
+        judged_after INTEGER NOT NULL,  -- for a verdict that a migration gave: the last result called without it
+        counts INTEGER NOT NULL DEFAULT 1  -- 0 once its lot, wells or file have been corrected
+    );
+    CREATE INDEX control_runs_by_file ON control_runs (sha256);
+    CREATE INDEX control_runs_by_lot ON control_runs (lot_key);
+    CREATE TRIGGER limits_are_not_changed BEFORE UPDATE ON control_limits BEGIN SELECT RAISE(ABORT, 'locked'); END;
+    CREATE TRIGGER verdicts_are_not_changed BEFORE UPDATE OF ct, lot, verdict, reason, low, high ON control_runs
+        BEGIN SELECT RAISE(ABORT, 'locked'); END;
+"""
+
+
+def _run_script(store: sqlite3.Connection, script: str) -> None:
+    statement = ""
+    for line in script.splitlines(keepends=True):  # executescript would commit halfway
+        if sqlite3.complete_statement(statement := statement + line):
+            store.execute(statement)
+            statement = ""
+
+
+def _to_version_1(store: sqlite3.Connection) -> None:
+    _run_script(store, _VERSION_1)
+
+
+def _to_version_2(store: sqlite3.Connection) -> None:
+    """Version 1 kept each control's Ct and no verdict. They are judged here, in the order that they were saved."""
+    _run_script(store, _VERSION_2)
+    plates: dict[tuple[str, str, str], list[sqlite3.Row]] = defaultdict(list)
+    for row in store.execute("SELECT * FROM controls ORDER BY id"):
+        sheet = row["sheet"].removeprefix(", sheet “").removesuffix("”")
+        plates[row["sha256"], sheet, row["lot"]].append(row)
+    last_result = store.execute("SELECT coalesce(max(id), 0) FROM results").fetchone()[0]
+    histories: dict[str, ControlHistory] = {}
+    for (checksum, sheet, lot), rows in plates.items():
+        history, at = histories.setdefault(lot_key(lot), ControlHistory(lot)), rows[0]["at"]
+        for run in history.judge((checksum, sheet), [ControlRun(checksum, sheet, r["target"], r["ct"]) for r in rows]):
+            insert_run(store, run, at, judged_after=last_result)
+        while history.frozen:
+            insert_limits(store, history.frozen.pop(0), at)
+    store.execute("DROP TABLE controls")
+
+
+MIGRATIONS: tuple[Callable[[sqlite3.Connection], None], ...] = (_to_version_1, _to_version_2)

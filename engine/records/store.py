@@ -49,11 +49,7 @@ def _migrate(store: Store, name: str) -> None:
         return
     store.execute("BEGIN IMMEDIATE")
     for step in MIGRATIONS[check_version(store, name) :]:  # asked again, as another copy may have got here first
-        statement = ""
-        for line in step.splitlines(keepends=True):  # executescript would commit halfway
-            if sqlite3.complete_statement(statement := statement + line):
-                store.execute(statement)
-                statement = ""
+        step(store)
     store.execute(f"PRAGMA user_version = {len(MIGRATIONS)}")
     store.execute("COMMIT")
 
@@ -97,3 +93,9 @@ def log(store: Store, who: str, action: str, result: int | None = None, detail: 
     row = store.execute("INSERT INTO audit VALUES (NULL, ?, ?, ?, ?, ?)", (now(), who, account, action, result))
     if detail:
         store.execute("INSERT INTO audit_details VALUES (?, ?)", (row.lastrowid, detail))
+
+
+def required(text: str, what: str) -> str:
+    if not text.strip():
+        raise InputError(f"Enter {what}.")
+    return text.strip()

@@ -3,100 +3,76 @@
 from collections import defaultdict
 from collections.abc import Sequence
 
-import numpy as np
-
 from engine.charts import build
 from engine.charts.shapes import Axis, Chart, Line, Points, Shape
+from engine.control_limits import BASELINE_RUNS, ControlLimits, ControlRun, Verdict, lot_key
+from engine.records.control_rows import run_of
+from engine.records.controls import limits_in_force, lot_rows
 from engine.records.store import transaction
 from engine.reports.content import Entry, Section, State, Table, Value, minute
-from engine.stats.westgard import WARNING, baseline_runs, broken_rules
 
 _SHOWN_RUNS = 60
-_MARKS: tuple[tuple[str, str, Shape], ...] = (
-    ("accent", "", "circle"),
-    ("amber", "Warning", "ring"),
-    ("cancer", "Rejected", "diamond"),
-)
+_MARKS: dict[Verdict, tuple[str, str, Shape]] = {
+    Verdict.NO_LIMITS: ("muted", "No limits yet", "circle"),
+    Verdict.ACCEPTED: ("accent", "Accepted", "circle"),
+    Verdict.WARNING: ("amber", "Warning", "ring"),
+    Verdict.REJECTED: ("cancer", "Rejected", "diamond"),
+}
 
 
 def control_lots() -> list[str]:
     """The latest first."""
     with transaction() as store:
-        return [row[0] for row in store.execute("SELECT lot FROM controls GROUP BY lot ORDER BY max(id) DESC")]
+        found = store.execute(
+            "SELECT lot, at FROM control_runs WHERE counts UNION SELECT lot, at FROM control_limits ORDER BY at DESC"
+        )
+        lots: dict[str, str] = {}
+        for lot, _ in found:
+            lots.setdefault(lot_key(lot), lot)
+    return list(lots.values())
 
 
 def control_section(lot: str) -> Section:
-    runs: dict[str, list[tuple[str, float]]] = defaultdict(list)
+    runs: dict[str, list[ControlRun]] = defaultdict(list)
+    unusual: list[tuple[Value, ...]] = []
     with transaction() as store:
-        for row in store.execute("SELECT target, at, ct FROM controls WHERE lot = ? ORDER BY id", (lot,)):
-            runs[row["target"]].append((row["at"], row["ct"]))
-    charts = []
-    broken: list[tuple[Value, ...]] = []
-    for target, points in sorted(runs.items()):
-        cts = [ct for _, ct in points]
-        rules = broken_rules(cts)
-        charts.append(levey_jennings(target, cts, rules))
-        broken += [
-            (minute(at), target, run, ct, ", ".join(names))
-            for run, ((at, ct), names) in enumerate(zip(points, rules, strict=True), 1)
-            if names
-        ]
+        limits = limits_in_force(store, lot)
+        for row in lot_rows(store, lot):
+            runs[row["target"]].append(run := run_of(row))
+            if run.reason:
+                verdict = _MARKS[run.verdict][1]
+                unusual.append(
+                    (minute(row["at"]), run.target, len(runs[run.target]), run.ct, f"{verdict}: {run.reason}")
+                )
     text = (
-        "The positive control's mean Ct in each saved run. "
-        f"Rule {WARNING} warns; any other rejects the run, which is the reviewer's to act on."
+        "The positive control's Ct in each saved run, with the verdict that it got when it was scored. "
+        "A rejected run makes the samples that depend on that target Invalid."
     )
-    table = Table(
-        "Westgard rules broken",
-        ("When", "Target", "Run", "Ct", "Rules"),
-        sorted(broken, key=lambda row: str(row[0]), reverse=True),
-    )
+    charts = [levey_jennings(target, runs[target], limits.get(target)) for target in sorted({*runs, *limits})]
+    table = Table("Warnings and rejections", ("When", "Target", "Run", "Ct", "Verdict"), unusual[::-1])
     return Section(f"Lot {lot}" if lot else "No lot named", text, charts=charts, tables=[table])
 
 
-def levey_jennings(target: str, cts: Sequence[float], rules: Sequence[Sequence[str]]) -> Chart:
-    runs = list(range(1, len(cts) + 1))[-_SHOWN_RUNS:]
-    x = Axis("Run", runs[0] - 0.5, runs[-1] + 0.5, tuple((run, str(run)) for run in runs[:: 1 + len(runs) // 10]))
-    baseline = cts[: baseline_runs(len(cts))]
-    mean, spread = (float(np.mean(baseline)), float(np.std(baseline, ddof=1))) if baseline else (0, 0)
-    limits = (
-        [(0, "muted", "Mean"), (2, "amber", "2 SD"), (-2, "amber", ""), (3, "cancer", "3 SD"), (-3, "cancer", "")]
-        if baseline
-        else []
-    )
-    lines = [
-        Line((x.low, x.high), (mean + z * spread,) * 2, tone, label, dashed=bool(z), width=1)
-        for z, tone, label in limits
+def levey_jennings(target: str, runs: Sequence[ControlRun], limits: ControlLimits | None) -> Chart:
+    numbers = range(1, max(len(runs), 1) + 1)[-_SHOWN_RUNS:]
+    x = Axis("Run", numbers[0] - 0.5, numbers[-1] + 0.5, tuple((n, str(n)) for n in numbers[:: 1 + len(numbers) // 10]))
+    shown = [
+        (n, run.ct, run.verdict) for n, run in zip(numbers, runs[-_SHOWN_RUNS:], strict=False) if run.ct is not None
     ]
-    lines.append(Line(tuple(runs), tuple(cts[-_SHOWN_RUNS:]), "accent", width=1))
-    kinds = {
-        run: "accent" if not rules[run - 1] else "amber" if list(rules[run - 1]) == [WARNING] else "cancer"
-        for run in runs
-    }
+    lines = [Line(tuple(n for n, _, _ in shown), tuple(ct for _, ct, _ in shown), "accent", width=1)]
+    caption = f"No limits yet: they are frozen from the first {BASELINE_RUNS} accepted runs, or typed."
+    if limits:
+        lines += [Line((x.low, x.high), (ct, ct), "cancer", "Limits", True, 1) for ct in (limits.low, limits.high)]
+        origin = f"typed by {limits.typed_by}" if limits.typed_by else f"from the first {BASELINE_RUNS} accepted runs"
+        caption = f"Limits {limits}, {origin}."
     points = tuple(
-        Points(
-            tuple(own),
-            tuple(cts[run - 1] for run in own),
-            tone,
-            label,
-            9 if label else 6,
-            shape,
-        )
-        for tone, label, shape in _MARKS
-        if (own := [run for run in runs if kinds[run] == tone])
+        Points(tuple(n for n, _ in own), tuple(ct for _, ct in own), tone, label, 6 if shape == "circle" else 9, shape)
+        for verdict, (tone, label, shape) in _MARKS.items()
+        if (own := [(n, ct) for n, ct, given in shown if given is verdict])
     )
-    caption = (
-        f"Mean {mean:.2f} and SD {spread:.2f}, from the first {len(baseline)} runs."
-        if baseline
-        else "Limits are set after 10 runs."
-    )
+    y = build.number_axis("Ct", (y for line in lines for y in line.y), 0.1)
     return Chart(
-        target,
-        x,
-        build.number_axis("Ct", (y for line in lines for y in line.y), 0.1),
-        lines=tuple(lines),
-        points=points,
-        caption=caption,
-        height=190,
+        target, x, y, lines=tuple(line for line in lines if line.x), points=points, caption=caption, height=190
     )
 
 

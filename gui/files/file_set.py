@@ -12,6 +12,7 @@ from engine.errors import Cancelled, InputError, report_bug
 from engine.examples import EXAMPLES
 from engine.intake import Dropped, Loaded, expand, load
 from engine.jobs import Job
+from engine.records.controls import control_history
 from gui.lab import Lab
 from gui.tasks import Runner, Task
 
@@ -36,6 +37,7 @@ class FileSet(QObject):
         self.lab = lab
         self.items: list[FileItem] = []
         self.answers: dict[str, str] = {}
+        self.lot: str | None = None  # None for a cohort, whose plates are of many lots
         self.reading = Runner(self)
         self.reading.busy_changed.connect(self._reading_changed)
         lab.settings_changed.connect(self._settings_changed)
@@ -46,7 +48,7 @@ class FileSet(QObject):
 
     @property
     def context(self) -> Context:
-        return Context(self.lab.settings, dict(self.answers))
+        return Context(self.lab.settings, dict(self.answers), partial(control_history, self.lot))
 
     def add(self, paths: Sequence[Path]) -> None:
         if not all(EXAMPLES in path.parents for path in paths):  # a lab's own files push the examples out

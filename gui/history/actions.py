@@ -5,7 +5,10 @@ from pathlib import Path
 
 from engine.errors import InputError, counted, listed
 from engine.files.dates import read_date
+from engine.files.numbers import small_number
+from engine.qpcr.markers import marker_name
 from engine.records import backup, changes
+from engine.records.controls import type_limits
 from engine.records.erasure import erase_patient
 from engine.reports.content import Entry
 from gui.widgets.dialogs import FormDialog, ask_file
@@ -85,6 +88,26 @@ def ask_to_erase(parent: Screen, entry: Entry, theirs: Sequence[Entry]) -> None:
         "Erase",
         erase,
         erased,
+    )
+
+
+def ask_for_limits(parent: Screen, lot: str) -> None:
+    settings = parent.lab.settings
+
+    def set_limits(answers: dict[str, str]) -> None:
+        low, high = small_number(answers["Lowest Ct"]), small_number(answers["Highest Ct"])
+        target = marker_name(answers["Target"], settings.aliases)
+        type_limits(target, answers["Reagent lot"], low, high, answers[NAME], answers["Reason"])
+
+    FormDialog(
+        parent,
+        "Set a positive control's limits",
+        "A run whose control lies outside them is rejected. They apply to runs that are scored from now on; "
+        "earlier verdicts stay as they are.",
+        {"Target": "", "Reagent lot": lot, "Lowest Ct": "", "Highest Ct": "", "Reason": "", NAME: settings.operator},
+        "Set limits",
+        set_limits,
+        lambda _: parent.lab.records_changed.emit(),
     )
 
 

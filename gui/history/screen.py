@@ -129,8 +129,9 @@ class HistoryScreen(Screen):
     def _controls_tab(self) -> QWidget:
         self.lots, self.controls = chooser("Lot", {}), SectionsView()
         self.lots.setMinimumWidth(200)
+        limits = button("Set limits…", lambda: actions.ask_for_limits(self, self.lots.currentData() or ""))
         self.lots.activated.connect(self.refresh)
-        return panel(column(row(label("Reagent lot"), self.lots, STRETCH), self.controls))
+        return panel(column(row(label("Reagent lot"), self.lots, STRETCH, limits), self.controls))
 
     def showEvent(self, event: QShowEvent) -> None:
         self.refresh()

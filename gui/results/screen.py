@@ -167,8 +167,8 @@ class ResultsScreen(Screen):
         )
         states = [control.status for control in workspace.batch.controls]
         counts = [
-            (f"{states.count(status)} {status.lower()}", status.tone)
-            for status in (Status.FAILED, Status.WARNING, Status.NOT_ASSESSED, Status.PASSED)
+            (f"{states.count(status)} {'with ' * (status is Status.NO_LIMITS)}{status.lower()}", status.tone)
+            for status in (Status.FAILED, Status.WARNING, Status.NOT_ASSESSED, Status.NO_LIMITS, Status.PASSED)
             if status in states
         ]
         counts = counts or [("not assessed, as these files hold none", "muted")]
@@ -183,9 +183,7 @@ class ResultsScreen(Screen):
         self._enable()
 
     def _set_lot(self) -> None:
-        if self.lot.text().strip() != self.workspace.lot:
-            self.workspace.lot = self.lot.text().strip()
-            self.workspace.save()
+        self.workspace.set_lot(self.lot.text().strip())
 
     def _set_operator(self) -> None:
         if self.operator.text().strip() != self.lab.settings.operator:

@@ -28,7 +28,7 @@ class Workspace(QObject):
         self.entries: list[Entry] = []
         self.notes: list[str] = []
         self.unsaved = ""  # why some or all of the results are not in the record
-        self.lot = ""
+        self.files.lot = ""
         self.scoring, self.saving = Runner(self), Runner(self, must_finish=True)
         self._holding = False
         self._waiting: list[Callable[[], None]] = []
@@ -40,6 +40,17 @@ class Workspace(QObject):
         self.files.changed.connect(self._score)
         lab.records_changed.connect(self.save)
         lab.records_replaced.connect(self.files.clear)
+
+    @property
+    def lot(self) -> str:
+        return self.files.lot or ""
+
+    def set_lot(self, lot: str) -> None:
+        """The controls' limits go with the lot, so the batch is scored again."""
+        if lot != self.lot:
+            self.files.lot = lot
+            if self.files.items and not self.files.reading.busy:
+                self._score()
 
     @property
     def settled(self) -> bool:
@@ -63,7 +74,7 @@ class Workspace(QObject):
 
     def _score(self) -> None:
         if not self.files.items:
-            self.lot = ""  # the next run may use another
+            self.files.lot = ""  # the next run may use another
             self._waiting.clear()
             self.saving.queue(lambda job: self._stored.clear(), lambda _: None)
             self.cleared.emit()

@@ -1,4 +1,4 @@
-from tests.helpers import pdf_pages
+from tests.helpers import pdf_pages, plate
 
 COUNTS = "Genus,U-1,U-2\nPorphyromonas,1000,0\nSphingomonas,100,1000\nEscherichia,2900,3000\n"
 SHEET = "sample,patient,sex,age\nU-1,MRN-1,M,70\nU-2,MRN-2,M,70\n"
@@ -57,3 +57,22 @@ def test_back_up_erase_and_restore(user, write, tmp_path, monkeypatch):
     user.choose("More", "Restore a backup…")
     user.click("Restore")
     assert user.rows(table, [0]) == [("U-2",), ("U-1",)]
+
+
+def test_typed_limits_reject_a_run_once_its_lot_is_named_and_in_its_reports(user, write):
+    user.click("History")
+    user.window.history.tabs.setCurrentIndex(1)
+    for lot, lowest, highest in (("L1", "24,5", "25.5"), ("L2", "20", "40")):
+        user.click("Set limits…")
+        for name, text in (("Target", "pca3"), ("Reagent lot", lot), ("Lowest", lowest), ("Highest", highest)):
+            user.type(name, text, enter=False)
+        user.type("Your name", "Director", enter=False)
+        user.type("Reason", "From the kit's insert")
+    assert "typed by Director" in user.sees()
+    user.drop(write("p.csv", plate(extra=[("Positive control", "PCA3", 34)])))
+    assert user.rows() == [("P1", "Demo positive")]
+    user.type("Reagent lot", "L1")
+    assert user.rows() == [("P1", "Invalid")] and "1 failed" in user.sees()
+    user.type("Reagent lot", "L2")
+    user.click("Export PDF")
+    assert "PCA3 (Ct 34.00, outside 24.50–25.50)" in pdf_pages(user.report(".pdf"))[0]

@@ -14,7 +14,7 @@ from engine.examples import example_files
 from engine.folders import ROOT
 from engine.models.library import find_model
 from engine.qpcr.editing import saved_layouts
-from engine.records import backup, changes, lab_system, queries, store, trends
+from engine.records import backup, changes, lab_system, queries, store
 from engine.records.erasure import erase_patient
 from engine.records.queries import Search
 from engine.records.saving import save_batch
@@ -35,7 +35,7 @@ def files(write):
 
 
 def save(*paths, lot="L7", **options):
-    return save_batch(batch(*paths, **options), HEAD, "Operator 1", lot)
+    return save_batch(batch(*paths, lot=lot, **options), HEAD, "Operator 1", lot)
 
 
 def states():
@@ -194,14 +194,6 @@ def test_erasing_leaves_no_trace_of_the_patient_and_all_of_the_others(files, hom
     assert [row[1] for row in queries.audit_trail([1]).rows] == ["Erased", "Released", "Scored"]
 
 
-def test_controls_are_charted_by_lot_with_broken_rules(write):
-    for run, ct in enumerate([24.1, 23.9] * 5 + [25]):
-        save(write(f"{run}.csv", plate(sample=f"P{run}", extra=[("Positive control", "PCA3", ct)])))
-    save(write("x.csv", plate(extra=[("Positive control", "PCA3", 30)])), lot="L8")
-    assert trends.control_lots() == ["L8", "L7"]
-    assert [row[1:] for row in trends.control_section("L7").tables[0].rows] == [("PCA3", 11, 25, "1-2s, 1-3s")]
-
-
 KILLED_SAVE = """
 import os, sqlite3, sys, main
 connect, left = sqlite3.connect, [int(sys.argv.pop())]
@@ -300,5 +292,9 @@ def test_what_version_1_stored_opens_whole(home, files, tmp_path):
 
 def test_a_later_migration_runs_once_and_keeps_the_rows(files, monkeypatch):
     save(*files)
-    monkeypatch.setattr(store, "MIGRATIONS", (*store.MIGRATIONS, "ALTER TABLE results ADD COLUMN note TEXT;\n"))
+    monkeypatch.setattr(
+        store,
+        "MIGRATIONS",
+        (*store.MIGRATIONS, lambda record: record.execute("ALTER TABLE results ADD COLUMN note TEXT")),
+    )
     assert len(states()) == len(states()) == 2

@@ -11,7 +11,6 @@ from engine.jobs import UNWATCHED
 from engine.stats import compare, roc, usefulness
 from engine.stats.crossval import patient_folds, shuffle_labels
 from engine.stats.intervals import mean_interval, wilson_brown
-from engine.stats.westgard import broken_rules
 from engine.urobiome.forest import forest_importance
 
 N = np.arange(1, 61)
@@ -123,19 +122,3 @@ def test_usefulness_by_arithmetic():
         (3.5, 1),
     ]
     assert mean_interval([0.4, 0.5, 0.6]).high == pytest.approx(0.5 + 4.302653 * 0.1 / 3**0.5)
-
-
-@pytest.mark.parametrize(
-    ("later", "rules"),
-    [
-        ([1.5], []),
-        ([2.5], ["1-2s"]),
-        ([3.5], ["1-2s", "1-3s"]),
-        ([2.5, 2.5], ["1-2s", "2-2s"]),
-        ([2.5, -2.5], ["1-2s", "R-4s"]),
-        ([1.5] * 4, ["4-1s"]),
-        ([0.5] * 10, ["10-x"]),
-    ],
-)
-def test_westgard(later, rules):
-    assert broken_rules([1, -1] * 10 + later)[-1] == rules  # mean 0, SD 1.03
