@@ -11,6 +11,7 @@ from engine.settings import Settings, load_settings, save_settings
 
 class Lab(QObject):
     settings_changed = Signal(object)  # the names of the fields
+    settings_reloaded = Signal()
     records_changed = Signal()
     records_replaced = Signal()  # erased or restored, so that nothing on screen can be trusted to match
     problem = Signal(object)
@@ -18,14 +19,20 @@ class Lab(QObject):
     def __init__(self, parent: QObject) -> None:
         super().__init__(parent)
         self.settings = Settings()
+        self.unreadable = ""  # why the stored settings are not in force
 
     def load(self) -> None:
         try:
-            self.settings = load_settings()
+            self.settings, self.unreadable = load_settings(), ""
         except InputError as problem:
-            self.problem.emit(
-                InputError(f"{problem} Until then, UroCall's defaults apply, not the lab's models and limits.")
-            )
+            self.unreadable = f"Nothing is scored or released without the lab's own models and limits. {problem}"
+
+    def try_again(self) -> None:
+        """The file may have been mended since."""
+        if self.unreadable:
+            self.load()
+            if not self.unreadable:
+                self.settings_reloaded.emit()
 
     def change(self, **changes: Any) -> None:
         if changed := {name for name, value in changes.items() if getattr(self.settings, name) != value}:

@@ -44,8 +44,7 @@ class MainWindow(QMainWindow):
         self.setWindowTitle("UroCall")
         self.setWindowIcon(QIcon(str(RESOURCES / "icons" / "app.svg")))
         self.setAcceptDrops(True)
-        self.lab, early = Lab(self), list[InputError]()
-        self.lab.problem.connect(early.append)
+        self.lab = Lab(self)
         self.lab.load()
         self.results = ResultsScreen(self.lab)
         self._screens = QStackedWidget()
@@ -53,8 +52,6 @@ class MainWindow(QMainWindow):
         self.setCentralWidget(panel(row(self._side_bar(), self._screens, gap=0)))
         self._add_menus()
         self.lab.problem.connect(self.show_problem)
-        for problem in early:
-            self.show_problem(problem)
         self.recent: list[str] = []
         self.lab.records_replaced.connect(self._forget_recent)  # a file's name may be a patient's
         self.resize(1280, 720)
@@ -174,6 +171,7 @@ class MainWindow(QMainWindow):
         Manual(self).show()
 
     def take_files(self, paths: Sequence[Path]) -> None:
+        self.lab.try_again()
         models = [path for path in paths if path.suffix == SUFFIX]
         data = [path for path in paths if path not in models]
         for path in models:

@@ -41,6 +41,7 @@ class FileSet(QObject):
         self.reading = Runner(self)
         self.reading.busy_changed.connect(self._reading_changed)
         lab.settings_changed.connect(self._settings_changed)
+        lab.settings_reloaded.connect(self._read_again)
 
     @property
     def readings(self) -> list[Reading]:
@@ -118,6 +119,11 @@ class FileSet(QObject):
     def _announce(self) -> None:
         if not self.reading.busy:
             self.changed.emit()
+
+    def _read_again(self) -> None:
+        for item in self.items:
+            self._read(item)
+        self._announce()
 
     def _settings_changed(self, names: set[str]) -> None:
         if names & {"pointings", "date_order"}:

@@ -32,7 +32,10 @@ class Problems(Messages):
     ) -> None:
         loaded = [item.loaded for item in self._files.items if item.loaded]
         everything = [*(each.problem for each in loaded if each.problem and not each.skipped), *problems]
-        messages = {}
+        lab = self._files.lab
+        messages: dict[str, tuple[str, Actions]] = {}
+        if lab.unreadable:
+            messages[lab.unreadable] = ("error", {"Try again": lab.try_again})
         for problem in everything:
             actions = self._ways_out(problem)
             messages[str(problem)] = ("question" if actions else "error", actions)

@@ -124,7 +124,7 @@ class SetupScreen(Screen):
             dict(self.form.values),
         )
         self.problems.show_problems([])
-        if readings and purpose:
+        if readings and purpose and not self.lab.unreadable:
             self._who.compose(lambda: span("Checking…", "muted"))
             self.checking.start(lambda job: _check(purpose, readings, context, given), self._show)
         else:

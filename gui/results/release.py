@@ -15,6 +15,9 @@ APPROVER, REASON = "Approver", "Reason for amending"
 def ask_to_release(parent: Screen, results: Sequence[tuple[str, str, Signoff]]) -> None:
     """Of these results, each a sample ID, an evidence level and a standing, those that can be released."""
     lab = parent.lab
+    if lab.unreadable:
+        parent.messages.add(lab.unreadable, "error")
+        return
     drafts = [
         (sample, signoff)
         for sample, evidence, signoff in results

@@ -80,7 +80,9 @@ class ResultsScreen(Screen):
             runner.failed.connect(self.messages.problem)
         workspace.cleared.connect(self._start_afresh)
         self.problems.editing_changed.connect(workspace.hold_saving)
+        lab.settings_reloaded.connect(lambda: self.operator.setText(lab.settings.operator))
         self._show_files()
+        self.problems.show_problems([])
 
     def _header(self) -> QFrame:
         self.operator, self.lot = field("Operator", self.lab.settings.operator), field("Reagent lot")

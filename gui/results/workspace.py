@@ -68,6 +68,8 @@ class Workspace(QObject):
 
     def _scorer(self) -> Callable[[Job], Batch]:
         readings, context = self.files.readings, self.files.context
+        if self.lab.unreadable:
+            return lambda job: Batch()
         if any(item.loaded and isinstance(item.loaded.problem, UnreadSheet) for item in self.files.items):
             return lambda job: Batch(notes=(_WAITING_FOR_SHEET,))
         return lambda job: score_batch(readings, context, job=job)

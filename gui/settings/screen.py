@@ -28,6 +28,7 @@ class SettingsScreen(Screen):
         )
         lab.settings_changed.connect(self._list_remembered)
         lab.records_replaced.connect(self._build)
+        lab.settings_reloaded.connect(self._build)
         self._build()
 
     def _build(self) -> None:

@@ -3,7 +3,10 @@
 import csv
 
 from engine.records import lab_system, queries
+from engine.settings import Settings, save_settings
+from gui.window import MainWindow
 from tests.gui.test_history import COUNTS, SHEET
+from tests.gui.user import User
 
 SWAPPED = COUNTS.replace("U-1,U-2", "U-2,U-1")
 
@@ -68,3 +71,19 @@ def test_erasing_a_patient_spares_an_older_sample_with_the_same_id(user, write):
     user.type("Your name", "Director", enter=False)
     user.type("Type the ID", "MRN-2")
     assert [each for each in record() if each[0] == "U-2"] == [("U-2", "negative", "Released")]
+
+
+def test_settings_that_cannot_be_read_stop_scoring_until_they_are_mended(themed, qtbot, write, home):
+    save_settings(Settings(options={"min_reads": 5000}))
+    whole = (home / "settings.json").read_text()
+    (home / "settings.json").write_text(whole[:-20])
+    qtbot.addWidget(window := MainWindow())
+    window.show()
+    user = User(window, qtbot)
+    assert "Nothing is scored or released" in user.sees()
+    user.drop(write("t.csv", COUNTS))
+    assert user.rows() == record() == [] and "Nothing is scored or released" in user.sees()
+    (home / "settings.json").write_text(whole)
+    user.click("Try again")
+    assert [call for _, call in user.rows()] == ["Invalid"] * 2 and "Nothing is scored" not in user.sees()
+    window.close()
