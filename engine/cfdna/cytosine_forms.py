@@ -57,6 +57,8 @@ def form_of(rows: Sequence[Sequence[str]], title: str, name: str) -> Form | None
     for cells in (cells for cells in rows[:50] if len(cells) == 6 and cells[4].isdecimal() and cells[5].isdecimal()):
         reads = int(cells[4]) + int(cells[5])
         if reads and abs((small_number(cells[3]) or 0) - 100 * int(cells[4]) / reads) > 1.01:
+            if not title and chromosome_number(row[0]) < 0:  # some other table, whose first two numbers are alike
+                return None
             raise InputError(
                 f"{name}: its last two columns are not methylated and unmethylated counts, as its percentages show. "
                 "Use the tool's own output."

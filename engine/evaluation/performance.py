@@ -13,7 +13,7 @@ from engine.evaluation.cohort import Group
 from engine.files.details import SampleInfo
 from engine.reports.content import Section, Table, Value
 from engine.stats.intervals import Interval, wilson_brown
-from engine.stats.roc import auc_interval, roc_band
+from engine.stats.roc import auc_interval, is_positive, roc_band
 from engine.stats.usefulness import calibration, net_benefit, predictive_values
 
 
@@ -86,7 +86,7 @@ class Performance:
         )
 
     def called_at(self, cutoff: float) -> "Performance":
-        moved = replace(self, positive=self.scores >= cutoff)
+        moved = replace(self, positive=is_positive(self.scores, cutoff))
         moved.__dict__.update(auc=self.auc, _curve=self._curve)  # neither depends on the cut-off, and the band is slow
         return moved
 

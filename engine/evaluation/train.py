@@ -31,6 +31,7 @@ from engine.reports.content import Document, Section
 from engine.results import Result
 from engine.stats.crossval import OutOfFold
 from engine.stats.intervals import Z95
+from engine.stats.roc import is_positive
 
 _Z99 = 2.576
 
@@ -183,7 +184,7 @@ def _test_set(
     scores = {result.sample: result.score for result in results if result.score is not None and result.part == WHOLE}
     group = cohort.pool.group([sample for sample in cohort.test.samples if sample.id in scores])
     values = np.array([scores[sample.id] for sample in group.samples])
-    performance = Performance(group, values, values >= cutoff)
+    performance = Performance(group, values, is_positive(values, cutoff))
     text = (
         f"The finished model and its cut-off on {group}, none used in training. "
         f"{offered - len(scores)} more got no score."

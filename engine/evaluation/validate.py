@@ -19,6 +19,7 @@ from engine.jobs import UNWATCHED, Job
 from engine.models.card import Evidence, Model, Reference, measured_reference
 from engine.reports.content import Document, Section
 from engine.results import Result
+from engine.stats.roc import is_positive
 
 
 @dataclass(frozen=True)
@@ -146,5 +147,5 @@ def validate(pool: Pool, model: Model, context: Context, job: Job = UNWATCHED) -
         raise InputError(obstacle)
     values, cutoff = np.array([scores[sample.id] for sample in group.samples]), model.card.references[part].cutoff
     return Validation(
-        pool, context, model, part, Performance(group, values, values >= cutoff), cutoff, left_out, results
+        pool, context, model, part, Performance(group, values, is_positive(values, cutoff)), cutoff, left_out, results
     ).at(cutoff)

@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 
 from engine.arrays import Bools, Floats
 from engine.stats.intervals import Interval
-from engine.stats.roc import auc_interval
+from engine.stats.roc import auc_interval, is_positive
 
 Parameters = TypeVar("Parameters")
 
@@ -59,14 +59,11 @@ class Reference:
         return 0.1 * float(self.scores.std())
 
     def is_positive(self, score: float) -> bool:
-        return score >= self.cutoff
+        return bool(is_positive(score, self.cutoff))
 
     def rates(self, threshold: float) -> tuple[float, float]:
         """Sensitivity and specificity if the cut-off stood here."""
-        return (
-            sum(score >= threshold for score in self.cancer) / len(self.cancer),
-            sum(score < threshold for score in self.benign) / len(self.benign),
-        )
+        return float(is_positive(self.cancer, threshold).mean()), float((~is_positive(self.benign, threshold)).mean())
 
 
 def measured_reference(

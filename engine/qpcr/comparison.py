@@ -16,7 +16,7 @@ from engine.qpcr.selection import INNER_FOLDS, Data, out_of_fold, tune
 from engine.reports.content import Section, Table, Value
 from engine.stats.compare import benjamini_hochberg, first_of_each, rank_sum_p
 from engine.stats.crossval import Split, leave_one_out
-from engine.stats.roc import auc, bootstrap_interval, compare_aucs
+from engine.stats.roc import auc, bootstrap_interval, compare_aucs, is_positive
 
 SELECTED, BASELINE = "Selected panel", "Baseline panel"
 MOST_LEFT_OUT = 250
@@ -92,7 +92,7 @@ class Trial:
 
 
 def _accuracy(data: Data, scores: Floats) -> float:
-    return float(np.mean((scores >= CUTOFF) == data.labels))
+    return float(np.mean(is_positive(scores, CUTOFF) == data.labels))
 
 
 def trial(kind: Kind, data: Data, seed: int, job: Job) -> Trial:

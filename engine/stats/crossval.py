@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 
 from engine.arrays import Bools, Floats, Ints
 from engine.jobs import CORES, Job
-from engine.stats.roc import auc
+from engine.stats.roc import auc, is_positive
 
 Split = tuple[Ints, Ints]  # the rows to learn from, and the rows held out
 
@@ -47,7 +47,7 @@ class OutOfFold:
 
     @property
     def positive(self) -> Bools:
-        return self.scores >= self.cutoffs
+        return is_positive(self.scores, self.cutoffs)
 
     def placed(self, cutoff: float, spread: float) -> "OutOfFold":
         """Scores from `from_cutoff`, on the scale of the finished model."""

@@ -12,6 +12,10 @@ from engine.stats.intervals import Z95, Interval
 BOOTSTRAPS = 2000
 
 
+def is_positive(scores: ArrayLike, cutoff: ArrayLike) -> Bools:
+    return np.asarray(np.greater_equal(scores, cutoff))
+
+
 def _arrays(labels: ArrayLike, scores: ArrayLike) -> tuple[Bools, Floats]:
     return np.asarray(labels, dtype=bool), np.asarray(scores, dtype=float)
 

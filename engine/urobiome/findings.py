@@ -21,6 +21,7 @@ from engine.urobiome.readings import KEY
 MIN_READS = Option("min_reads", "Fewest reads", 1000, "A sample with fewer prokaryote reads is invalid.", low=1)
 _LEAST_COVERED = 0.2
 _LEAST_HEALTHY_SIDE = 0.001
+_LEAST_IF_MOSTLY_SEEN = 0.0008  # the paper's own mean cancer profile has this much, of three of the four genera
 
 
 def depth_rule(profile: Profile, fewest: int) -> tuple[list[Flag], Check]:
@@ -118,11 +119,13 @@ def assess(profile: Profile, model: Model, fewest_reads: int, blanks: Blanks) ->
 
 def _healthy_side_rule(shares: Floats, index: Index) -> tuple[list[Flag], Check]:
     """The healthy-side taxa are common reagent organisms. Many labs hardly see them, and then everyone is positive."""
-    share = float(shares[index.weights < 0].sum())
-    status = Status.PASSED if share >= _LEAST_HEALTHY_SIDE - 1e-12 else Status.FAILED
-    check = Check("Healthy-side taxa", f"{share:.3%} of the reads", f"At least {_LEAST_HEALTHY_SIDE:.1%}", status)
+    healthy = shares[index.weights < 0]
+    share = float(healthy.sum())
+    least = _LEAST_IF_MOSTLY_SEEN if 2 * np.count_nonzero(healthy) > len(healthy) else _LEAST_HEALTHY_SIDE
+    status = Status.PASSED if share >= least - 1e-12 else Status.FAILED
+    check = Check("Healthy-side taxa", f"{share:.3%} of the reads", f"At least {100 * least:g}%", status)
     message = (
-        f"The index's healthy-side taxa make up {share:.3%} of the reads. Under {_LEAST_HEALTHY_SIDE:.1%}, any trace "
+        f"The index's healthy-side taxa make up {share:.3%} of the reads. Under {100 * least:g}%, any trace "
         "of a cancer-side taxon makes it positive, with cancer or without. Many labs hardly see these taxa; "
         "such a lab needs a model validated or trained on its own samples."
     )

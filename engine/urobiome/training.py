@@ -19,7 +19,7 @@ from engine.reports.content import Section, Table, Value, shown
 from engine.stats.compare import first_of_each, logistic_regression, rank_sum_p
 from engine.stats.crossval import OutOfFold, cross_validate, from_cutoff, repeated_folds, shuffle_labels, spread_of
 from engine.stats.intervals import Z95, mean_interval
-from engine.stats.roc import auc, auc_interval, youden_cutoff
+from engine.stats.roc import auc, auc_interval, is_positive, youden_cutoff
 from engine.urobiome import signature as learning
 from engine.urobiome.findings import MIN_READS, depth_rule
 from engine.urobiome.profiles import Level, Profile
@@ -198,7 +198,7 @@ def _index_sections(signature: Signature, group: Group, features: int) -> list[S
         return [Section(title, "No taxon passed the MDA threshold.", facts)]
     cutoff, once = youden_cutoff(labels, scores), first_of_each(group.patients, labels)
     facts += [
-        *Performance(group, scores, scores >= cutoff).facts(),
+        *Performance(group, scores, is_positive(scores, cutoff)).facts(),
         ("Youden's cut-off", f"{cutoff:.4g}"),
         ("Mann-Whitney test", f"p = {shown(rank_sum_p(scores[labels & once], scores[~labels & once]))}"),
         ("Adjusted for age", _age_adjusted(scores, group)),

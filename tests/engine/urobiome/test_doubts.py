@@ -120,6 +120,11 @@ def test_the_published_index_needs_a_thousandth_of_healthy_side_reads(healthy, c
     assert found.features["Anaerococcus"] == 0.05 and found.pictures
 
 
+@pytest.mark.parametrize(("rest", "call"), [(8992, "positive"), (8993, "no_call")])
+def test_just_under_a_thousandth_will_do_where_most_healthy_side_taxa_are_seen(rest, call, write):
+    assert result(write, rest=rest, Anaerococcus=1000, Enhydrobacter=5, Arthrobacter=1, Enterobacter=2).call == call
+
+
 def test_the_roc_context_gives_the_outside_figures_beside_the_papers():
     facts = dict(explain.roc_facts(find_model("wci-genus").card.reference))
     assert "0.901" in facts["AUC reported by the paper (95% CI)"] and "95 of 100" in facts["In other labs"]

@@ -51,7 +51,7 @@ def test_the_papers_group_means(model, means, printed, finer, write):
                 ]
             ),
         ),
-        model=adopted(model),
+        model=model,
     )
     assert tuple(round(result.score, 3) for result in results.values()) == printed
     assert [result.score for result in results.values()] == pytest.approx(finer, abs=6e-6)
