@@ -112,3 +112,13 @@ def test_parts_that_were_not_validated_never_speak_as_local():
 def test_a_model_of_another_test_is_refused(cohort):
     with pytest.raises(InputError, match="another test"):
         run(cohort, "prostate-demo")
+
+
+def test_inconclusive_samples_stay_in_the_figures_and_are_counted(cohort):
+    # Counting noise is about ±67 reads at 676, so those with 650 and 700 get no call on their own.
+    assert [score(cohort[0])[name].call for name in ("S21", "S22")] == ["no_call"] * 2
+    validation = run(cohort)
+    assert len(validation.performance.scores) == 24
+    assert dict(validation.document().sections[0].facts)["Inconclusive at this cut-off"].startswith(
+        "2 samples: 0 cancer"
+    )

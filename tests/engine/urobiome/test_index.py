@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -158,6 +160,12 @@ def test_the_index_is_for_men_over_50_and_joins_by_id(write):
         "no_call",
         "positive",
     ]
+    assert [[flag.code for flag in result.flags] for result in scored.results] == [
+        [],
+        *[["outside_population"]] * 3,
+        ["wrong_specimen"],
+        ["population_unknown"],
+    ]
     assert scored.notes == (
         "1 ID in the sample sheet matched no sample: Z.",
         "The sample sheet does not list 1 sample: F.",
@@ -170,6 +178,19 @@ def test_signature_taxa_in_a_blank_flag_the_batch_with_the_counts(write):
     assert any(
         flag.code == "control_contaminated" and "Sphingomonas 37" in flag.message for flag in results["S1"].flags
     )
+
+
+def test_the_species_index_says_that_a_genus_table_names_no_species(write):
+    (flag, _) = one(write, [("Porphyromonas", 5000)], model="wci-species").flags
+    assert flag.code == "no_signature" and "names no species" in flag.message
+
+
+@pytest.mark.parametrize(("strangers", "flagged"), [(8000, False), (8001, True)])
+def test_a_trained_index_warns_when_it_knows_under_a_fifth_of_the_reads(strangers, flagged, write):
+    model = adopted("wci-genus")
+    model = replace(model, parameters=model.parameters | {"denominator": ["porphyromonas"]})
+    result = one(write, [("Porphyromonas", 2000), ("Gemella", strangers)], model=model)
+    assert ("unfamiliar_taxa" in codes(result)) == flagged and result.score == pytest.approx(PORPHYROMONAS)
 
 
 def test_an_absent_control_is_not_assessed(write):
