@@ -1,3 +1,3 @@
 """Everything but the window."""
 
-VERSION = "1.0.0"
+VERSION = "1.1.0"

@@ -140,7 +140,13 @@ class ControlHistory:
             return _judged(run, None, (), [])
         limits = self._in_force.get((run.target, lot_key(lot))) or (None if lot else self._latest.get(run.target))
         before = self._runs[run.target]
-        return _judged(run, limits, before, [] if limits else _accepted_cts(before, self._rejected_plates))
+        accepted = [] if limits else _accepted_cts(before, self._rejected_plates)
+        run = _judged(run, limits, before, accepted)
+        other = self._latest.get(run.target)
+        first_of_lot = run.verdict is Verdict.NO_LIMITS and len(accepted) < _RUNS_TO_TELL_GROSS
+        if first_of_lot and other and run.ct and not other.low - _GROSS_CYCLES <= run.ct <= other.high + _GROSS_CYCLES:
+            return replace(run, reason=f"far from the {other} of an earlier lot")  # as when the lot is mistyped
+        return run
 
     def _remember(self, runs: Sequence[ControlRun]) -> None:
         self._rejected_plates.update(run.plate for run in runs if run.verdict is Verdict.REJECTED)

@@ -194,7 +194,9 @@ class Quality:
                     Effect.INVALID,
                 )
             )
-        warned = [described(control) for control in controls if control.verdict is Verdict.WARNING]
+        warned = [
+            described(control) for control in controls if control.reason and control.verdict is not Verdict.REJECTED
+        ]
         warned += [
             f"{level.target} (its wells disagree)"
             for level in levels
@@ -211,10 +213,12 @@ class Quality:
         unlimited = sum(any(control.verdict is Verdict.NO_LIMITS for control in each) for each in judged)
         found = f"Good for {covered} of {len(levels)}" if covered else "None on the plate"
         status = Status.PASSED if covered == len(levels) else Status.NOT_ASSESSED
-        if rejected or warned:
-            found, status = listed(rejected or warned, 1), Status.FAILED if rejected else Status.WARNING
+        if rejected:
+            found, status = listed(rejected, 1), Status.FAILED
         elif unlimited:
             found, status = f"Detected for {covered} of {len(levels)}", Status.NO_LIMITS
+        elif warned:
+            found, status = listed(warned, 1), Status.WARNING
         self.checks.append(Check(Role.POSITIVE.value, found, "The lot's Ct limits", status))
 
 

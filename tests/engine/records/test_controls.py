@@ -98,6 +98,10 @@ def test_each_lot_has_its_own_limits_however_it_is_spelt(baseline, run):
     assert sorted(lot.strip().upper() for lot in trends.control_lots()) == ["L1", "L2"]
 
 
+def test_a_new_lot_far_from_the_last_warns(baseline, run):
+    assert "far from the 24.10–25.90 of an earlier lot" in save(run(34), "L11").alerts[0].message
+
+
 def test_with_no_lot_named_the_latest_limits_apply_until_it_is(baseline, run):
     path = run(28)
     assert "No reagent lot was named" in save(path, "").flags[0].message
