@@ -14,8 +14,8 @@ from PySide6.QtGui import QFileOpenEvent
 from PySide6.QtNetwork import QLocalServer, QLocalSocket
 from PySide6.QtWidgets import QApplication
 
-from engine.errors import InputError, report_bug
-from engine.folders import home
+from engine.core.errors import InputError, report_bug
+from engine.core.folders import home
 
 # Loaded behind the open window, so that the first drop and the first export do not wait for them.
 _LOADED_LATER = (
@@ -94,8 +94,8 @@ def launch(files: Sequence[Path], demo: bool) -> int:
     if not demo and hand_over(files):
         return 0
 
-    from engine.assays import ASSAYS
-    from engine.examples import example_files
+    from engine.workflow.assays import ASSAYS
+    from engine.workflow.examples import example_files
     from gui.tasks import Runner
     from gui.theme import theme
     from gui.window import MainWindow

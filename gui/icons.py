@@ -6,7 +6,7 @@ from PySide6.QtCore import QRectF, Qt
 from PySide6.QtGui import QIcon, QPainter, QPixmap
 from PySide6.QtSvg import QSvgRenderer
 
-from engine.results import Call
+from engine.domain.result import Call
 from gui.theme import theme
 
 _DISC = "M12 4a8 8 0 1 0 0 16a8 8 0 1 0 0-16z"

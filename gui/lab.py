@@ -5,8 +5,9 @@ from typing import Any
 
 from PySide6.QtCore import QObject, Signal
 
-from engine.errors import InputError
-from engine.settings import Settings, load_settings, save_settings
+from engine.core.errors import InputError
+from engine.domain.settings import Settings
+from engine.workflow.settings_file import load_settings, save_settings
 
 
 class Lab(QObject):

@@ -4,7 +4,7 @@ from PySide6.QtCore import QUrl
 from PySide6.QtGui import QImage, QTextDocument
 from PySide6.QtWidgets import QListWidget, QTextBrowser, QWidget
 
-from engine.folders import MANUAL
+from engine.core.folders import MANUAL
 from gui.widgets.basics import row
 from gui.widgets.dialogs import Dialog
 

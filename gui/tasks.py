@@ -10,8 +10,8 @@ from typing import Any, ClassVar, TypeVar
 
 from PySide6.QtCore import QObject, Qt, QTimer, Signal
 
-from engine.errors import Cancelled, InputError, report_bug
-from engine.jobs import Job
+from engine.core.errors import Cancelled, InputError, report_bug
+from engine.core.jobs import Job
 
 Outcome = TypeVar("Outcome")
 

@@ -7,7 +7,7 @@ from PySide6.QtGui import QColor, QPalette
 from PySide6.QtWidgets import QApplication
 
 from engine.charts.palette import DARK, LIGHT, blend
-from engine.folders import RESOURCES
+from engine.core.folders import RESOURCES
 
 
 class Theme(QObject):

@@ -11,12 +11,12 @@ from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QIcon, QKeyS
 from PySide6.QtWidgets import QButtonGroup, QFrame, QMainWindow, QMenu, QStackedWidget, QToolButton, QWidget
 
 from engine import VERSION
-from engine.errors import InputError
-from engine.examples import EXAMPLES, PLATE_TEMPLATE
-from engine.explain import RESEARCH_USE
+from engine.core.errors import InputError
+from engine.core.folders import RESOURCES, home
 from engine.files.stored import load_json, save_json, write_whole
-from engine.folders import RESOURCES, home
-from engine.models.file import SUFFIX
+from engine.workflow.examples import EXAMPLES, PLATE_TEMPLATE
+from engine.workflow.explain import RESEARCH_USE
+from engine.workflow.models.file import SUFFIX
 from gui import icons
 from gui.lab import Lab
 from gui.results.screen import ResultsScreen

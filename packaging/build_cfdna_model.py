@@ -10,18 +10,19 @@ import numpy as np
 import pandas as pd
 from scipy.ndimage import gaussian_filter1d
 
-from engine.arrays import Bools, Floats, Ints
-from engine.assays import assay_named
-from engine.cfdna import boosters, genome
-from engine.cfdna.annotations import read_blacklist
-from engine.cfdna.ensemble import Booster, Ensemble
-from engine.cfdna.training import describe_inputs, made_up_rows
-from engine.evaluation.train import seal
-from engine.jobs import UNWATCHED
-from engine.models.card import WHOLE, Evidence, ModelCard, Population, measured_reference
-from engine.models.file import SUFFIX, save_model
-from engine.models.library import BUNDLED
+from engine.assays.cfdna import genome
+from engine.assays.cfdna.ensemble import Booster, Ensemble
+from engine.assays.cfdna.readers.annotations import read_blacklist
+from engine.assays.cfdna.training import boosters
+from engine.assays.cfdna.training.trainer import describe_inputs, made_up_rows
+from engine.core.arrays import Bools, Floats, Ints
+from engine.core.jobs import UNWATCHED
+from engine.domain.model import WHOLE, Evidence, ModelCard, Population, measured_reference
 from engine.stats.roc import auc, specificity_cutoff
+from engine.workflow.assays import assay_named
+from engine.workflow.evaluation.train import seal
+from engine.workflow.models.file import SUFFIX, save_model
+from engine.workflow.models.library import BUNDLED
 
 SEED = 1
 FOLDS = 9

@@ -4,7 +4,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QImage, QPainter
 from PySide6.QtSvg import QSvgRenderer
 
-from engine.folders import RESOURCES
+from engine.core.folders import RESOURCES
 
 
 def main() -> None:

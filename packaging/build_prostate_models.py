@@ -3,17 +3,17 @@
 import numpy as np
 from simulated_prostate import BENIGN, CANCER, MARKERS, simulate
 
-from engine.assays import assay_named
-from engine.evaluation.train import seal
-from engine.jobs import UNWATCHED
-from engine.models.card import WHOLE, Evidence, ModelCard, Population, measured_reference
-from engine.models.file import SUFFIX, save_model
-from engine.models.library import BUNDLED
-from engine.qpcr.markers import BASELINE_PANEL, PAPER_PANEL
-from engine.qpcr.panel import CUTOFF
-from engine.qpcr.samples import DARK_CT
-from engine.qpcr.selection import Data, fit_panel, made_up_rows, tune
-from engine.qpcr.training import CUTOFF_ORIGIN
+from engine.assays.qpcr.markers import BASELINE_PANEL, PAPER_PANEL
+from engine.assays.qpcr.panel import CUTOFF
+from engine.assays.qpcr.samples import UNDETECTED_CT
+from engine.assays.qpcr.training.selection import Data, fit_panel, made_up_rows, tune
+from engine.assays.qpcr.training.trainer import CUTOFF_ORIGIN
+from engine.core.jobs import UNWATCHED
+from engine.domain.model import WHOLE, Evidence, ModelCard, Population, measured_reference
+from engine.workflow.assays import assay_named
+from engine.workflow.evaluation.train import seal
+from engine.workflow.models.file import SUFFIX, save_model
+from engine.workflow.models.library import BUNDLED
 
 SEED = 1
 PANELS = {
@@ -25,7 +25,7 @@ PANELS = {
 def patients(times: int, random: np.random.Generator) -> Data:
     cancer = np.tile(np.arange(CANCER + BENIGN) < CANCER, times)
     reference, values = simulate(cancer, random)
-    values = np.where(np.isnan(values), reference[:, None] - DARK_CT, values)
+    values = np.where(np.isnan(values), reference[:, None] - UNDETECTED_CT, values)
     return Data(list(MARKERS), values, cancer, np.arange(len(cancer)).astype(str))
 
 

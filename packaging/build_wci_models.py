@@ -3,20 +3,20 @@
 import numpy as np
 from scipy.stats import norm
 
-from engine.arrays import Floats
-from engine.assays import assay_named
-from engine.evaluation.train import seal
-from engine.models.card import WHOLE, Evidence, ModelCard, Population, Reference
-from engine.models.file import SUFFIX, save_model
-from engine.models.library import BUNDLED
+from engine.assays.urobiome.index import Index, Member
+from engine.assays.urobiome.lineage import name_key
+from engine.assays.urobiome.profiles import Rank
+from engine.core.arrays import Floats
+from engine.domain.model import WHOLE, Evidence, ModelCard, Population, Reference
 from engine.stats.intervals import Interval
 from engine.stats.roc import auc
-from engine.urobiome.index import Index, Member
-from engine.urobiome.lineage import name_key
-from engine.urobiome.profiles import Level
+from engine.workflow.assays import assay_named
+from engine.workflow.evaluation.train import seal
+from engine.workflow.models.file import SUFFIX, save_model
+from engine.workflow.models.library import BUNDLED
 
 CANCER, HEALTHY = 27, 24
-MDA: dict[Level, tuple[dict[str, float], dict[str, float]]] = {
+MDA: dict[Rank, tuple[dict[str, float], dict[str, float]]] = {
     "genus": (
         {"Porphyromonas": 12.65, "Aerococcus": 9.32, "Anaerococcus": 7.22},
         {"Enhydrobacter": 13.68, "Arthrobacter": 9.77, "Enterobacter": 8.84, "Sphingomonas": 8.55},
@@ -61,7 +61,7 @@ def skewed(count: int, mean: float, spread: float, skew: float) -> Floats:
     return np.sort(mean + np.sign(mean) * spread * (shape - shape.mean()) / shape.std(ddof=1)).round(7)
 
 
-def reconstruct(level: Level) -> Reference:
+def reconstruct(level: Rank) -> Reference:
     """Normal scores with the paper's means and SDs give too low an AUC, so the skew is chosen to match it."""
     cancer, healthy, reported, _ = REPORTED[level]
     labels = np.arange(CANCER + HEALTHY) < CANCER

@@ -6,10 +6,10 @@ import numpy as np
 import pandas as pd
 from example_files import NOTICE, Answers, ids, write_table
 
-from engine.arrays import Floats, Ints
-from engine.cfdna import genome
-from engine.cfdna.ensemble import Ensemble
-from engine.models.library import find_model
+from engine.assays.cfdna import genome
+from engine.assays.cfdna.ensemble import Ensemble
+from engine.core.arrays import Floats, Ints
+from engine.workflow.models.library import find_model
 
 Random = np.random.Generator
 GAINED, LOST = ("1q", "3q", "5p", "7p", "8q", "17q", "20q"), ("5q", "8p", "9p", "9q", "11p", "17p", "18q")

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from example_files import Answers, ids, write_table
 
-from engine.arrays import Floats, Ints
+from engine.core.arrays import Floats, Ints
 
 # Each genus's family, two of its species, and which way it leans: towards cancer (1) or health (-1).
 GENERA = {

@@ -9,11 +9,11 @@ from openpyxl import Workbook
 from openpyxl.styles import Alignment, Border, Font, PatternFill, Side
 from simulated_prostate import BENIGN, CANCER, MARKERS, simulate
 
-from engine.examples import PLATE_TEMPLATE
-from engine.models.library import find_model
-from engine.qpcr.markers import PAPER_PANEL
-from engine.qpcr.panel import Panel
-from engine.qpcr.samples import DARK_CT
+from engine.assays.qpcr.markers import PAPER_PANEL
+from engine.assays.qpcr.panel import Panel
+from engine.assays.qpcr.samples import UNDETECTED_CT
+from engine.workflow.examples import PLATE_TEMPLATE
+from engine.workflow.models.library import find_model
 
 PLATES = {"mRNA": ("ACTB", "18S", *PAPER_PANEL[:2]), "miRNA": PAPER_PANEL[2:]}
 
@@ -22,7 +22,7 @@ def write_day(folder: Path, random: np.random.Generator) -> Answers:
     """Four patients in duplicate on two plates: a positive, a negative, one near the cut-off and one that fails."""
     _, values = simulate(np.arange(2000) % 2 == 0, random)
     values = values[:, [list(MARKERS).index(name) for name in PAPER_PANEL]].round(1)
-    scores = find_model("prostate-demo").typed(Panel).scores(np.nan_to_num(values, nan=21 - DARK_CT))
+    scores = find_model("prostate-demo").typed(Panel).scores(np.nan_to_num(values, nan=21 - UNDETECTED_CT))
     chosen = values[[np.argmin(abs(scores - wanted)) for wanted in (0.93, 0.07, 0.51, 0.5)]]
     samples = ids("P", 4)
     cts = {

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.stats import norm
 
-from engine.arrays import Bools, Floats
+from engine.core.arrays import Bools, Floats
 
 CANCER, BENIGN = 112, 51
 # Each marker's invented benign level in -ΔCt, and its AUC; under 0.5, it falls in cancer. The paper gives 0.78 for

@@ -10,17 +10,17 @@ import openpyxl
 import pandas as pd
 import pypdf
 
-from engine.assay import Context
-from engine.assays import assay_named
-from engine.evaluation.cohort import enrol, make_pool
-from engine.evaluation.train import train
-from engine.intake import expand, read_all
-from engine.models.card import Evidence
-from engine.models.library import find_model
-from engine.options import Choices
+from engine.core.options import Choices
+from engine.domain.assay import Context
+from engine.domain.model import Evidence
+from engine.domain.settings import Settings
 from engine.records.controls import control_history
-from engine.scoring import score_batch
-from engine.settings import Settings
+from engine.workflow.assays import assay_named
+from engine.workflow.evaluation.enrolment import enrol, make_pool
+from engine.workflow.evaluation.train import train
+from engine.workflow.intake import expand, read_all
+from engine.workflow.models.library import find_model
+from engine.workflow.scoring import score_batch
 
 PANEL_CTS = {
     "ACTB": 24.0, "18S": 16.0, "PCA3": 30.5, "TMPRSS2:ERG": 33.0, "miR-125b-5p": 27.0, "miR-141-5p": 32.0,

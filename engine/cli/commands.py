@@ -10,22 +10,25 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from engine.assay import SAMPLE_SHEET, Context, Reading
-from engine.assays import ASSAYS
 from engine.cli import output
-from engine.errors import InputError, listed, report_bug
-from engine.intake import Dropped, expand, read_all
-from engine.models.card import Model
-from engine.models.library import default_model, find_model
-from engine.options import Choices, Option
+from engine.core.errors import InputError, listed, report_bug
+from engine.core.options import Choices, Option
+from engine.domain.assay import Context
+from engine.domain.document import Document
+from engine.domain.letterhead import letterhead
+from engine.domain.model import Model
+from engine.domain.reading import SAMPLE_SHEET, Reading
+from engine.domain.report import Report, unsaved_entries
 from engine.records.controls import control_history
-from engine.reports.content import Document, Report, letterhead, unsaved_entries
 from engine.reports.export import Format, export_document, export_report
-from engine.scoring import distinct, score_batch
-from engine.settings import load_settings
+from engine.workflow.assays import ASSAYS
+from engine.workflow.intake import Dropped, expand, read_all
+from engine.workflow.models.library import default_model, find_model
+from engine.workflow.scoring import distinct, score_batch
+from engine.workflow.settings_file import load_settings
 
 if TYPE_CHECKING:
-    from engine.evaluation.cohort import Pool
+    from engine.workflow.evaluation.enrolment import Pool
 
 
 def run(arguments: Namespace) -> int:
@@ -92,7 +95,7 @@ def _inspect(arguments: Namespace) -> None:
         if (own := [reading for reading in readings if reading.assay == assay.key])
     ]
     if arguments.features:
-        from engine.cfdna.large_tables import save_features
+        from engine.assays.cfdna.readers.large_tables import save_features
 
         save_features(readings, context.answers, arguments.features)
     if arguments.json:
@@ -135,7 +138,7 @@ def _score(arguments: Namespace) -> None:
 
 
 def _pool(arguments: Namespace) -> tuple["Pool", Context]:
-    from engine.evaluation.cohort import make_pool
+    from engine.workflow.evaluation.enrolment import make_pool
 
     readings, context = _read(arguments)
     return make_pool(readings, context), context
@@ -166,8 +169,8 @@ def _finish(arguments: Namespace, document: Document, context: Context, figures:
 
 
 def _validate(arguments: Namespace) -> None:
-    from engine.evaluation.validate import validate
-    from engine.models.file import save_model
+    from engine.workflow.evaluation.validate import validate
+    from engine.workflow.models.file import save_model
 
     pool, context = _pool(arguments)
     validation = validate(pool, _model(arguments, pool, context), context)
@@ -192,10 +195,10 @@ def _validate(arguments: Namespace) -> None:
 
 
 def _train(arguments: Namespace) -> None:
-    from engine.evaluation.cohort import enrol
-    from engine.evaluation.train import train
-    from engine.models.file import save_model
-    from engine.models.library import retitled
+    from engine.workflow.evaluation.enrolment import enrol
+    from engine.workflow.evaluation.train import train
+    from engine.workflow.models.file import save_model
+    from engine.workflow.models.library import retitled
 
     pool, context = _pool(arguments)
     choices = _choices(arguments, pool.assay.trainer().options, context)
@@ -217,8 +220,8 @@ def _train(arguments: Namespace) -> None:
 
 
 def _study(arguments: Namespace) -> None:
-    from engine.cfdna.discovery import write_bed
-    from engine.cfdna.study.run import OPTIONS, run_study
+    from engine.assays.cfdna.study.run import OPTIONS, run_study
+    from engine.assays.cfdna.training.discovery import write_bed
 
     pool, context = _pool(arguments)
     study = run_study(
@@ -256,7 +259,7 @@ def _history(arguments: Namespace) -> None:
 
 
 def _self_test(arguments: Namespace) -> int:
-    from engine.selftest import self_test
+    from engine.cli.self_test import self_test
 
     checks = dict(self_test())
     if arguments.json:

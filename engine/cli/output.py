@@ -7,13 +7,14 @@ from typing import TYPE_CHECKING, Any
 
 import msgspec
 
-from engine import explain
-from engine.assay import Reading
-from engine.jobs import Job
-from engine.reports.content import Document, Entry, shown
+from engine.core.jobs import Job
+from engine.domain.document import Document, shown
+from engine.domain.reading import Reading
+from engine.domain.report import Entry
+from engine.workflow import explain
 
 if TYPE_CHECKING:
-    from engine.evaluation.performance import Performance
+    from engine.workflow.evaluation.performance_sections import Performance
 
 
 def _plain(text: str) -> str:

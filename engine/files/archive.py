@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from engine.errors import InputError
-from engine.files import limits
+from engine.core.errors import InputError
+from engine.files import sizes
 
 ZIP_FAULTS = (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, RuntimeError, UnicodeDecodeError, OSError)
 
@@ -18,7 +18,7 @@ def open_zip(path: Path) -> Iterator[zipfile.ZipFile]:
     try:
         with zipfile.ZipFile(path) as archive:
             unpacked = sum(member.file_size for member in archive.infolist())
-            limits.within(unpacked, limits.UNPACKED_BYTES, "bytes", f"{path.name}, unpacked,")
+            sizes.within(unpacked, sizes.UNPACKED_BYTES, "bytes", f"{path.name}, unpacked,")
             yield archive
     except ZIP_FAULTS as error:
         raise InputError(f"{path.name} is damaged, cut off or locked with a password. Export it again.") from error
@@ -26,5 +26,5 @@ def open_zip(path: Path) -> Iterator[zipfile.ZipFile]:
 
 def read_member(path: Path, member: str, limit: int) -> bytes:
     with open_zip(path) as archive:
-        limits.within(archive.getinfo(member).file_size, limit, "bytes", f"{path.name}, unpacked,")
+        sizes.within(archive.getinfo(member).file_size, limit, "bytes", f"{path.name}, unpacked,")
         return archive.read(member)

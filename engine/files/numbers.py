@@ -9,11 +9,11 @@ from operator import itemgetter
 
 import numpy as np
 
-from engine.arrays import Floats
-from engine.errors import InputError
+from engine.core.arrays import Floats
+from engine.core.errors import InputError
+from engine.core.jobs import UNWATCHED, Job
 from engine.files.lines import Line
 from engine.files.sheet import Cell, Row, Sheet, text
-from engine.jobs import UNWATCHED, Job
 
 MISSING = frozenset({"", "na", "n/a", "nan", "null", "none", "-", "--", "---", "–", "—", "."})
 

@@ -7,9 +7,9 @@ from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from itertools import compress
 
-from engine.errors import InputError
-from engine.files import limits
-from engine.jobs import Job
+from engine.core.errors import InputError
+from engine.core.jobs import Job
+from engine.files import sizes
 
 Cell = str | float
 Row = Sequence[Cell]
@@ -107,13 +107,13 @@ def build_sheet(file: str, name: str, numbered_rows: Iterable[tuple[int, Row]], 
     for line, row in numbered_rows:
         if line % 64 == 0 or width > 10_000:
             job.check()
-            limits.within(line, limits.ROWS, "rows", file)
+            sizes.within(line, sizes.ROWS, "rows", file)
         if row and (row[0] != "" or any(cell != "" for cell in row)):
             rows.append(row)
             lines.append(line)
             width = max(width, len(row))
-            if width * len(rows) > limits.CELLS:
-                limits.within(width * len(rows), limits.CELLS, "cells", file)
+            if width * len(rows) > sizes.CELLS:
+                sizes.within(width * len(rows), sizes.CELLS, "cells", file)
     rows = [row if len(row) == width else (*row, *(ABSENT,) * (width - len(row))) for row in rows]
     used = [any(row[column] != "" for row in rows) for column in range(width)]
     if not all(used):

@@ -12,12 +12,12 @@ from typing import IO, TYPE_CHECKING, cast
 
 from isal import igzip, isal_zlib
 
-from engine.errors import InputError
-from engine.files import limits
+from engine.core.errors import InputError
+from engine.core.jobs import Job
+from engine.files import sizes
 from engine.files.archive import open_zip
 from engine.files.sheet import Sheet, composed
 from engine.files.text import read_text
-from engine.jobs import Job
 
 if TYPE_CHECKING:
     from engine.files.workbook import Workbook
@@ -48,7 +48,7 @@ class Source:
         self.name = composed(os.fsencode(path.name).decode(errors="replace"))
         self.job = job
         self.size = path.stat().st_size
-        limits.within(self.size, limits.STREAM_BYTES, "bytes", self.name)
+        sizes.within(self.size, sizes.STREAM_BYTES, "bytes", self.name)
         self._sheets: dict[str, Sheet] = {}
 
     @cached_property
@@ -79,13 +79,13 @@ class Source:
             return content.read(HEAD_BYTES)
 
     def content(self) -> bytes:
-        limits.within(self.size, limits.TABLE_BYTES, "bytes", self.name)
+        sizes.within(self.size, sizes.TABLE_BYTES, "bytes", self.name)
         blocks: list[bytes] = []
         with self.stream() as (content, _):
             while block := content.read(1 << 22):
                 self.job.check()
                 blocks.append(block)
-                limits.within(len(blocks) << 22, limits.TABLE_BYTES, "bytes", f"{self.name}, unpacked,")
+                sizes.within(len(blocks) << 22, sizes.TABLE_BYTES, "bytes", f"{self.name}, unpacked,")
         return b"".join(blocks)
 
     @cached_property
@@ -103,7 +103,7 @@ class Source:
             return None
         from engine.files.workbook import Workbook
 
-        limits.within(self.size, limits.TABLE_BYTES, "bytes", self.name)
+        sizes.within(self.size, sizes.TABLE_BYTES, "bytes", self.name)
         return Workbook(self.path)
 
     @property

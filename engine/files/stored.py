@@ -2,17 +2,18 @@
 
 import os
 import uuid
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import msgspec
 
-from engine.errors import InputError
-from engine.folders import home, private_home
+from engine.core.errors import InputError
+from engine.core.folders import home, private_home
 
 Content = TypeVar("Content")
+Upgrade = Callable[[dict[str, Any]], dict[str, Any]]
 
 
 @contextmanager
@@ -58,13 +59,17 @@ def save_json(name: str, content: object, version: int) -> None:
     write_in_home(name, msgspec.json.format(msgspec.json.encode({"format": version, "content": content})))
 
 
-def load_json(path: Path, kind: type[Content], version: int) -> Content | None:
+def load_json(path: Path, kind: type[Content], version: int, upgrades: Sequence[Upgrade] = ()) -> Content | None:
+    """`upgrades` take the content from version 1 to 2, from 2 to 3, and so on."""
     try:
         stored = msgspec.json.decode(path.read_bytes())
         if stored["format"] > version:
             raise InputError(f"{path} was written by a newer UroCall. Update UroCall; the file is unchanged.")
-        return msgspec.convert(stored["content"], kind)
+        content = stored["content"]
+        for upgrade in upgrades[stored["format"] - 1 :]:
+            content = upgrade(content)
+        return msgspec.convert(content, kind)
     except (FileNotFoundError, NotADirectoryError):
         return None
-    except (OSError, msgspec.MsgspecError, ValueError, KeyError, TypeError) as error:
+    except (OSError, msgspec.MsgspecError, ValueError, KeyError, TypeError, AttributeError) as error:
         raise InputError(f"{path} cannot be read. Restore it from a backup, or delete it to start afresh.") from error

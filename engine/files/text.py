@@ -10,10 +10,10 @@ from itertools import islice, pairwise
 
 import chardet
 
-from engine.errors import InputError
+from engine.core.errors import InputError
+from engine.core.jobs import Job
 from engine.files.lines import Line
 from engine.files.sheet import HEADER_SEARCH_ROWS, Row, Sheet, build_sheet, composed
-from engine.jobs import Job
 
 # A few accented names are too little to tell code pages apart, so where Windows has its own, that is the only one.
 _CODE_PAGE = locale.getencoding() if os.name == "nt" else "cp1252"

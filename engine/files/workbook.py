@@ -12,11 +12,11 @@ from typing import IO
 from defusedxml import ElementTree
 from python_calamine import CalamineError, CalamineWorkbook, CellError, SheetTypeEnum, SheetVisibleEnum
 
-from engine.errors import InputError
-from engine.files import limits
+from engine.core.errors import InputError
+from engine.core.jobs import Job
+from engine.files import sizes
 from engine.files.archive import open_zip
 from engine.files.sheet import Cell, Row, Sheet, build_sheet, composed
-from engine.jobs import Job
 
 UNSAVED_FORMULA = "#FORMULA WITH NO SAVED VALUE"
 
@@ -99,7 +99,7 @@ class Workbook:
                         if b't="str"' not in cell and (address := _ADDRESS.search(cell)):
                             unsaved.setdefault(int(address[2]), []).append(_column(address[1]))
         if far and rows > 9_999:
-            limits.within(rows * columns, limits.CELLS, "cells", self._path.name)
+            sizes.within(rows * columns, sizes.CELLS, "cells", self._path.name)
         return unsaved
 
 

@@ -9,10 +9,10 @@ from contextlib import closing, suppress
 from datetime import datetime
 from pathlib import Path
 
-from engine.errors import InputError
+from engine.core.errors import InputError
+from engine.core.folders import home, private_home
 from engine.files.archive import ZIP_FAULTS
 from engine.files.stored import replacing
-from engine.folders import home, private_home
 from engine.records.store import FILE_NAME, check_version, connection, log, transaction
 
 _MEMBER = re.compile(rf"{FILE_NAME}|settings\.json|layouts\.json|models/[\w-]+\.urocall")

@@ -5,12 +5,14 @@ from collections.abc import Sequence
 from dataclasses import replace
 from datetime import date
 
-from engine.errors import InputError
-from engine.models.card import Evidence
+from engine.core.clock import now
+from engine.core.errors import InputError
+from engine.domain.letterhead import Letterhead
+from engine.domain.model import Evidence
+from engine.domain.signoff import Signoff, Standing
 from engine.records import rows
 from engine.records.saving import supersede
 from engine.records.store import Store, log, required, transaction
-from engine.reports.content import Letterhead, Signoff, State, now
 
 
 def release(records: Sequence[int], approver: str, head: Letterhead, reason: str = "") -> None:
@@ -22,7 +24,7 @@ def release(records: Sequence[int], approver: str, head: Letterhead, reason: str
             row = rows.row_of(store, record)
             if row["evidence"] == Evidence.SIMULATED:
                 raise InputError(f"{row['sample']} was scored by a simulated model, so it cannot be released.")
-            if row["state"] != State.DRAFT:
+            if row["state"] != Standing.DRAFT:
                 raise InputError(f"{row['sample']} (record {record}) is already {row['state']}. Nothing was released.")
             _refuse_if_rejected_in_hindsight(store, record)
             why = required(row["reason"] or reason, f"the reason for amending {row['sample']}") if row["amends"] else ""
@@ -59,7 +61,7 @@ def amend(record: int, who: str, reason: str, patient: str, name: str, collected
     who, reason = required(who, "your name"), required(reason, "the reason for the amendment")
     with transaction(writing=True) as store:
         row, (entry,) = rows.row_of(store, record), rows.entries_of(store, [record])
-        if row["state"] != State.RELEASED:
+        if row["state"] != Standing.RELEASED:
             raise InputError(
                 "Only a released result can be amended. To change a draft, correct its files and drop them again."
             )
@@ -94,7 +96,7 @@ def retract(record: int, who: str, reason: str) -> None:
     who, reason = required(who, "your name"), required(reason, "the reason for retracting")
     with transaction(writing=True) as store:
         row = rows.row_of(store, record)
-        if row["state"] not in (State.DRAFT, State.RELEASED):
+        if row["state"] not in (Standing.DRAFT, Standing.RELEASED):
             raise InputError(f"Record {record} is already {row['state']}.")
         _drop_pending_amendments(store, row, who)
         store.execute("UPDATE results SET state = 'retracted' WHERE id = ?", (record,))

@@ -2,7 +2,7 @@
 
 import sqlite3
 
-from engine.control_limits import ControlLimits, ControlRun, Verdict, lot_key
+from engine.domain.control_limits import ControlLimits, ControlRun, Verdict, lot_key
 
 
 def limits_of(row: sqlite3.Row) -> ControlLimits:

@@ -5,11 +5,11 @@ import sqlite3
 from collections import defaultdict
 from collections.abc import Collection, Sequence
 
-from engine.control_limits import ControlHistory, ControlLimits, ControlRun, Verdict, lot_key
-from engine.errors import InputError
+from engine.core.clock import now
+from engine.core.errors import InputError
+from engine.domain.control_limits import ControlHistory, ControlLimits, ControlRun, Verdict, lot_key
 from engine.records.control_rows import insert_limits, insert_run, limits_of, run_of
 from engine.records.store import Store, StoreError, log, required, transaction
-from engine.reports.content import now
 
 
 def _history(store: Store, lot: str | None, checksums: Collection[str]) -> ControlHistory:

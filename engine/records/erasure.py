@@ -1,6 +1,6 @@
 """Erasing one patient on request."""
 
-from engine.errors import counted
+from engine.core.errors import counted
 from engine.records import rows
 from engine.records.store import connection, log, required, transaction
 

@@ -3,10 +3,10 @@
 import csv
 from pathlib import Path
 
+from engine.domain.signoff import Standing
 from engine.files.stored import replacing
 from engine.records import rows
 from engine.records.store import transaction
-from engine.reports.content import State
 
 COLUMNS = (
     "record",
@@ -60,7 +60,11 @@ def export_released(path: Path) -> int:
                     result.info.patient,
                     result.info.collected,
                     card.assay,
-                    *((result.call, result.score) if signoff.state is State.RELEASED else (State.RETRACTED, None)),
+                    *(
+                        (result.call, result.score)
+                        if signoff.state is Standing.RELEASED
+                        else (Standing.RETRACTED, None)
+                    ),
                     result.reference.cutoff,
                     " ".join(flag.code for flag in result.flags),
                     card.name,

@@ -7,13 +7,17 @@ from pathlib import Path
 
 import msgspec
 
-from engine.errors import InputError
+from engine.core.clock import minute
+from engine.core.errors import InputError
+from engine.domain.document import Table
+from engine.domain.finding import Control
+from engine.domain.report import Entry, Report
+from engine.domain.result import Call
+from engine.domain.signoff import Signoff
 from engine.files.source import SourceFile
 from engine.files.stored import write_whole
 from engine.records import rows
 from engine.records.store import transaction
-from engine.reports.content import Entry, Report, Signoff, Table, minute
-from engine.results import Call, Control
 
 
 @dataclass(frozen=True)

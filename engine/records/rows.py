@@ -10,11 +10,13 @@ from typing import Any
 
 import msgspec
 
-from engine.errors import InputError
-from engine.models.card import ModelCard
+from engine.core.errors import InputError
+from engine.domain.letterhead import Letterhead
+from engine.domain.model import ModelCard
+from engine.domain.report import Entry
+from engine.domain.result import Result
+from engine.domain.signoff import Signoff, Standing
 from engine.records.store import Store
-from engine.reports.content import Entry, Letterhead, Signoff, State
-from engine.results import Result
 
 _SIGNOFF_COLUMNS = [field.name for field in fields(Signoff) if field.name not in ("record", "state")]
 
@@ -103,7 +105,7 @@ def records_of_patient(store: Store, record: int) -> list[int]:
 
 
 def signoff_of(row: sqlite3.Row) -> Signoff:
-    return Signoff(record=row["id"], state=State(row["state"]), **{name: row[name] for name in _SIGNOFF_COLUMNS})
+    return Signoff(record=row["id"], state=Standing(row["state"]), **{name: row[name] for name in _SIGNOFF_COLUMNS})
 
 
 def row_of(store: Store, record: int) -> sqlite3.Row:

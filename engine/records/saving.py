@@ -9,19 +9,23 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
-from engine.errors import listed
-from engine.files import limits
+from engine.core.clock import now
+from engine.core.errors import listed
+from engine.core.jobs import UNWATCHED, Job
+from engine.domain.finding import Control
+from engine.domain.letterhead import Letterhead
+from engine.domain.report import Entry
+from engine.domain.result import Call, Result
+from engine.domain.signoff import Signoff, Standing
+from engine.files import sizes
 from engine.files.source import SourceFile
-from engine.jobs import UNWATCHED, Job
 from engine.records import rows
 from engine.records.controls import forget_corrected, save_verdicts
 from engine.records.store import Store, log, transaction
 from engine.records.versions import Versions
-from engine.reports.content import Entry, Letterhead, Signoff, State, now
-from engine.results import Call, Control, Result
-from engine.scoring import Batch
+from engine.workflow.scoring import ScoredBatch
 
-COPIED_BYTES = 5 * limits.MB
+COPIED_BYTES = 5 * sizes.MB
 WITHHELD = (
     "Not saved: {}. The record has a version with more behind it, such as a sample sheet, another plate or excluded "
     "wells, and that one stands."
@@ -43,7 +47,7 @@ class Saved:
 
 
 def save_batch(
-    batch: Batch,
+    batch: ScoredBatch,
     head: Letterhead,
     operator: str,
     lot: str,
@@ -70,7 +74,7 @@ def save_batch(
     return Saved(entries, notes, WITHHELD.format(listed(saver.noted["withheld"])) if saver.noted["withheld"] else "")
 
 
-def _real_controls(batch: Batch) -> list[Control]:
+def _real_controls(batch: ScoredBatch) -> list[Control]:
     examples = {file for result in batch.results if result.is_example for file in result.sources}
     return [control for control in batch.controls if control.source not in examples]
 
@@ -81,7 +85,7 @@ def supersede(store: Store, record: int, who: str, why: str) -> None:
 
 
 class _Saver:
-    def __init__(self, store: Store, batch: Batch, head: Letterhead, fresh: Signoff, versions: Versions) -> None:
+    def __init__(self, store: Store, batch: ScoredBatch, head: Letterhead, fresh: Signoff, versions: Versions) -> None:
         self.store, self.batch, self.fresh, self.versions = store, batch, fresh, versions
         self.noted: dict[str, list[str]] = defaultdict(list)
         self._letterhead = rows.share(store, head)
@@ -98,12 +102,12 @@ class _Saver:
             self.noted["withheld"].append(result.sample)
             return Entry(result, self.fresh)
         for row in earlier:
-            if row["state"] == State.DRAFT and row is not same:
+            if row["state"] == Standing.DRAFT and row is not same:
                 supersede(self.store, row["id"], self.fresh.operator, "Scored again, with other input or settings")
         entry = self._add(result, earlier) if same is None else self._keep_up(same, result)
         if same is None and any(row not in earlier and _may_be_confused(row, result) for row in namesakes):
             self.noted["namesake"].append(result.sample)
-        if entry.signoff.amends and entry.signoff.state is State.DRAFT:
+        if entry.signoff.amends and entry.signoff.state is Standing.DRAFT:
             self.noted["amends"].append(result.sample)
         return entry
 
@@ -115,7 +119,7 @@ class _Saver:
         wanted = {"prevalence": result.prevalence, "lot": self.fresh.lot or row["lot"]}
         wanted |= {"operator": self.fresh.operator} if seen and self.fresh.operator and not row["reason"] else {}
         for column, value in wanted.items():
-            if row["state"] == State.DRAFT and value != row[column]:
+            if row["state"] == Standing.DRAFT and value != row[column]:
                 self.store.execute(f"UPDATE results SET {column} = ? WHERE id = ?", (value, record))
                 log(
                     self.store,
@@ -124,10 +128,10 @@ class _Saver:
                     record,
                     f"From “{row[column] or ''}” to “{value or ''}”",
                 )
-        if row["state"] == State.DRAFT and not row["reason"]:
+        if row["state"] == Standing.DRAFT and not row["reason"]:
             return Entry(result, rows.signoff_of(rows.row_of(self.store, record)))
         stored = rows.entries_of(self.store, [record])[0]  # released, or amended by hand: what is stored is what counts
-        return replace(stored, letterhead=None) if row["state"] == State.DRAFT else stored
+        return replace(stored, letterhead=None) if row["state"] == Standing.DRAFT else stored
 
     def _add(self, result: Result, earlier: Sequence[sqlite3.Row]) -> Entry:
         if earlier:
@@ -135,7 +139,7 @@ class _Saver:
             signoff = replace(
                 self.fresh,
                 version=rows.next_version(self.store, last["lineage"]),
-                amends=next((row["id"] for row in reversed(earlier) if row["state"] == State.RELEASED), None),
+                amends=next((row["id"] for row in reversed(earlier) if row["state"] == Standing.RELEASED), None),
                 lot=self.fresh.lot or last["lot"],
                 retest_of=last["retest_of"] or self.versions.invalid_attempt(result),
             )
@@ -183,7 +187,7 @@ class _Saver:
         for row in self.versions.from_these_files():
             if (row["sample"], row["assay"]) in yielded:
                 continue
-            if row["state"] == State.DRAFT and row["id"] in self.versions.in_batch:
+            if row["state"] == Standing.DRAFT and row["id"] in self.versions.in_batch:
                 supersede(self.store, row["id"], self.fresh.operator, "Its files no longer yield this sample")
             else:
                 self.noted["orphan"].append(row["sample"])
@@ -192,4 +196,4 @@ class _Saver:
 def _may_be_confused(row: sqlite3.Row, result: Result) -> bool:
     other_patient = row["patient"] and result.info.patient and row["patient"] != result.info.patient
     other_day = row["collected"] and result.info.collected and row["collected"] != str(result.info.collected)
-    return row["call"] != Call.INVALID and row["state"] != State.RETRACTED and not (other_patient or other_day)
+    return row["call"] != Call.INVALID and row["state"] != Standing.RETRACTED and not (other_patient or other_day)

@@ -4,7 +4,7 @@ import sqlite3
 from collections import defaultdict
 from collections.abc import Callable
 
-from engine.control_limits import ControlHistory, ControlRun, lot_key
+from engine.domain.control_limits import ControlHistory, ControlRun, lot_key
 from engine.records.control_rows import insert_limits, insert_run
 
 _VERSION_1 = """

@@ -9,10 +9,10 @@ from pathlib import Path
 
 import msgspec
 
-from engine.errors import InputError
-from engine.folders import home, private_home
+from engine.core.clock import now
+from engine.core.errors import InputError
+from engine.core.folders import home, private_home
 from engine.records.schema import MIGRATIONS
-from engine.reports.content import now
 
 FILE_NAME = "records.sqlite"
 WAIT_SECONDS = 10.0

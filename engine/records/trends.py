@@ -5,11 +5,14 @@ from collections.abc import Sequence
 
 from engine.charts import build
 from engine.charts.shapes import Axis, Chart, Line, Points, Shape
-from engine.control_limits import BASELINE_RUNS, ControlLimits, ControlRun, Verdict, lot_key
+from engine.core.clock import minute
+from engine.domain.control_limits import BASELINE_RUNS, ControlLimits, ControlRun, Verdict, lot_key
+from engine.domain.document import Section, Table, Value
+from engine.domain.report import Entry
+from engine.domain.signoff import Standing
 from engine.records.control_rows import run_of
 from engine.records.controls import limits_in_force, lot_rows
 from engine.records.store import transaction
-from engine.reports.content import Entry, Section, State, Table, Value, minute
 
 _SHOWN_RUNS = 60
 _MARKS: dict[Verdict, tuple[str, str, Shape]] = {
@@ -80,7 +83,9 @@ def patient_section(entries: Sequence[Entry]) -> Section:
     def day(entry: Entry) -> str:
         return str(entry.result.info.collected or entry.signoff.scored_at[:10])
 
-    current = sorted((entry for entry in entries if entry.signoff.state in (State.DRAFT, State.RELEASED)), key=day)
+    current = sorted(
+        (entry for entry in entries if entry.signoff.state in (Standing.DRAFT, Standing.RELEASED)), key=day
+    )
     # Scores of different models are on different scales, so each model has its own chart.
     by_model: dict[tuple[str, str], list[Entry]] = defaultdict(list)
     for entry in current:

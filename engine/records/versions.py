@@ -3,15 +3,15 @@
 import sqlite3
 from collections.abc import Sequence
 
+from engine.domain.report import Entry
+from engine.domain.result import Call, Result
 from engine.records import rows
 from engine.records.store import Store
-from engine.reports.content import Entry
-from engine.results import Call, Result
-from engine.scoring import Batch
+from engine.workflow.scoring import ScoredBatch
 
 
 class Versions:
-    def __init__(self, store: Store, batch: Batch, on_screen: Sequence[Entry]) -> None:
+    def __init__(self, store: Store, batch: ScoredBatch, on_screen: Sequence[Entry]) -> None:
         self._store = store
         self.dropped = {file.sha256 for file in batch.files}
         here = self.dropped | {file.path for file in batch.files}

@@ -1,1 +1,1 @@
-"""PDF, Excel and the lab-system export."""
+"""PDF and Excel reports."""

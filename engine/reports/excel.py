@@ -11,11 +11,13 @@ from openpyxl.cell import WriteOnlyCell
 from openpyxl.styles import Font, PatternFill
 from openpyxl.utils import get_column_letter
 
-from engine import VERSION, explain
+from engine import VERSION
 from engine.charts.palette import LIGHT
+from engine.core.jobs import UNWATCHED, Job
+from engine.domain.document import Document, Table, Value
+from engine.domain.report import Report
 from engine.files.stored import replacing
-from engine.jobs import UNWATCHED, Job
-from engine.reports.content import Document, Report, Table, Value
+from engine.workflow import explain
 
 _MOST_ROWS = 1_048_575
 _UNWRITABLE = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]|_(?=x[0-9A-Fa-f]{4}_)")

@@ -5,11 +5,13 @@ from itertools import count
 from pathlib import Path
 from typing import Literal
 
-from engine.errors import InputError
-from engine.folders import home, private_home
-from engine.jobs import UNWATCHED, Job
-from engine.reports.content import Document, Letterhead, Report
-from engine.settings import Settings
+from engine.core.errors import InputError
+from engine.core.folders import home, private_home
+from engine.core.jobs import UNWATCHED, Job
+from engine.domain.document import Document
+from engine.domain.letterhead import Letterhead
+from engine.domain.report import Report
+from engine.domain.settings import Settings
 
 Format = Literal["pdf", "xlsx"]
 

@@ -9,18 +9,22 @@ from typing import Any
 import msgspec
 import typst
 
-from engine import VERSION, explain
+from engine import VERSION
 from engine.charts.palette import LIGHT
 from engine.charts.shapes import Chart
-from engine.errors import counted, listed
+from engine.core.clock import minute, now
+from engine.core.errors import counted, listed
+from engine.core.folders import RESOURCES
+from engine.core.jobs import UNWATCHED, Job
+from engine.domain.document import Document, Table, shown
+from engine.domain.letterhead import LOGO_TYPES, Letterhead
+from engine.domain.model import Evidence
+from engine.domain.report import Entry, Report
+from engine.domain.result import Call
 from engine.files.stored import write_whole
-from engine.folders import RESOURCES
-from engine.jobs import UNWATCHED, Job
-from engine.models.card import Evidence
 from engine.reports import fonts
-from engine.reports.content import LOGO_TYPES, Document, Entry, Letterhead, Report, Table, minute, now, shown
 from engine.reports.svg import render_svg
-from engine.results import Call
+from engine.workflow import explain
 
 _TEMPLATES = RESOURCES / "templates"
 _FULL, _HALF = 520, 252  # the widths that charts are drawn for, in points

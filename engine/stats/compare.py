@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import special, stats
 
-from engine.arrays import Bools, Floats
+from engine.core.arrays import Bools, Floats
 
 
 def rank_sum_p(first: ArrayLike, second: ArrayLike) -> float:

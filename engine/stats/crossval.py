@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
-from engine.arrays import Bools, Floats, Ints
-from engine.jobs import CORES, Job
+from engine.core.arrays import Bools, Floats, Ints
+from engine.core.jobs import CORES, Job
 from engine.stats.roc import auc, is_positive
 
 Split = tuple[Ints, Ints]  # the rows to learn from, and the rows held out

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from engine.arrays import Floats
+from engine.core.arrays import Floats
 from engine.stats.intervals import Interval, wilson_brown
 
 

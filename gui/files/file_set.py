@@ -7,12 +7,13 @@ from pathlib import Path
 
 from PySide6.QtCore import QObject, Signal
 
-from engine.assay import Context, Reading
-from engine.errors import Cancelled, InputError, report_bug
-from engine.examples import EXAMPLES
-from engine.intake import Dropped, Loaded, expand, load
-from engine.jobs import Job
+from engine.core.errors import Cancelled, InputError, report_bug
+from engine.core.jobs import Job
+from engine.domain.assay import Context
+from engine.domain.reading import Reading
 from engine.records.controls import control_history
+from engine.workflow.examples import EXAMPLES
+from engine.workflow.intake import Dropped, Loaded, expand, load
 from gui.lab import Lab
 from gui.tasks import Runner, Task
 
@@ -126,7 +127,7 @@ class FileSet(QObject):
         self._announce()
 
     def _settings_changed(self, names: set[str]) -> None:
-        if names & {"pointings", "date_order"}:
+        if names & {"column_mappings", "date_order"}:
             for item in self.items:
                 if item.loaded and (item.loaded.problem or any(reading.infos for reading in item.readings)):
                     self._read(item)

@@ -3,14 +3,14 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from engine.errors import InputError, counted, listed
+from engine.assays.qpcr.markers import marker_name
+from engine.core.errors import InputError, counted, listed
+from engine.domain.report import Entry
 from engine.files.dates import read_date
 from engine.files.numbers import small_number
-from engine.qpcr.markers import marker_name
 from engine.records import backup, changes
 from engine.records.controls import type_limits
 from engine.records.erasure import erase_patient
-from engine.reports.content import Entry
 from gui.widgets.dialogs import FormDialog, ask_file
 from gui.widgets.screen import Screen
 

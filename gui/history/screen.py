@@ -10,14 +10,16 @@ from typing import Any
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QSplitter, QTabWidget, QWidget
 
-from engine.assays import ASSAYS
-from engine.errors import counted
-from engine.jobs import Job
+from engine.core.errors import counted
+from engine.core.jobs import Job
+from engine.domain.document import Section, Table
+from engine.domain.report import Entry
+from engine.domain.result import Call
+from engine.domain.signoff import Standing
 from engine.records import backup, lab_system, queries, trends
 from engine.records.queries import Listed, Search
-from engine.reports.content import Entry, Section, State, Table
 from engine.reports.export import Format, export_report
-from engine.results import Call
+from engine.workflow.assays import ASSAYS
 from gui.history import actions
 from gui.lab import Lab
 from gui.results.patient import PatientPane
@@ -30,7 +32,7 @@ from gui.widgets.sections import SectionsView
 from gui.widgets.table import FIT, Column, ItemTable
 
 _PERIODS = {"": "Any date", "0": "Today", "7": "Last 7 days", "30": "Last 30 days", "365": "Last year"}
-_STATES = {"": "Current", State.DRAFT: "Drafts", State.RELEASED: "Released", "all": "All versions"}
+_STATES = {"": "Current", Standing.DRAFT: "Drafts", Standing.RELEASED: "Released", "all": "All versions"}
 
 
 class HistoryScreen(Screen):
@@ -203,9 +205,9 @@ class HistoryScreen(Screen):
     def _enable(self) -> None:
         found: Listed | None = self.table.current if self.tabs.currentIndex() == 0 else None
         self._release.setEnabled(
-            found is not None and any(each.signoff.state is State.DRAFT for each in self.table.chosen)
+            found is not None and any(each.signoff.state is Standing.DRAFT for each in self.table.chosen)
         )
-        self._amend.setEnabled(found is not None and found.signoff.state is State.RELEASED)
+        self._amend.setEnabled(found is not None and found.signoff.state is Standing.RELEASED)
         for each in self._prints:
             each.setEnabled(found is not None)
 

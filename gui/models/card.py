@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 from PySide6.QtWidgets import QFrame, QWidget
 
-from engine import explain
-from engine.errors import listed
-from engine.models.card import Evidence, ModelCard
+from engine.core.errors import listed
+from engine.domain.model import Evidence, ModelCard
+from engine.workflow import explain
 from gui.widgets.basics import STRETCH, card, column, row
 from gui.widgets.chart import ChartView
 from gui.widgets.text import RichText, facts_html, span

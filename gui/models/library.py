@@ -8,11 +8,11 @@ from PySide6.QtCore import Signal
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QTabBar
 
-from engine.assays import ASSAYS
-from engine.errors import InputError
-from engine.models import library
-from engine.models.card import Model
-from engine.models.file import SUFFIX, save_model
+from engine.core.errors import InputError
+from engine.domain.model import Model
+from engine.workflow.assays import ASSAYS
+from engine.workflow.models import library
+from engine.workflow.models.file import SUFFIX, save_model
 from gui.lab import Lab
 from gui.models.card import model_card
 from gui.tasks import Runner

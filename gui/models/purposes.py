@@ -3,16 +3,16 @@
 from collections.abc import Sequence
 from typing import Protocol
 
-from engine.assay import Context
-from engine.evaluation.closing import participants_section
-from engine.evaluation.cohort import Pool, enrol
-from engine.evaluation.train import train
-from engine.evaluation.validate import validate
-from engine.jobs import Job
-from engine.models.card import Model
-from engine.models.library import default_model
-from engine.options import Choices, Option
-from engine.reports.content import Section
+from engine.core.jobs import Job
+from engine.core.options import Choices, Option
+from engine.domain.assay import Context
+from engine.domain.document import Section
+from engine.domain.model import Model
+from engine.workflow.evaluation.enrolment import Pool, enrol
+from engine.workflow.evaluation.report_sections import participants_section
+from engine.workflow.evaluation.train import train
+from engine.workflow.evaluation.validate import validate
+from engine.workflow.models.library import default_model
 
 
 class Purpose(Protocol):
@@ -67,16 +67,16 @@ class RunStudy:
     without_options = Train.without_options
 
     def options(self, pool: Pool) -> Sequence[Option]:
-        from engine.cfdna.study.run import OPTIONS
+        from engine.assays.cfdna.study.run import OPTIONS
 
         return OPTIONS
 
     def check(self, pool: Pool, choices: Choices, context: Context) -> tuple[Section, str]:
-        from engine.cfdna.study.run import cohort_section
+        from engine.assays.cfdna.study.run import cohort_section
 
         return cohort_section(pool, choices, context), ""
 
     def run(self, pool: Pool, choices: Choices, context: Context, job: Job) -> object:
-        from engine.cfdna.study.run import run_study
+        from engine.assays.cfdna.study.run import run_study
 
         return run_study(pool, default_model(pool.assay.key, context.settings), choices, context, job)

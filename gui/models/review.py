@@ -7,16 +7,17 @@ from typing import Any
 
 from PySide6.QtCore import Signal
 
-from engine import explain
-from engine.errors import InputError
-from engine.evaluation.train import Training
-from engine.evaluation.validate import Validation
+from engine.core.errors import InputError
+from engine.core.jobs import Job
+from engine.domain.document import Document
+from engine.domain.letterhead import letterhead
+from engine.domain.model import Model
 from engine.files.numbers import small_number
-from engine.jobs import Job
-from engine.models import library
-from engine.models.card import Model
-from engine.reports.content import Document, letterhead
 from engine.reports.export import Format, export_document
+from engine.workflow import explain
+from engine.workflow.evaluation.train import Training
+from engine.workflow.evaluation.validate import Validation
+from engine.workflow.models import library
 from gui.lab import Lab
 from gui.tasks import Runner
 from gui.widgets.basics import STRETCH, button, card, clear, column, field, label, row
@@ -141,7 +142,7 @@ class ReviewScreen(Screen):
 
     def _save_bed(self) -> None:
         def write(path: Path, job: Job) -> None:
-            from engine.cfdna.discovery import write_bed
+            from engine.assays.cfdna.training.discovery import write_bed
 
             write_bed(study.discovery, path)
 

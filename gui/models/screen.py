@@ -2,7 +2,7 @@
 
 from PySide6.QtWidgets import QStackedWidget
 
-from engine.models.card import Model
+from engine.domain.model import Model
 from gui.lab import Lab
 from gui.models.library import LibraryScreen
 from gui.models.purposes import Purpose, RunStudy, Train, Validate

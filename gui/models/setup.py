@@ -7,17 +7,18 @@ from typing import Any
 
 from PySide6.QtCore import Signal
 
-from engine.assay import Context, Reading
-from engine.errors import InputError
-from engine.evaluation.cohort import Pool, make_pool
-from engine.examples import EXAMPLES, example_annotations, example_cohort
-from engine.options import Choices, Option
-from engine.reports.content import Section
+from engine.core.errors import InputError
+from engine.core.options import Choices, Option
+from engine.domain.assay import Context
+from engine.domain.document import Section
+from engine.domain.reading import Reading
+from engine.workflow.evaluation.enrolment import Pool, make_pool
+from engine.workflow.examples import EXAMPLES, example_annotations, example_cohort
 from gui.files.file_set import FileSet
 from gui.files.panel import FilesPanel
-from gui.files.problems import Problems
 from gui.lab import Lab
 from gui.models.purposes import Purpose
+from gui.problems import Problems
 from gui.tasks import Runner
 from gui.widgets.basics import STRETCH, button, card, clear, column, label, panel, row, scrolling
 from gui.widgets.dialogs import ask_files

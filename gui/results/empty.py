@@ -6,7 +6,7 @@ from functools import partial
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFrame, QLabel, QWidget
 
-from engine.explain import RESEARCH_USE
+from engine.workflow.explain import RESEARCH_USE
 from gui import icons
 from gui.theme import theme
 from gui.widgets.basics import STRETCH, button, column, label, panel, row

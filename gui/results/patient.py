@@ -6,11 +6,11 @@ from typing import TYPE_CHECKING
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QBoxLayout, QFrame, QWidget
 
-from engine import explain
 from engine.charts.shapes import Chart
-from engine.models.card import Evidence
-from engine.reports.content import Entry
-from engine.results import Result
+from engine.domain.model import Evidence
+from engine.domain.report import Entry
+from engine.domain.result import Result
+from engine.workflow import explain
 from gui import icons
 from gui.theme import theme
 from gui.widgets.basics import STRETCH, card, column, label, panel, row, scrolling

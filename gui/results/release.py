@@ -2,10 +2,11 @@
 
 from collections.abc import Sequence
 
-from engine.errors import counted, listed
-from engine.models.card import Evidence
+from engine.core.errors import counted, listed
+from engine.domain.letterhead import letterhead
+from engine.domain.model import Evidence
+from engine.domain.signoff import Signoff, Standing
 from engine.records.changes import release
-from engine.reports.content import Signoff, State, letterhead
 from gui.widgets.dialogs import FormDialog
 from gui.widgets.screen import Screen
 
@@ -21,7 +22,7 @@ def ask_to_release(parent: Screen, results: Sequence[tuple[str, str, Signoff]]) 
     drafts = [
         (sample, signoff)
         for sample, evidence, signoff in results
-        if signoff.record and signoff.state is State.DRAFT and evidence != Evidence.SIMULATED
+        if signoff.record and signoff.state is Standing.DRAFT and evidence != Evidence.SIMULATED
     ]
     if not drafts:
         parent.messages.add("There is no draft to release here. Results of a simulated model are never released.")

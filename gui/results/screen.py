@@ -8,22 +8,23 @@ from pathlib import Path
 from PySide6.QtCore import QModelIndex, Qt
 from PySide6.QtWidgets import QFrame, QMenu, QSplitter, QStackedWidget
 
-from engine import explain
-from engine.assay import of_kind
-from engine.cfdna.tracks import Features
-from engine.errors import InputError, counted
-from engine.examples import example_files
-from engine.files.pointing import UnknownColumns
-from engine.jobs import Job
-from engine.qpcr.layout import Layout, laid_out
-from engine.qpcr.wells import Plate
-from engine.reports.content import Entry, Report, letterhead
+from engine.assays.cfdna.tracks import FeatureFile
+from engine.assays.qpcr.layout import Layout, laid_out
+from engine.assays.qpcr.wells import Plate
+from engine.core.errors import InputError, counted
+from engine.core.jobs import Job
+from engine.domain.finding import Status
+from engine.domain.letterhead import letterhead
+from engine.domain.reading import of_kind
+from engine.domain.report import Entry, Report
+from engine.files.column_mapping import UnknownColumns
 from engine.reports.export import Format, export_report
-from engine.results import Status
-from gui.files.pairing import PairingDialog
+from engine.workflow import explain
+from engine.workflow.examples import example_files
+from gui.assays.cfdna.pairing import PairingDialog
 from gui.files.panel import FilesPanel
-from gui.files.problems import Problems
 from gui.lab import Lab
+from gui.problems import Problems
 from gui.results.empty import EmptyState
 from gui.results.patient import PatientPane
 from gui.results.release import ask_to_release
@@ -156,7 +157,7 @@ class ResultsScreen(Screen):
         self._count.setText(counted(len(items), "file") + f", {skipped} skipped" * bool(skipped))
         self._plates.setVisible(bool(of_kind(readings, Plate)))
         for each in (self._pairing, self._features):
-            each.setVisible(bool(of_kind(readings, Features)))
+            each.setVisible(bool(of_kind(readings, FeatureFile)))
         self._pages.setCurrentIndex(int(bool(items)))
         self._enable()
 
@@ -226,7 +227,7 @@ class ResultsScreen(Screen):
         readings, answers = self.files.readings, dict(self.files.answers)
 
         def write(path: Path, job: Job) -> None:
-            from engine.cfdna.large_tables import save_features
+            from engine.assays.cfdna.readers.large_tables import save_features
 
             save_features(readings, answers, path, job)
 

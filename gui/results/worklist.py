@@ -7,10 +7,10 @@ from typing import Any
 
 from PySide6.QtWidgets import QGridLayout, QPushButton, QWidget
 
-from engine import explain
-from engine.assays import assay_named
-from engine.reports.content import Entry
-from engine.results import Call, Result
+from engine.domain.report import Entry
+from engine.domain.result import Call, Result
+from engine.workflow import explain
+from engine.workflow.assays import assay_named
 from gui import icons
 from gui.theme import theme
 from gui.widgets.basics import button, clear, column, field

@@ -4,12 +4,13 @@ from collections.abc import Callable
 
 from PySide6.QtCore import QObject, Signal
 
-from engine.errors import InputError
-from engine.files.samplesheet import UnreadSheet
-from engine.jobs import Job
+from engine.core.errors import InputError
+from engine.core.jobs import Job
+from engine.domain.letterhead import letterhead
+from engine.domain.report import Entry, unsaved_entries
+from engine.domain.sample_sheet import UnreadSheet
 from engine.records.saving import Saved, save_batch
-from engine.reports.content import Entry, letterhead, unsaved_entries
-from engine.scoring import Batch, score_batch
+from engine.workflow.scoring import ScoredBatch, score_batch
 from gui.files.file_set import FileSet
 from gui.lab import Lab
 from gui.tasks import Runner
@@ -24,7 +25,7 @@ class Workspace(QObject):
     def __init__(self, lab: Lab, parent: QObject) -> None:
         super().__init__(parent)
         self.lab, self.files = lab, FileSet(lab, self)
-        self.batch = Batch()
+        self.batch = ScoredBatch()
         self.entries: list[Entry] = []
         self.notes: list[str] = []
         self.unsaved = ""  # why some or all of the results are not in the record
@@ -33,7 +34,7 @@ class Workspace(QObject):
         self._holding = False
         self._waiting: list[Callable[[], None]] = []
         self._stored: list[Entry] = []  # touched only by the saving thread
-        self.scoring.failed.connect(lambda: self._scored(Batch()))
+        self.scoring.failed.connect(lambda: self._scored(ScoredBatch()))
         self.saving.failed.connect(self._not_saved)
         for runner in (self.files.reading, self.scoring, self.saving):
             runner.busy_changed.connect(self._go_on)
@@ -66,12 +67,12 @@ class Workspace(QObject):
         while self._waiting and self.settled and not self.saving.busy:
             self._waiting.pop(0)()
 
-    def _scorer(self) -> Callable[[Job], Batch]:
+    def _scorer(self) -> Callable[[Job], ScoredBatch]:
         readings, context = self.files.readings, self.files.context
         if self.lab.unreadable:
-            return lambda job: Batch()
+            return lambda job: ScoredBatch()
         if any(item.loaded and isinstance(item.loaded.problem, UnreadSheet) for item in self.files.items):
-            return lambda job: Batch(notes=(_WAITING_FOR_SHEET,))
+            return lambda job: ScoredBatch(notes=(_WAITING_FOR_SHEET,))
         return lambda job: score_batch(readings, context, job=job)
 
     def _score(self) -> None:
@@ -85,9 +86,9 @@ class Workspace(QObject):
     def cancel_scoring(self) -> None:
         self._waiting.clear()
         self.scoring.cancel()
-        self._scored(Batch(notes=("Scoring was cancelled. Drop a file again to score.",)))
+        self._scored(ScoredBatch(notes=("Scoring was cancelled. Drop a file again to score.",)))
 
-    def _scored(self, batch: Batch) -> None:
+    def _scored(self, batch: ScoredBatch) -> None:
         self.batch, self.notes, self.unsaved = batch, list(batch.notes), ""
         self._stamp()
         self._save(lambda job: batch)
@@ -109,10 +110,10 @@ class Workspace(QObject):
             batch = self.batch
             self._save(lambda job: batch, insist)
 
-    def _save(self, scored: Callable[[Job], Batch], insist: bool = False) -> None:
+    def _save(self, scored: Callable[[Job], ScoredBatch], insist: bool = False) -> None:
         settings, lot = self.lab.settings, self.lot
 
-        def work(job: Job) -> tuple[Batch, Saved | None]:
+        def work(job: Job) -> tuple[ScoredBatch, Saved | None]:
             if not (batch := scored(job)).files:
                 return batch, None
             saved = save_batch(batch, letterhead(settings), settings.operator, lot, self._stored, insist, job)
@@ -123,7 +124,7 @@ class Workspace(QObject):
         if not self._holding:
             self.saving.queue(work, self._saved)
 
-    def _saved(self, outcome: tuple[Batch, Saved | None]) -> None:
+    def _saved(self, outcome: tuple[ScoredBatch, Saved | None]) -> None:
         batch, saved = outcome
         if saved and batch is self.batch:
             self.entries, self.unsaved = saved.entries, saved.withheld

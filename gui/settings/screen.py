@@ -5,12 +5,12 @@ from functools import partial
 
 from PySide6.QtWidgets import QComboBox, QFrame, QLineEdit
 
-from engine.assay import Assay
-from engine.assays import ASSAYS
-from engine.errors import InputError, counted
+from engine.core.errors import InputError, counted
+from engine.core.folders import home
+from engine.domain.assay import Assay
+from engine.domain.letterhead import read_logo
 from engine.files.numbers import small_number
-from engine.folders import home
-from engine.reports.content import read_logo
+from engine.workflow.assays import ASSAYS
 from gui.lab import Lab
 from gui.widgets.basics import STRETCH, button, card, chooser, clear, column, field, label, panel, row, scrolling
 from gui.widgets.dialogs import ask_folder
@@ -116,10 +116,10 @@ class SettingsScreen(Screen):
             )
             for alias, marker in settings.aliases.items()
         }
-        for pointing in settings.pointings:
-            words = f"A table of {counted(len(pointing.header), 'column')}: {', '.join(pointing.header[:4])}"
+        for mapping in settings.column_mappings:
+            words = f"A table of {counted(len(mapping.header), 'column')}: {', '.join(mapping.header[:4])}"
             lines[words] = partial(
-                self.lab.change, pointings=tuple(each for each in settings.pointings if each != pointing)
+                self.lab.change, column_mappings=tuple(each for each in settings.column_mappings if each != mapping)
             )
         clear(self._remembered)
         for words, forget in lines.items():

@@ -7,8 +7,8 @@ from typing import Any
 from PySide6.QtCore import QStandardPaths, Qt
 from PySide6.QtWidgets import QDialog, QFileDialog, QFormLayout, QWidget
 
-from engine.errors import InputError
-from engine.jobs import Job
+from engine.core.errors import InputError
+from engine.core.jobs import Job
 from gui.tasks import Runner
 from gui.widgets.basics import STRETCH, button, column, field, label, row
 

@@ -6,8 +6,8 @@ from pathlib import Path
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QCheckBox, QFormLayout, QWidget
 
-from engine.errors import InputError
-from engine.options import Choices, Option, Value
+from engine.core.errors import InputError
+from engine.core.options import Choices, Option, Value
 from gui.widgets.basics import button, chooser, column, field, label, row, tip
 from gui.widgets.dialogs import ask_file
 

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from PySide6.QtWidgets import QLayout, QWidget
 
-from engine.jobs import Job
+from engine.core.jobs import Job
 from engine.reports.export import Format, new_report_path
 from gui.lab import Lab
 from gui.tasks import Runner

@@ -5,7 +5,7 @@ from functools import partial
 
 from PySide6.QtWidgets import QGridLayout, QWidget
 
-from engine.reports.content import Section
+from engine.domain.document import Section
 from gui.widgets.basics import STRETCH, clear, column, label, panel, scrolling
 from gui.widgets.gradual import Gradual
 from gui.widgets.text import RichText, facts_html, listing_html

@@ -7,7 +7,7 @@ from PySide6.QtCore import QEvent, Qt
 from PySide6.QtGui import QCursor
 from PySide6.QtWidgets import QLabel, QToolTip
 
-from engine.reports.content import Table, shown
+from engine.domain.document import Table, shown
 from gui.theme import theme
 
 Toned = tuple[str, str]  # text, and the tone to show it in

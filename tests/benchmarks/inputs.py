@@ -9,7 +9,7 @@ import pyarrow as pa
 from isal import igzip
 from pyarrow import csv
 
-from engine.cfdna import genome
+from engine.assays.cfdna import genome
 from tests.benchmarks.measure import ROOT
 from tests.helpers import PANEL_CTS
 

@@ -12,15 +12,16 @@ from sklearn.ensemble import GradientBoostingClassifier
 from sklearn.feature_selection import RFECV
 from sklearn.model_selection import LeaveOneOut
 
-from engine.cfdna import boosters, genome
-from engine.cfdna.discovery import discover
-from engine.cfdna.tracks import Shelf, make_track
-from engine.examples import example_cohort
-from engine.jobs import CORES, UNWATCHED
-from engine.options import Choices
-from engine.qpcr.selection import Data, eliminate
+from engine.assays.cfdna import genome
+from engine.assays.cfdna.tracks import SpillFile, make_track
+from engine.assays.cfdna.training import boosters
+from engine.assays.cfdna.training.discovery import discover
+from engine.assays.qpcr.training.selection import Data, eliminate
+from engine.assays.urobiome.training.forest import forest_importance
+from engine.core.jobs import CORES, UNWATCHED
+from engine.core.options import Choices
 from engine.stats.crossval import cross_validate, leave_one_out, repeated_folds
-from engine.urobiome.forest import forest_importance
+from engine.workflow.examples import example_cohort
 from tests.benchmarks.measure import fastest, report
 from tests.helpers import pool
 
@@ -113,7 +114,7 @@ def markers():
     values[:14, ::50] += 0.35
     values[random.random(values.shape, dtype=np.float32) < 0.05] = np.nan
     keys = genome.make_keys(np.arange(5_000_000) // 250_000, np.arange(5_000_000) % 250_000 * 2)
-    tracks = [make_track(Shelf(), keys, row, [0] * 24, np.empty(0)) for row in values]
+    tracks = [make_track(SpillFile(), keys, row, [0] * 24, np.empty(0)) for row in values]
 
     def ours():
         return discover(tracks[:14], tracks[14:], (), Choices({}), UNWATCHED)

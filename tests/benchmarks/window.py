@@ -10,11 +10,11 @@ import pandas as pd
 from PySide6.QtCore import QEventLoop, Qt, QTimer
 from PySide6.QtWidgets import QApplication
 
-from engine.examples import example_cohort, example_files
+from engine.domain.letterhead import Letterhead
 from engine.records import queries, trends
 from engine.records.saving import save_batch
-from engine.reports.content import Letterhead
-from engine.scoring import Batch
+from engine.workflow.examples import example_cohort, example_files
+from engine.workflow.scoring import ScoredBatch
 from gui import application
 from gui.models.purposes import RunStudy, Train
 from gui.theme import theme
@@ -159,7 +159,7 @@ def record():
             replace(r, sample=f"R{run}-{r.sample}", info=replace(r.info, patient=f"MRN{run % 30}-{r.sample}"))
             for r in scored
         )
-        save_batch(Batch(tuple(named)), Letterhead(), "", f"lot {run}")
+        save_batch(ScoredBatch(tuple(named)), Letterhead(), "", f"lot {run}")
     report(
         "Search in 100,000 results, worst case",
         max(fastest(lambda t=text: queries.search(queries.Search(t))) for text in ("", "MRN7-S12", "nobody")),

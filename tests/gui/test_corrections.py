@@ -2,8 +2,9 @@
 
 import csv
 
+from engine.domain.settings import Settings
 from engine.records import lab_system, queries
-from engine.settings import Settings, save_settings
+from engine.workflow.settings_file import save_settings
 from gui.window import MainWindow
 from tests.gui.test_history import COUNTS, SHEET
 from tests.gui.user import User

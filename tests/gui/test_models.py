@@ -1,8 +1,8 @@
 from PySide6.QtCore import QPointF
 
-from engine.examples import example_cohort
-from engine.models.file import save_model
-from engine.models.library import find_model, retitled
+from engine.workflow.examples import example_cohort
+from engine.workflow.models.file import save_model
+from engine.workflow.models.library import find_model, retitled
 from tests.gui.user import LEFT
 from tests.helpers import pdf_pages, sheet_rows
 

@@ -4,8 +4,8 @@ import pytest
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QApplication
 
-from engine.examples import example_files
 from engine.records import queries
+from engine.workflow.examples import example_files
 from gui import application
 from gui.tasks import Runner
 from gui.theme import theme
@@ -141,7 +141,7 @@ def test_without_the_store_scoring_and_export_still_work(user, write):
 
 def test_a_bug_gives_a_message_and_a_log_entry_and_the_window_lives(user, write, home, monkeypatch):
     with monkeypatch.context() as patch:
-        patch.setattr("engine.urobiome.findings.assess", lambda *_: 1 / 0)
+        patch.setattr("engine.assays.urobiome.scoring.findings.assess", lambda *_: 1 / 0)
         user.drop(write("t.csv", COUNTS))
     assert "unexpected error" in user.sees() and "ZeroDivisionError" in (home / "urocall.log").read_text()
     (home / "urocall.log").unlink()

@@ -4,7 +4,7 @@ from PySide6.QtCore import QMimeData, QPointF, Qt, QUrl
 from PySide6.QtGui import QDragEnterEvent, QDropEvent
 from PySide6.QtWidgets import QAbstractButton, QApplication, QDialog, QLabel, QLineEdit, QTextEdit
 
-from engine.folders import home
+from engine.core.folders import home
 from gui.tasks import Runner
 from gui.widgets.gradual import Gradual
 

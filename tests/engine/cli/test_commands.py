@@ -6,8 +6,8 @@ import pytest
 
 from engine.cli.arguments import parse
 from engine.cli.commands import run
-from engine.examples import EXAMPLES
-from engine.folders import ROOT
+from engine.core.folders import ROOT
+from engine.workflow.examples import EXAMPLES
 from tests.helpers import POSITIVE_INDEX, plate
 
 COUNTS = "Genus,S1\nPorphyromonas,1000\nSphingomonas,100\nEscherichia,2900\n"
@@ -98,7 +98,7 @@ def test_refusals_exit_2_with_one_message(urocall, write):
 
 
 def test_a_bug_is_logged_without_patient_data(urocall, write, home, monkeypatch):
-    monkeypatch.setattr("engine.urobiome.findings.assess", lambda profile, *rest: {}[profile.id])
+    monkeypatch.setattr("engine.assays.urobiome.scoring.findings.assess", lambda profile, *rest: {}[profile.id])
     status, message = urocall("score", write("Quill.csv", COUNTS.replace("S1", "MRN-771")))
     log = (home / "urocall.log").read_text()
     assert (

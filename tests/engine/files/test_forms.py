@@ -9,10 +9,10 @@ import xlwt
 from hypothesis import given
 from hypothesis import strategies as st
 
-from engine.assay import Context
-from engine.errors import InputError
-from engine.intake import Dropped, load
-from engine.scoring import score_batch
+from engine.core.errors import InputError
+from engine.domain.assay import Context
+from engine.workflow.intake import Dropped, load
+from engine.workflow.scoring import score_batch
 from tests.helpers import PORPHYROMONAS, inspect, read, score, weighed, workbook
 
 LINEAGE = "k__Bacteria; p__Bacteroidetes; c__Bacteroidia; o__Bacteroidales; f__Porphyromonadaceae; g__Porphyromonas"

@@ -4,12 +4,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from engine.assay import Context
-from engine.errors import InputError
+from engine.core.errors import InputError
+from engine.domain.assay import Context
+from engine.domain.settings import Settings
 from engine.files.dates import read_date
 from engine.files.numbers import read_block, small_number
 from engine.files.sheet import Sheet
-from engine.settings import Settings
 from tests.helpers import read
 
 

@@ -5,13 +5,14 @@ import h5py
 import openpyxl
 import pytest
 
-from engine.assay import Context
-from engine.errors import InputError
-from engine.files import limits
-from engine.files.pointing import KEEP, UnknownColumns
+from engine.core.errors import InputError
+from engine.domain.assay import Context
+from engine.domain.settings import Settings
+from engine.files import sizes
+from engine.files.column_mapping import KEEP, ColumnMapping, UnknownColumns
 from engine.files.stored import replacing
-from engine.intake import expand, read_all
-from engine.settings import Pointing, Settings, load_settings, save_settings
+from engine.workflow.intake import expand, read_all
+from engine.workflow.settings_file import load_settings, save_settings
 from tests.helpers import read, score, unzipped, workbook, zipped
 
 TABLE = "Genus,A,B,C\n" + "Porphyromonas,900,900,900\n" * 200
@@ -19,7 +20,7 @@ TABLE = "Genus,A,B,C\n" + "Porphyromonas,900,900,900\n" * 200
 
 @pytest.mark.parametrize(("limit", "value"), [("TABLE_BYTES", 100), ("ROWS", 100), ("CELLS", 100), ("SAMPLES", 2)])
 def test_each_limit_refuses(limit, value, write, monkeypatch):
-    monkeypatch.setattr(limits, limit, value)
+    monkeypatch.setattr(sizes, limit, value)
     with pytest.raises(InputError, match="too large"):
         read(write("t.csv", TABLE))
 
@@ -29,7 +30,7 @@ def test_each_limit_refuses(limit, value, write, monkeypatch):
 )
 def test_a_small_file_that_unpacks_large_is_refused(name, pack, write, monkeypatch):
     for limit in ("TABLE_BYTES", "UNPACKED_BYTES"):
-        monkeypatch.setattr(limits, limit, 5_000_000)
+        monkeypatch.setattr(sizes, limit, 5_000_000)
     with pytest.raises(InputError, match="unpacked, is too large"):
         read(write(name, pack(b"a,b\n" * 3_000_000)))
 
@@ -95,11 +96,13 @@ def test_pointed_columns_are_read_and_remembered_by_their_header(write):
     path = write("t.csv", "Probe,Gen,Zyklus,Menge\nP1,ACTB,24,1\nP1,18S,16,2\nP1,PCA3,30,3\n")
     with pytest.raises(UnknownColumns):
         read(path)
-    pointing = Pointing("qpcr", ("Probe", "Gen", "Zyklus", "Menge"), ("Sample", "Target", "Ct", ""))
-    assert score(path, pointings=(pointing,))["P1"].features == {"PCA3": -10}
+    pointing = ColumnMapping("qpcr", ("Probe", "Gen", "Zyklus", "Menge"), ("Sample", "Target", "Ct", ""))
+    assert score(path, column_mappings=(pointing,))["P1"].features == {"PCA3": -10}
     other = write("o.csv", "Wer,A\nAbcdef,3000\nPorphyromonas,1000\nGhijk,0\nLmnop,0\nQrst,0\nUvw,0\n")
     assert (
-        score(other, pointings=(Pointing("urobiome", ("Wer", "A"), ("Genus", KEEP)),))["A"].features["Porphyromonas"]
+        score(other, column_mappings=(ColumnMapping("urobiome", ("Wer", "A"), ("Genus", KEEP)),))["A"].features[
+            "Porphyromonas"
+        ]
         == 0.25
     )
 

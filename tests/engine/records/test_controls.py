@@ -8,17 +8,17 @@ from itertools import count
 import numpy as np
 import pytest
 
-from engine.assay import Context
-from engine.control_limits import ControlHistory, ControlRun, Verdict
-from engine.errors import InputError
-from engine.examples import example_files
-from engine.qpcr import editing
-from engine.qpcr.wells import Role
+from engine.assays.qpcr import editing
+from engine.assays.qpcr.wells import Role
+from engine.core.errors import InputError
+from engine.domain.assay import Context
+from engine.domain.control_limits import ControlHistory, ControlRun, Verdict
+from engine.domain.letterhead import Letterhead
 from engine.records import changes, schema, store, trends
 from engine.records.controls import control_history, type_limits
 from engine.records.saving import save_batch
-from engine.reports.content import Letterhead
-from engine.scoring import score_batch
+from engine.workflow.examples import example_files
+from engine.workflow.scoring import score_batch
 from tests.helpers import adopted, batch, codes, plate, read
 
 MODEL = adopted("prostate-demo")

@@ -9,18 +9,18 @@ from pathlib import Path
 
 import pytest
 
-from engine.errors import InputError
-from engine.examples import example_files
-from engine.folders import ROOT
-from engine.models.library import find_model
-from engine.qpcr.editing import saved_layouts
+from engine.assays.qpcr.editing import saved_layouts
+from engine.core.errors import InputError
+from engine.core.folders import ROOT
+from engine.domain.letterhead import Letterhead
 from engine.records import backup, changes, lab_system, queries, store
 from engine.records.erasure import erase_patient
 from engine.records.queries import Search
 from engine.records.saving import save_batch
-from engine.reports.content import Letterhead
 from engine.reports.export import export_report
-from engine.settings import load_settings
+from engine.workflow.examples import example_files
+from engine.workflow.models.library import find_model
+from engine.workflow.settings_file import load_settings
 from tests.helpers import PORPHYROMONAS, POSITIVE_INDEX, batch, pdf_pages, plate, score, table
 
 HEAD = Letterhead("Lab One")

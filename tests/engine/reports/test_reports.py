@@ -5,16 +5,17 @@ import pypdf
 import pytest
 import typst
 
-from engine.assay import Context
-from engine.assays import ASSAYS
-from engine.errors import Cancelled, InputError
-from engine.evaluation.validate import validate
-from engine.examples import example_cohort, example_files
-from engine.folders import RESOURCES
-from engine.jobs import Job
-from engine.models.library import find_model
-from engine.reports.content import Letterhead, Report, unsaved_entries
+from engine.core.errors import Cancelled, InputError
+from engine.core.folders import RESOURCES
+from engine.core.jobs import Job
+from engine.domain.assay import Context
+from engine.domain.letterhead import Letterhead
+from engine.domain.report import Report, unsaved_entries
 from engine.reports.export import export_document, export_report
+from engine.workflow.assays import ASSAYS
+from engine.workflow.evaluation.validate import validate
+from engine.workflow.examples import example_cohort, example_files
+from engine.workflow.models.library import find_model
 from tests.helpers import POSITIVE_INDEX, batch, pdf_pages, pool, sheet_rows, table
 
 NOTICE = "For Research Use Only. Not for use in diagnostic procedures."

@@ -7,11 +7,11 @@ from hypothesis import strategies as st
 from scipy.stats import false_discovery_control
 from sklearn.metrics import roc_auc_score
 
-from engine.jobs import UNWATCHED
+from engine.assays.urobiome.training.forest import forest_importance
+from engine.core.jobs import UNWATCHED
 from engine.stats import compare, roc, usefulness
 from engine.stats.crossval import patient_folds, shuffle_labels
 from engine.stats.intervals import mean_interval, wilson_brown
-from engine.urobiome.forest import forest_importance
 
 N = np.arange(1, 61)
 CANCER = N % 5 < 2

@@ -1,0 +1,1 @@
+"""The tests, a folder each. They never import one another."""

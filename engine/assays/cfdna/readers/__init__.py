@@ -1,0 +1,1 @@
+"""cfDNA formats, a module each."""

@@ -1,0 +1,102 @@
+"""Summing read counts into 300 bp windows, from blocks in any order."""
+
+import threading
+from itertools import pairwise
+
+import numpy as np
+
+from engine.assays.cfdna.genome import CHROMOSOMES, WINDOW, chromosome_number, make_keys
+from engine.assays.cfdna.tracks import SpillFile, Track, make_track
+from engine.core.arrays import Bools, Floats, Ints
+from engine.core.errors import InputError
+from engine.files import sizes
+
+MIN_WINDOW_READS = 30
+_MOST_WINDOWS = 30_000_000  # three human genomes
+
+
+class WindowTotals:
+    """Running totals. A window's two counts share one 64-bit number, so that one pass adds both."""
+
+    def __init__(self) -> None:
+        self.methylated = self.unmethylated = self.chh_methylated = self.chh_unmethylated = 0
+        self._totals: dict[int | str, Ints] = {}
+        self._last_starts = [0] * len(CHROMOSOMES)
+        self._size = 0
+        self._lock = threading.Lock()
+
+    def add(
+        self,
+        names: list[str],
+        contigs: Ints,
+        positions: Ints,
+        methylated: Ints,
+        unmethylated: Ints,
+        is_cpg: Bools | None,
+        is_chh: Bools | None,
+    ) -> None:
+        chh = (0, 0) if is_chh is None else (int(methylated[is_chh].sum()), int(unmethylated[is_chh].sum()))
+        if is_cpg is not None:
+            contigs, positions, methylated, unmethylated = (
+                each[is_cpg] for each in (contigs, positions, methylated, unmethylated)
+            )
+        packed = (methylated.astype(np.int64) << 32) + unmethylated
+        if len(names) > 1:
+            order = np.argsort(contigs, kind="stable")
+            contigs, positions, packed = contigs[order], positions[order], packed[order]
+        windows = (positions // WINDOW).astype(np.intp)
+        edges = np.searchsorted(contigs, np.arange(len(names) + 1, dtype=contigs.dtype)).tolist()
+        totals = int(methylated.sum()), int(unmethylated.sum())
+        with self._lock:
+            self.methylated += totals[0]
+            self.unmethylated += totals[1]
+            self.chh_methylated += chh[0]
+            self.chh_unmethylated += chh[1]
+            for name, (start, stop) in zip(names, pairwise(edges), strict=True):
+                if stop > start:
+                    np.add.at(
+                        self._room(name, int(positions[start:stop].max())), windows[start:stop], packed[start:stop]
+                    )
+
+    def _room(self, name: str, last_position: int) -> Ints:
+        number = chromosome_number(name)
+        if number >= 0:
+            self._last_starts[number] = max(self._last_starts[number], last_position)
+        contig = number if number >= 0 else name
+        totals = self._totals.get(contig, np.empty(0, dtype=np.int64))
+        if (needed := last_position // WINDOW + 1) > len(totals):
+            # Untouched pages of a fresh array cost no memory, so a chromosome gets all its room at once.
+            grown = np.zeros(max(needed, 2 * len(totals), 840_000 if number >= 0 else 0), dtype=np.int64)
+            grown[: len(totals)] = totals
+            self._size += len(grown) - len(totals)
+            sizes.within(self._size, _MOST_WINDOWS, "windows", "This genome")
+            totals = self._totals[contig] = grown
+        return totals
+
+    def finish(self, name: str) -> Track:
+        keys: list[Ints] = [np.empty(0, dtype=np.int32)]
+        fractions: dict[bool, list[Floats]] = {
+            True: [np.empty(0, dtype=np.float32)],
+            False: [np.empty(0, dtype=np.float32)],
+        }
+        reads = 0
+        for contig in sorted(self._totals, key=lambda contig: (isinstance(contig, str), contig)):
+            totals = self._totals.pop(contig)
+            if isinstance(contig, int):
+                totals = totals[: self._last_starts[contig] // WINDOW + 1]
+            methylated = totals >> 32
+            depth = methylated + (totals & 0xFFFFFFFF)
+            reads += int(depth.sum())
+            deep = np.flatnonzero(depth >= MIN_WINDOW_READS)
+            fractions[isinstance(contig, int)].append((methylated[deep] / depth[deep]).astype(np.float32))
+            if isinstance(contig, int):
+                keys.append(make_keys(contig, deep))
+        if reads != self.methylated + self.unmethylated:
+            raise InputError(f"{name} has billions of reads in one window, so its columns are not read counts.")
+        return make_track(
+            SpillFile(),
+            np.concatenate(keys),
+            np.concatenate(fractions.pop(True)),
+            self._last_starts,
+            np.concatenate(fractions[False]),
+        )

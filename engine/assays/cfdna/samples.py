@@ -1,0 +1,115 @@
+"""Joining a sample's files by its ID."""
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from engine.assays.cfdna.genome import within_spans
+from engine.assays.cfdna.tracks import FeatureFile, SampleFeatures, Track
+from engine.core.errors import InputError, Question, listed
+from engine.domain.assay import Measured, Sample
+from engine.domain.details import SampleInfo
+from engine.domain.reading import Reading, of_kind
+
+GENOME_WIDE = 1_000_000  # with fewer windows than this, their mean is the markers' and not the genome's
+_MEASURES = ("windows", "bins", "conversion", "tumour_fraction", "mad", "odd_size")
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class CfdnaSample(Sample):
+    windows: Track | None = None
+    bins: Track | None = None
+    methylated: int | None = None
+    unmethylated: int | None = None
+    conversion: float | None = None
+    tumour_fraction: float | None = None
+    mad: float | None = None
+    odd_size: int | None = None
+    adjustments: tuple[str, ...] = ()
+
+    def fingerprint_values(self) -> list[float]:
+        track = self.bins or self.windows
+        return [] if track is None else track.values.read(0, min(200, track.values.length)).tolist()
+
+    def measure(self, name: str, info: SampleInfo) -> float | None:
+        """Conversion, tumour fraction or MAD: the pipeline's own figure, else the sample sheet's."""
+        own: float | None = getattr(self, name)
+        return getattr(info, name) if own is None else own
+
+    def global_methylation(self, info: SampleInfo, blacklist: Sequence[tuple[int, int]]) -> float | None:
+        if self.windows is None or self.windows.keys.length < GENOME_WIDE:
+            return info.global_methylation
+        values = self.windows.values.read()
+        return float(
+            (values[~within_spans(self.windows.keys.read(), blacklist)] if blacklist else values).mean(dtype=float)
+        )
+
+
+def _agree(first: Any, second: Any) -> bool:
+    """A pipeline writes the same data twice, once rounded."""
+    if not isinstance(first, Track):
+        return bool(abs(first - second) < 1e-3)
+    return np.array_equal(first.keys.read(), second.keys.read()) and np.allclose(
+        first.values.read(), second.values.read(), rtol=0, atol=1e-3
+    )
+
+
+def join_samples(readings: Sequence[Reading], answers: Mapping[str, str]) -> Measured:
+    entries: dict[str, list[tuple[FeatureFile, SampleFeatures]]] = defaultdict(list)
+    found = [(reading, entry) for reading in of_kind(readings, FeatureFile) for entry in reading.entries]
+    measured = {entry.sample for _, entry in found if entry.windows or entry.bins}
+    for reading, entry in found:
+        # A quality figure must not drift from its sample, or a failed one would be called.
+        name = entry.also_called if entry.also_called in measured and entry.sample not in measured else entry.sample
+        entries[answers.get(reading.pairing_key(entry), name)].append((reading, entry))
+    genomes = []
+    clashes: dict[tuple[FeatureFile, ...], list[str]] = defaultdict(list)
+    for sample, own in entries.items():
+        own.sort(key=lambda pair: pair[0].key, reverse=True)  # so that the order of dropping never matters
+        chosen: dict[str, Any] = {}
+        adjustments = [
+            f"{reading.title} (“{entry.sample}”) was paired with this sample."
+            for reading, entry in own
+            if entry.sample != sample
+        ]
+        for name in _MEASURES:
+            versions = [(reading, entry) for reading, entry in own if getattr(entry, name) is not None]
+            if any(not _agree(getattr(versions[0][1], name), getattr(other, name)) for _, other in versions[1:]):
+                rivals = tuple(reading for reading, _ in versions)
+                versions = [pair for pair in versions if pair[0].key == answers.get(_clash_key(rivals))]
+                if len(versions) != 1:
+                    clashes[rivals].append(sample)
+                    break
+                adjustments.append(f"Measured twice: {versions[0][0].title} counts.")
+            if versions:
+                entry = versions[0][1]
+                chosen[name] = getattr(entry, name)
+                if name == "windows":
+                    chosen |= {"methylated": entry.methylated, "unmethylated": entry.unmethylated}
+        else:
+            sources = tuple(dict.fromkeys(reading.file for reading, _ in own))
+            genomes.append(
+                CfdnaSample(id=sample, sources=sources, adjustments=tuple(dict.fromkeys(adjustments)), **chosen)
+            )
+    problems: list[InputError] = [
+        Question(
+            f"{listed(samples)}: {' and '.join(r.title for r in rivals)} give different "
+            "values. Which counts? Use only one.",
+            _clash_key(rivals),
+            {reading.key: reading.title for reading in rivals},
+        )
+        for rivals, samples in clashes.items()
+    ]
+    lone = [g.id for g in genomes if g.windows and not g.bins], [g.id for g in genomes if g.bins and not g.windows]
+    notes = [
+        f"Methylation only: {listed(lone[0], 3)}. Copy number only: {listed(lone[1], 3)}. "
+        "If these belong together, pair their files."
+    ]
+    return Measured(genomes, problems, notes=notes if all(lone) else [])
+
+
+def _clash_key(rivals: Sequence[Reading]) -> str:
+    return "features:" + "+".join(sorted(reading.key for reading in rivals))

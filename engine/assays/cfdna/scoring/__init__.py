@@ -1,0 +1,1 @@
+"""From a cfDNA sample to a finding."""

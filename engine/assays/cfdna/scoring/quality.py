@@ -1,0 +1,86 @@
+"""The quality rules of a cfDNA sample that need no model but its genome build."""
+
+from engine.assays.cfdna.genome import Build, past_the_end
+from engine.assays.cfdna.samples import CfdnaSample
+from engine.core.errors import listed
+from engine.core.options import Choices, Option
+from engine.domain.details import SampleInfo
+from engine.domain.finding import Check, Effect, Flag, Status
+
+MIN_CONVERSION = Option("min_conversion", "Lowest CHH conversion", 0.97, "Below this the sample is invalid.", high=1)
+MAX_MAD = Option("max_mad", "Highest GC-Map MAD", 0.3, "Above this the sample is invalid.", high=10)
+WARN_MAD = Option("warn_mad", "GC-Map MAD that warns", 0.15, high=10)
+MAX_MISSING = Option(
+    "max_missing", "Most features missing", 0.5, "With a larger share missing the sample is invalid.", high=0.95
+)
+LIMITS = (MIN_CONVERSION, MAX_MAD, WARN_MAD, MAX_MISSING)
+
+
+def quality(sample: CfdnaSample, info: SampleInfo, build: Build, limits: Choices) -> tuple[list[Flag], list[Check]]:
+    flags, checks = [], []
+
+    def fail(code: str, message: str) -> Status:
+        flags.append(Flag(code, message, Effect.INVALID))
+        return Status.FAILED
+
+    if sample.odd_size:
+        status = fail(
+            "wrong_bin_size",
+            f"The file's regions are {sample.odd_size:,} bp, but the test needs 1 Mb bins or "
+            "300 bp windows, counted from "
+            "each chromosome's start. Run the pipeline with that bin size.",
+        )
+        checks.append(Check("Bin size", f"{sample.odd_size:,} bp", "1 Mb or 300 bp", status))
+    tracks = [track for track in (sample.windows, sample.bins) if track]
+    beyond = list(dict.fromkeys(name for track in tracks for name in past_the_end(track.last_starts, build)))
+    status = Status.PASSED if tracks else Status.NOT_ASSESSED
+    if beyond:
+        status = fail(
+            "wrong_genome",
+            f"Positions lie past the end of {listed(beyond)} in {build}, the model's genome build. "
+            f"Align to {build}, or train a model on this build.",
+        )
+    checks.append(
+        Check(
+            "Genome build",
+            f"Beyond {listed(beyond, 3)}" if beyond else "Within its ends" if tracks else "No positions",
+            build,
+            status,
+        )
+    )
+
+    conversion, lowest = sample.measure("conversion", info), limits.number(MIN_CONVERSION)
+    status = Status.NOT_ASSESSED if conversion is None else Status.PASSED
+    if conversion is not None and conversion < lowest:
+        status = fail(
+            "low_conversion", f"CHH conversion is {conversion:.2%}, under {lowest:.0%}. Prepare the library again."
+        )
+    checks.append(
+        Check(
+            "CHH conversion",
+            "No CHH counts" if conversion is None else f"{conversion:.2%}",
+            f"At least {100 * lowest:g}%",
+            status,
+        )
+    )
+
+    mad, highest, warning = sample.measure("mad", info), limits.number(MAX_MAD), limits.number(WARN_MAD)
+    status = Status.NOT_ASSESSED if mad is None else Status.PASSED
+    if mad is not None and mad > highest:
+        status = fail(
+            "noisy",
+            f"The copy-number profile is too noisy (MAD {mad:.2f}, over {highest:g}). "
+            "Sequence deeper, or a new library.",
+        )
+    elif mad is not None and mad > warning:
+        flags.append(Flag("noisy", f"The copy-number profile is noisy (MAD {mad:.2f}, over {warning:g})."))
+        status = Status.WARNING
+    checks.append(
+        Check(
+            "GC-Map MAD",
+            "No .params.txt" if mad is None else f"{mad:.3f}",
+            f"At most {highest:g}; warns over {warning:g}",
+            status,
+        )
+    )
+    return flags, checks

@@ -1,0 +1,188 @@
+"""Running every analysis that the sample sheet allows, into one document."""
+
+from collections import Counter
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cache
+
+from engine.assays.cfdna.ensemble import Ensemble
+from engine.assays.cfdna.genome import Build
+from engine.assays.cfdna.readers.annotations import Spans, read_blacklist, read_gene_sets, read_spans
+from engine.assays.cfdna.scoring.quality import quality
+from engine.assays.cfdna.study import copy_number, fluids, genes, scores
+from engine.assays.cfdna.study.members import Lacking, Member, of, once_each, windows, with_windows
+from engine.assays.cfdna.tracks import KEY
+from engine.assays.cfdna.training import discovery
+from engine.assays.cfdna.training.discovery import Discovery
+from engine.assays.cfdna.training.trainer import BUILD
+from engine.core.errors import InputError, counted
+from engine.core.jobs import UNWATCHED, Job
+from engine.core.options import SEED, Choices, Option
+from engine.domain.assay import Context
+from engine.domain.document import Document, Section
+from engine.domain.finding import Effect
+from engine.domain.model import Evidence, Model
+from engine.domain.result import Result
+from engine.workflow.evaluation.enrolment import Pool, left_out_table, patient_of
+from engine.workflow.evaluation.report_sections import files_table, settings_facts
+
+GENES = Option(
+    "genes",
+    "Gene table",
+    "",
+    "Columns symbol, chr, start and end, on the cohort's genome build.",
+    is_file=True,
+    remembered=True,
+)
+GENE_SETS = Option("gene_sets", "Gene sets (GMT)", "", is_file=True, remembered=True)
+GENE = Option("gene", "Gene to show by stage", "", "Empty: the gene with the most markers.")
+COLOUR = Option("colour", "Colour samples by", "diagnosis", "Any column of the sample sheet, such as batch or kit.")
+UMAP = Option("umap", "UMAP (slow)", False, "Needs the optional umap extra.")
+OPTIONS = (
+    COLOUR,
+    GENES,
+    GENE_SETS,
+    GENE,
+    discovery.BLACKLIST,
+    BUILD,
+    discovery.MAX_FDR,
+    discovery.MIN_DIFFERENCE,
+    UMAP,
+    SEED,
+)
+
+
+@dataclass(frozen=True)
+class Study:
+    document: Document
+    discovery: Discovery | None
+
+
+def _enrol(pool: Pool, choices: Choices, context: Context) -> tuple[list[Member], dict[str, str]]:
+    if pool.assay.key != KEY:
+        raise InputError("The study analyses are for cfDNA feature files.")
+    left_out = {name: why for name, why in pool.unlabelled().items() if "sample sheet" in why}
+    build: Build = "hg38" if choices.text(BUILD) == "hg38" else "hg19"
+    everyone = pool.group(pool.measured.samples)
+    for sample, info in zip(everyone.samples, everyone.infos, strict=True):
+        for flag in quality(sample, info, build, context.limits)[0]:
+            if flag.effect is Effect.INVALID:
+                left_out.setdefault(sample.id, f"Invalid: {flag.code.replace('_', ' ')}")
+    members = [
+        Member(s, info) for s, info in zip(everyone.samples, everyone.infos, strict=True) if s.id not in left_out
+    ]
+    return members, left_out
+
+
+def cohort_section(pool: Pool, choices: Choices, context: Context) -> Section:
+    members, left_out = _enrol(pool, choices, context)
+    kinds = Counter(f"{member.specimen.capitalize()}, {member.info.diagnosis or 'no diagnosis'}" for member in members)
+    return Section(
+        "Cohort",
+        facts=[(kind, counted(n, "sample")) for kind, n in sorted(kinds.items())],
+        tables=[left_out_table(left_out)],
+    )
+
+
+class _Study:
+    """Works out what several analyses share, once each and only if one asks."""
+
+    def __init__(self, pool: Pool, model: Model, choices: Choices, context: Context, job: Job) -> None:
+        self.pool, self.model, self.choices, self.context, self.job = pool, model, choices, context, job
+        self.blacklist = read_blacklist(choices.text(discovery.BLACKLIST))
+        self.members, _ = _enrol(pool, choices, context)
+        marked = [member for member in self.members if member.info.set == "markers"]
+        held_back = {patient_of(member.info) for member in self.members if member.info.set == "test"}
+        free = [member for member in self.members if patient_of(member.info) not in held_back]
+        tumours = of(marked, "tissue", "cancer") or of(marked, "urine", "cancer") or of(free, "tissue", "cancer")
+        healthy = of(marked, "urine", "benign") or of(free, "urine", "benign")
+        self.tumours, self.healthy = (windows(once_each(with_windows(side))) for side in (tumours, healthy))
+        self.found, self.genes, self.profiles, self.results = (
+            cache(self._found),
+            cache(self._genes),
+            cache(self._profiles),
+            cache(self._results),
+        )
+
+    def _found(self) -> Discovery:
+        if min(len(self.tumours), len(self.healthy)) < discovery.FEWEST_EACH:
+            raise Lacking(
+                f"Needs methylation of {discovery.FEWEST_EACH} tumour tissues and {discovery.FEWEST_EACH} healthy "
+                "urines (columns specimen and diagnosis)."
+            )
+        return discovery.discover(self.tumours, self.healthy, self.blacklist, self.choices, self.job)
+
+    def _genes(self) -> Spans:
+        if not self.choices.text(GENES):
+            raise Lacking("Needs a gene table.")
+        spans = read_spans(self.choices.text(GENES))
+        if not spans.names:
+            raise Lacking("The gene table has no column of gene symbols.")
+        return spans
+
+    def gene_sets(self) -> dict[str, set[str]]:
+        if not self.choices.text(GENE_SETS):
+            raise Lacking("Needs a GMT file of gene sets.")
+        return read_gene_sets(self.choices.text(GENE_SETS))
+
+    def _profiles(self) -> copy_number.Profiles:
+        return copy_number.profiles(self.members, self.job)
+
+    def _results(self) -> list[Result]:
+        urine = self.pool.group([member.genome for member in of(self.members, "urine") if member.info.set != "markers"])
+        results = self.pool.score(urine, self.model, self.context, self.job)
+        parts = Counter(result.part for result in results if result.score is not None)
+        if not parts:
+            raise Lacking(
+                f"Needs urine samples that the model {self.model.card.name} "
+                f"({self.model.typed(Ensemble).build}) can score."
+            )
+        return [result for result in results if result.score is not None and result.part == parts.most_common(1)[0][0]]
+
+    @property
+    def about_scores(self) -> str:
+        card = self.model.card
+        about = f"Scored by {card.title} ({card.evidence})."
+        if card.evidence is Evidence.SIMULATED:
+            about += f" {card.evidence.meaning}"
+        if {member.genome.fingerprint for member in self.members} & set(card.fitted_to):
+            about += " It was fitted to some of these samples, so its scores here are optimistic."
+        return about
+
+
+def run_study(pool: Pool, model: Model, choices: Choices, context: Context, job: Job = UNWATCHED) -> Study:
+    if not pool.assay.key == model.card.assay == KEY:
+        raise InputError("The study analyses are for cfDNA feature files and a cfDNA model.")
+    quiet = job.quiet()
+    study = _Study(pool, model, choices, context, quiet)
+    analyses: dict[str, Callable[[], Section]] = {
+        "Marker discovery": lambda: discovery.discovery_section(
+            study.found(), len(study.tumours), len(study.healthy), bool(study.blacklist)
+        ),
+        "Urine against plasma": lambda: fluids.urine_against_plasma(study.members, study.blacklist, quiet),
+        "Tissue-urine concordance": lambda: fluids.concordance(study.members, study.found(), quiet),
+        "Within and between patients": lambda: copy_number.patient_correlation(study.profiles()),
+        "Copy number across the cohort": lambda: copy_number.overview(
+            study.profiles(), choices.text(COLOUR), choices.ticked(UMAP), choices.whole(SEED)
+        ),
+        "Genes that overlap markers": lambda: genes.marker_genes(study.genes(), study.found()),
+        "Gene-set enrichment": lambda: genes.enrichment(study.genes(), study.gene_sets(), study.found()),
+        "One gene by stage": lambda: genes.gene_by_stage(
+            study.genes(), choices.text(GENE), study.found(), study.members, quiet
+        ),
+        "Scores by group": lambda: scores.scores_by_group(study.results(), study.about_scores),
+        "Correlation of the parts": lambda: scores.part_correlation(study.results()),
+        "Decision curves": lambda: scores.decision_curves(study.results(), study.about_scores),
+    }
+    sections = [cohort_section(pool, choices, context)]
+    skipped = set()
+    for done, (title, analysis) in enumerate(analyses.items()):
+        job.step(done / len(analyses), title)
+        try:
+            sections.append(analysis())
+        except Lacking as lacking:
+            sections.append(Section(title, f"Not run. {lacking}"))
+            skipped.add(title)
+    sections.append(Section("Provenance", facts=settings_facts(OPTIONS, choices), tables=[files_table(pool)]))
+    document = Document("cfDNA study", "Markers, concordance and biology", sections, simulated=pool.is_example)
+    return Study(document, None if "Marker discovery" in skipped else study.found())

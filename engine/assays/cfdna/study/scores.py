@@ -1,0 +1,94 @@
+"""What a model's scores go with in the cohort."""
+
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+
+import numpy as np
+import pandas as pd
+
+from engine.assays.cfdna.ensemble import PART_NAMES
+from engine.assays.cfdna.study.genes import stage_order
+from engine.assays.cfdna.study.members import Lacking, once_each
+from engine.charts import build
+from engine.domain.details import SampleInfo
+from engine.domain.document import Section, Table, Value, shown
+from engine.domain.result import Result
+from engine.stats.compare import groups_p
+from engine.workflow.evaluation.performance_sections import decision_chart
+
+_DIVISIONS: dict[str, Callable[[SampleInfo], str]] = {
+    "stage": lambda info: info.stage,
+    "grade": lambda info: info.grade,
+    "mutation": lambda info: {None: "", True: "positive", False: "negative"}[info.mutation],
+    "age": lambda info: "" if info.years is None else "under 65" if info.years < 65 else "65 and over",
+    "sex": lambda info: info.sex,
+}
+
+
+def scores_by_group(results: Sequence[Result], about: str) -> Section:
+    charts, facts = [], []
+    rows: list[tuple[Value, ...]] = []
+    for division, group_of in _DIVISIONS.items():
+        # Within one diagnosis only: across both, any trait of the cancer group would seem to move the score.
+        for diagnosis in ("cancer", "benign") if division in ("age", "sex") else ("cancer",):
+            found: dict[str, list[float]] = defaultdict(list)
+            for result in once_each([r for r in results if r.info.diagnosis == diagnosis]):
+                if group_of(result.info) and result.score is not None:
+                    found[group_of(result.info)].append(result.score)
+            title = f"{diagnosis.capitalize()}, by {division}"
+            if not 1 < len(found) <= 12:
+                facts.append((title, f"Needs 2 to 12 groups in the column {division}."))
+                continue
+            groups = {name: np.array(found[name]) for name in sorted(found, key=stage_order)}
+            p = groups_p(list(groups.values()))
+            charts.append(
+                build.box_chart(title, "Score", groups, f"Rank test p = {shown(p)}.", results[0].reference.cutoff)
+            )
+            rows += [(title, name, len(values), float(np.median(values)), p) for name, values in groups.items()]
+    return Section(
+        "Scores by group",
+        about,
+        facts,
+        charts,
+        [Table("Scores by group", ("Comparison", "Group", "Samples", "Median score", "p"), rows, shown=0)],
+    )
+
+
+def part_correlation(results: Sequence[Result]) -> Section:
+    parts = pd.DataFrame([result.features for result in results])
+    if "Global methylation" in parts:
+        parts[PART_NAMES["global"]] = 1 - parts["Global methylation"]
+    names = [name for name in PART_NAMES.values() if name in parts]
+    if len(names) < 2:
+        raise Lacking("Needs two or more of the four parts for the scored samples.")
+    rho = parts[names].corr(method="spearman", min_periods=4).to_numpy()
+    rows: list[tuple[Value, ...]] = [(name, *row) for name, row in zip(names, rho.tolist(), strict=True)]
+    chart = build.matrix_chart("The parts against one another", "Spearman correlation", names, rho)
+    return Section(
+        "Correlation of the parts",
+        charts=[chart],
+        tables=[Table("Correlation of the parts", ("Part", *names), rows, shown=0)],
+    )
+
+
+def decision_curves(results: Sequence[Result], about: str) -> Section:
+    tested = [
+        result
+        for result in results
+        if result.info.mutation is not None and result.info.diagnosis in ("cancer", "benign")
+    ]
+    cancer = np.array([result.info.diagnosis == "cancer" for result in tested], dtype=bool)
+    if cancer.all() or not cancer.any():
+        raise Lacking("Needs a mutation result (column mutation) for scored samples of both diagnoses.")
+    ensemble, mutation = np.array([(result.call.is_positive, result.info.mutation) for result in tested], dtype=bool).T
+    calls = {"Ensemble": ensemble, "Mutation": mutation, "Either": ensemble | mutation}
+    rows: list[tuple[Value, ...]] = [
+        (name, float(called[cancer].mean()), float(1 - called[~cancer].mean())) for name, called in calls.items()
+    ]
+    table = Table("Ensemble and mutation", ("Positive by", "Sensitivity", "Specificity"), rows)
+    return Section(
+        "Decision curves",
+        f"The {len(tested)} samples with a mutation result. {about}",
+        charts=[decision_chart(cancer, calls)],
+        tables=[table],
+    )

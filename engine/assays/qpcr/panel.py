@@ -1,0 +1,96 @@
+"""A fitted marker panel, scored from plain numbers with no machine-learning library."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Literal
+
+import numpy as np
+
+from engine.core.arrays import Floats
+from engine.stats.trees import Trees, logistic
+
+Kind = Literal["boosting", "forest", "svc", "bayes", "mlp", "logistic"]
+CUTOFF = 0.5
+_NEARLY_ALWAYS = 0.9
+_NON_DETECTS_UNDER = -22  # the −ΔCt of Ct 50, for references that average Ct 28 or less
+
+
+@dataclass(frozen=True)
+class Classifier:
+    kind: Kind
+    trees: Trees | None = None
+    matrices: dict[str, list[list[float]]] = field(default_factory=dict)
+
+    @cached_property
+    def _arrays(self) -> dict[str, Floats]:
+        return {name: np.array(matrix) for name, matrix in self.matrices.items()}
+
+    def scores(self, scaled: Floats) -> Floats:
+        if self.trees:
+            total = self.trees.total(scaled)
+            return logistic(total) if self.kind == "boosting" else total / len(self.trees.roots)
+        held = self._arrays
+        if self.kind == "bayes":
+            densities = -0.5 * (
+                np.log(held["variance"]) + (scaled[:, None] - held["mean"]) ** 2 / held["variance"]
+            ).sum(axis=2)
+            return logistic(densities[:, 1] - densities[:, 0])
+        if self.kind == "svc":  # it has no probability; its boundary is put at 0.5
+            support = held["support"]
+            distances = (scaled**2).sum(axis=1)[:, None] - 2 * scaled @ support.T + (support**2).sum(axis=1)
+            scaled = np.exp(-held["gamma"] * distances)
+        elif self.kind == "mlp":
+            scaled = np.maximum(scaled @ held["hidden"] + held["hidden_bias"], 0)
+        return logistic((scaled @ held["weights"] + held["bias"]).ravel())
+
+
+@dataclass(frozen=True)
+class MarkerRange:
+    """From the training samples. The groups' figures are their 10th, 50th and 90th percentiles."""
+
+    name: str
+    low: float
+    high: float
+    cancer: tuple[float, float, float]
+    benign: tuple[float, float, float]
+    detected: float | None = None  # the share of them in which it was detected, where that is known
+
+    @property
+    def usually_detected(self) -> bool:
+        if self.detected is None:
+            return min(self.cancer[0], self.benign[0]) > _NON_DETECTS_UNDER
+        return self.detected >= _NEARLY_ALWAYS
+
+
+def min_max(values: Floats, low: Floats, high: Floats) -> Floats:
+    return (values - low) / np.where(high > low, high - low, 1)
+
+
+@dataclass(frozen=True)
+class Panel:
+    markers: tuple[MarkerRange, ...]
+    classifier: Classifier
+    from_ct: bool  # it learned from Ct values, not from a table that was already normalised
+
+    @property
+    def names(self) -> list[str]:
+        return [marker.name for marker in self.markers]
+
+    def scores(self, values: Floats) -> Floats:
+        low, high = np.array([(marker.low, marker.high) for marker in self.markers]).T
+        return self.classifier.scores(min_max(values, low, high))
+
+    def contributions(self, values: Floats) -> tuple[Floats, float]:
+        """Shapley values, and the score of the typical benign sample that they are measured from.
+
+        The markers are switched from typical to the sample's own in four fixed orders; the changes add up exactly.
+        """
+        count = len(self.markers)
+        typical = np.array([marker.benign[1] for marker in self.markers])
+        shuffled = np.argsort(np.arange(count) * 0.618034 % 1)
+        ranks = np.array([np.arange(count), np.arange(count)[::-1], shuffled, count - 1 - shuffled])
+        switched = ranks[:, None, :] < np.arange(count + 1)[:, None]  # order, step, marker
+        steps = np.where(switched, values[:, None, None, :], typical)
+        scores = self.scores(steps.reshape(-1, count)).reshape(len(values), len(ranks), count + 1)
+        changes = np.take_along_axis(np.diff(scores, axis=2), ranks[None], axis=2)
+        return changes.mean(axis=1), float(self.scores(typical[None])[0])

@@ -1,0 +1,1 @@
+"""qPCR formats, a module each."""

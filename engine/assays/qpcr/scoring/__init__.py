@@ -1,0 +1,1 @@
+"""From a qPCR sample to a finding."""

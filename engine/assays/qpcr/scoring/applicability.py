@@ -1,0 +1,44 @@
+"""Whether a qPCR sample is like those that the model learned from."""
+
+from engine.assays.qpcr.panel import MarkerRange, Panel
+from engine.assays.qpcr.samples import QpcrSample
+from engine.assays.qpcr.scoring.quality import DETECTION_LIMIT
+from engine.core.errors import listed
+from engine.core.options import Choices
+from engine.domain.finding import Effect, Flag
+
+# In cycles beyond the training range: 16-fold in any one marker, or twofold in half of them.
+_FAR_FOR_ONE, _FAR_FOR_HALF = 4, 1
+
+
+def applicability_flags(sample: QpcrSample, panel: Panel, limits: Choices) -> list[Flag]:
+    detected = [m for m in panel.markers if m.name in sample.values and sample.markers[m.name].cts]
+    flags = _range_flags(sample, detected, limits)
+    if sample.normalised == panel.from_ct:
+        message = (
+            "Of the model's training data and this sample, one came as Ct and one already normalised. "
+            "Check that both are −ΔCt to ACTB and 18S."
+        )
+        flags.append(Flag("other_scale", message))
+    return flags
+
+
+def _range_flags(sample: QpcrSample, markers: list[MarkerRange], limits: Choices) -> list[Flag]:
+    def cycles_beyond(marker: MarkerRange) -> float:
+        value = at_most = sample.values[marker.name]
+        if sample.is_raw(marker.name):  # a Ct past the detection limit says only that there is little
+            at_most = max(value, sample.reference_ct(marker.name) - limits.number(DETECTION_LIMIT))
+        return max(marker.low - at_most, value - marker.high)
+
+    far = [marker.name for marker in markers if cycles_beyond(marker) > _FAR_FOR_ONE]
+    beyond = [marker.name for marker in markers if cycles_beyond(marker) > _FAR_FOR_HALF]
+    if far or len(beyond) >= max(2, len(markers) / 2):
+        check = "−ΔCt (references minus marker), not ΔCt or 2^−ΔCt" if sample.normalised else "under the right targets"
+        message = (
+            f"Far outside all that the model learned from: {listed(beyond, 9)}. Check that the values are {check}. "
+            "If they are, this assay or platform needs a model of its own."
+        )
+        return [Flag("far_outside_range", message, Effect.NO_CALL)]
+    if outside := [m.name for m in markers if not m.low - 1e-9 <= sample.values[m.name] <= m.high + 1e-9]:
+        return [Flag("outside_range", f"Outside the range that the model was trained on: {listed(outside, 9)}.")]
+    return []

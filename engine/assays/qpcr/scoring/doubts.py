@@ -1,0 +1,138 @@
+"""What a qPCR sample's score would be if a doubtful well or a non-detect were other than it reads."""
+
+import statistics
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from engine.assays.qpcr.panel import MarkerRange, Panel
+from engine.assays.qpcr.samples import UNDETECTED_CT, QpcrSample, Replicates
+from engine.assays.qpcr.scoring.quality import DETECTION_LIMIT, EARLIEST_CT, REPLICATE_SD
+from engine.assays.qpcr.wells import Well
+from engine.core.arrays import Floats
+from engine.core.errors import listed
+from engine.core.options import Choices
+from engine.domain.finding import Doubt
+
+_STEP = 0.5  # cycles between the Cts that are tried over a range
+
+
+@dataclass(frozen=True)
+class _Uncertain:
+    """One target whose Ct may be any of `cts`."""
+
+    level: Replicates
+    cts: list[float]
+    subject: str
+    next_step: str
+
+
+def doubts(sample: QpcrSample, panel: Panel, limits: Choices) -> list[Doubt]:
+    uncertain = list(_uncertain_targets(sample, panel, limits))
+    if not uncertain:
+        return []
+    own = np.array([sample.values[name] for name in panel.names])
+    changes = [
+        np.outer(np.subtract(each.cts, each.level.ct), _per_cycle(each.level, sample, panel)) for each in uncertain
+    ]
+    scores = [panel.scores(own + change) for change in changes]
+    found = [
+        Doubt(each.subject, each.next_step, float(tried.min()), float(tried.max()))
+        for each, tried in zip(uncertain, scores, strict=True)
+    ]
+    if len(uncertain) > 1:
+        targets = listed(dict.fromkeys(each.level.target for each in uncertain), 11)
+        lowest, highest = (_furthest(own, changes, panel, direction) for direction in (-1, 1))
+        found.append(Doubt(f"the doubtful Cts of {targets} together", "repeat them", lowest, highest, joint=True))
+    return found
+
+
+def _furthest(own: Floats, changes: Sequence[Floats], panel: Panel, direction: int) -> float:
+    """The score when each target in turn takes the Ct that moves it furthest this way."""
+    row = own
+    for change in changes:
+        tried = np.vstack([row, row + change])
+        row = tried[np.argmax(direction * panel.scores(tried))]
+    return float(panel.scores(row[None])[0])
+
+
+def _per_cycle(level: Replicates, sample: QpcrSample, panel: Panel) -> list[float]:
+    """How far each marker's −ΔCt moves when this target comes one cycle later."""
+
+    def effect(name: str) -> float:
+        references = sample.references[name].values()
+        if level in references and sample.is_raw(name):
+            return 1 / len(references)
+        return -1 if sample.markers[name] is level else 0
+
+    return [effect(name) for name in panel.names]
+
+
+def _uncertain_targets(sample: QpcrSample, panel: Panel, limits: Choices) -> Iterator[_Uncertain]:
+    markers = [marker for marker in panel.markers if sample.is_raw(marker.name)]
+    references = dict.fromkeys(level for marker in markers for level in sample.references[marker.name].values())
+    for level in (*(sample.markers[marker.name] for marker in markers), *references):
+        if level.cts and (found := _doubtful_wells(level, limits)):
+            yield found
+    for marker in markers:
+        if not sample.markers[marker.name].cts:
+            yield _non_detect(sample, marker, limits)
+
+
+def _cts_from(first: float) -> list[float]:
+    return [*np.arange(first, UNDETECTED_CT, _STEP).tolist(), UNDETECTED_CT]
+
+
+def _non_detect(sample: QpcrSample, marker: MarkerRange, limits: Choices) -> _Uncertain:
+    """It lies anywhere past the detection limit, which in dilute RNA is well within the usual range."""
+    level = sample.markers[marker.name]
+    cts = _cts_from(limits.number(DETECTION_LIMIT))
+    if marker.usually_detected:  # then its wells may simply have failed
+        cts += [sample.reference_ct(marker.name) - group[1] for group in (marker.benign, marker.cancer)]
+    return _Uncertain(level, cts, f"{marker.name}, which was not detected", "repeat it with more RNA")
+
+
+def _doubtful_wells(level: Replicates, limits: Choices) -> _Uncertain | None:
+    earliest, limit = limits.number(EARLIEST_CT), limits.number(DETECTION_LIMIT)
+    sound = [well for well in level.wells if well.ct is None or (well.ct >= earliest and not well.no_amp)]
+    agreeing = _agreeing(replace(level, wells=sound), limits.number(REPLICATE_SD))
+    if len(agreeing.wells) == len(level.wells):
+        return None
+
+    def readings(wells: list[Well]) -> list[float]:
+        kept = replace(level, wells=wells)
+        return [kept.ct] if kept.cts else _cts_from(limit)
+
+    target = level.target
+    if not sound:
+        return _Uncertain(
+            level, _cts_from(earliest), _named(level.wells, target), f"check the curve, and repeat {target}"
+        )
+    if 2 * len(agreeing.wells) > len(sound):
+        odd = [well for well in level.wells if not any(well is kept for kept in agreeing.wells)]
+        step = f"exclude {'it' if len(odd) == 1 else 'them'}, or repeat {target}"
+        return _Uncertain(level, readings(agreeing.wells), _named(odd, target), step)
+    # With no majority, any one of them may be the right one.
+    cts = [ct for well in sound for ct in readings([well])]
+    return _Uncertain(
+        level, cts, f"which of {_named(level.wells, target)} is right", f"exclude the faulty one, or repeat {target}"
+    )
+
+
+def _agreeing(level: Replicates, widest: float) -> Replicates:
+    """The replicates that are left when the one furthest from the median is dropped until the rest agree."""
+    while level.disagrees(widest):
+        cts = [UNDETECTED_CT if well.ct is None else well.ct for well in level.wells]
+        middle = statistics.median(cts)
+        furthest = max(range(len(cts)), key=lambda at: abs(cts[at] - middle))
+        level = replace(level, wells=level.wells[:furthest] + level.wells[furthest + 1 :])
+    return level
+
+
+def _named(wells: Sequence[Well], target: str) -> str:
+    many = "s" if len(wells) > 1 else ""
+    if all(well.position for well in wells):
+        return f"well{many} {listed(str(well.position) for well in wells)}"
+    cts = ("undetected" if well.ct is None else f"{well.ct:g}" for well in wells)
+    return f"the {target} replicate{many} ({listed(cts)})"

@@ -1,0 +1,1 @@
+"""Microbiome formats, a module each."""

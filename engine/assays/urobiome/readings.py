@@ -1,0 +1,114 @@
+"""The two shapes that every microbiome export is reduced to."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import compress
+from typing import Literal
+
+import numpy as np
+
+from engine.assays.urobiome.lineage import looks_like_taxon
+from engine.core.arrays import Bools, Floats
+from engine.core.errors import InputError, counted, listed
+from engine.domain.details import SampleInfo
+from engine.domain.reading import Reading
+from engine.files import sizes
+from engine.files.source import SourceFile
+
+KEY = "urobiome"
+# Totals, and a patient's details typed among the taxa.
+_TOTAL = re.compile(r"(?i)(?<![a-z])(sub)?totals?(?![a-z])|^(age|bmi|psa)\b")
+
+Unit = Literal["", "counts", "proportions"]
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Abundances(Reading):
+    samples: tuple[str, ...]
+    features: tuple[str, ...]  # lineages; or, unless `named`, IDs that a taxonomy must name
+    named: bool
+    values: Floats  # samples × features; NaN where a cell was blank
+    unit: Unit = ""  # "" where only the numbers can tell
+    own_reads: bool = False  # known not to repeat a taxon's reads in the ranks above it
+
+    @cached_property
+    def joined(self) -> dict[str, object]:
+        """Kept by engine.assays.urobiome.profiles, so that rescoring does not parse every lineage again."""
+        return {}
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Taxonomy(Reading):
+    lineages: dict[str, str]
+
+
+def abundances(
+    file: SourceFile,
+    sheet: str,
+    form: str,
+    samples: Sequence[str],
+    features: Sequence[str],
+    values: Floats,
+    *,
+    named: bool = True,
+    unit: Unit = "",
+    infos: Sequence[SampleInfo] = (),
+) -> Abundances:
+    sizes.within(len(samples), sizes.SAMPLES, "samples", file.name)
+    if not values.size:
+        raise InputError(f"{file.name} has no counts in it. Export the table again.")
+    if len(set(samples)) < len(samples):
+        names, times = np.unique(samples, return_counts=True)
+        raise InputError(
+            f"{file.name} has more than one sample called {listed(names[times > 1])}. Give each its own ID."
+        )
+    if (bad := (values < 0) | np.isinf(values)).any():
+        sample, feature = np.argwhere(bad)[0]
+        raise InputError(
+            f"{file.name}: sample {samples[sample]} has {values[sample, feature]:g} for {features[feature][-60:]}. "
+            "Export counts or proportions, not transformed values."
+        )
+    if named:
+        kept = ~_totals(features, values)
+        features, values = list(compress(features, kept)), values if kept.all() else values[:, kept]
+    kind = f"{form}, {counted(len(samples), 'sample')} × {counted(len(features), 'feature')}"
+    return Abundances(
+        assay=KEY,
+        file=file,
+        sheet=sheet,
+        kind=kind,
+        infos=tuple(infos),
+        samples=tuple(samples),
+        features=tuple(features),
+        named=named,
+        values=values,
+        unit=unit,
+    )
+
+
+def _totals(features: Sequence[str], values: Floats) -> Bools:
+    """Rows of totals, by their label or, in any language, by standing first or last and being the sum of the rest."""
+    totals = np.array([len(name) < 60 and bool(_TOTAL.search(name)) for name in features])
+    for at in (0, len(features) - 1):
+        if (~totals).sum() > 2 and not looks_like_taxon(features[at]):
+            rest = np.nansum(values[:, ~totals], axis=1) - values[:, at]
+            totals[at] |= bool(rest.any() and np.allclose(rest, values[:, at], rtol=1e-4))
+    return totals
+
+
+def mixed_ranks(title: str) -> InputError:
+    return InputError(
+        f"{title} lists several ranks with no lineages, so reads would be counted more than once. "
+        "Export one rank (genus or species), or full lineages."
+    )
+
+
+def taxonomy(file: SourceFile, sheet: str, ids: Sequence[str], lineages: Sequence[str]) -> Taxonomy:
+    named = dict(zip(ids, lineages, strict=True))
+    if clashes := [feature for feature, lineage in zip(ids, lineages, strict=True) if named[feature] != lineage]:
+        raise InputError(f"{file.name} gives two different names to {listed(clashes)}. Export the taxonomy again.")
+    return Taxonomy(
+        assay=KEY, file=file, sheet=sheet, kind=f"Taxonomy, {counted(len(named), 'feature')}", lineages=named
+    )

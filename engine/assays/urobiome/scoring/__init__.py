@@ -1,0 +1,1 @@
+"""From a microbiome sample to a finding."""

@@ -1,0 +1,1 @@
+"""What every layer needs: errors, jobs, options, folders, the clock and array types."""

@@ -1,0 +1,128 @@
+"""What a model says about itself. Every result carries its model's card."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+from functools import cached_property
+from typing import Any, TypeVar
+
+import msgspec
+import numpy as np
+from numpy.typing import ArrayLike
+
+from engine.core.arrays import Bools, Floats
+from engine.stats.intervals import Interval
+from engine.stats.roc import auc_interval, is_positive
+
+Parameters = TypeVar("Parameters")
+
+WHOLE = "whole"  # the reference of the full model, as against one of its parts
+
+
+class Evidence(StrEnum):
+    PUBLISHED = "published"
+    LOCAL = "local"
+    SIMULATED = "simulated"
+
+    @property
+    def meaning(self) -> str:
+        return {
+            "published": "Its weights are printed in a paper. It has not been validated on this lab's patients.",
+            "local": "Trained or validated on a lab's own samples with known diagnoses.",
+            "simulated": "Fitted to simulated patients. Its calls are demonstrations and say nothing about a patient.",
+        }[self.value]
+
+
+@dataclass(frozen=True)
+class Reference:
+    """A cut-off and the scores of known samples that give it context."""
+
+    cutoff: float
+    cutoff_origin: str
+    cancer: tuple[float, ...]
+    benign: tuple[float, ...]
+    auc: Interval
+    origin: str
+    reconstructed: bool = False  # rebuilt from a paper's summary, so not UroCall's own measurement
+    elsewhere: str = ""  # how the model has done in labs other than the one that the curve is from
+
+    @property
+    def labels(self) -> Bools:
+        return np.arange(len(self.cancer) + len(self.benign)) < len(self.cancer)
+
+    @property
+    def scores(self) -> Floats:
+        return np.array(self.cancer + self.benign)
+
+    @cached_property
+    def near(self) -> float:
+        """A score this close to the cut-off is flagged."""
+        return 0.1 * float(self.scores.std())
+
+    def is_positive(self, score: float) -> bool:
+        return bool(is_positive(score, self.cutoff))
+
+    def rates(self, threshold: float) -> tuple[float, float]:
+        """Sensitivity and specificity if the cut-off stood here."""
+        return float(is_positive(self.cancer, threshold).mean()), float((~is_positive(self.benign, threshold)).mean())
+
+
+def measured_reference(
+    labels: Bools, scores: Floats, patients: ArrayLike | None, cutoff: float, cutoff_origin: str, origin: str
+) -> Reference:
+    # Sorted, so that the scores cannot be traced back to samples by their order.
+    cancer, benign = (tuple(np.sort(scores[side]).tolist()) for side in (labels, ~labels))
+    return Reference(cutoff, cutoff_origin, cancer, benign, auc_interval(labels, scores, patients), origin)
+
+
+@dataclass(frozen=True)
+class Population:
+    men_only: bool = False
+    older_than: int | None = None
+    women_only: bool = False
+
+    def __str__(self) -> str:
+        who = "Men" if self.men_only else "Women" if self.women_only else "Men and women"
+        return f"{who} over {self.older_than}" if self.older_than else who
+
+
+@dataclass(frozen=True)
+class ModelCard:
+    name: str
+    title: str
+    version: str
+    assay: str
+    evidence: Evidence
+    population: Population
+    inputs: tuple[str, ...]
+    references: dict[str, Reference]
+    source: str
+    limits: str
+    paper_claim: str = ""
+    figures: tuple[tuple[str, str], ...] = ()
+    fitted_to: tuple[str, ...] = ()  # fingerprints of the samples that chose its weights or its cut-off
+
+    @property
+    def reference(self) -> Reference:
+        return next(iter(self.references.values()))
+
+
+@dataclass(frozen=True)
+class KnownAnswers:
+    """Made-up inputs and their scores. A model that no longer gives these scores is refused."""
+
+    inputs: tuple[tuple[float, ...], ...]
+    scores: tuple[float, ...]
+
+
+@dataclass(frozen=True, eq=False)
+class Model:
+    card: ModelCard
+    parameters: dict[str, Any]  # plain JSON values, which only the model's own test interprets
+    known: KnownAnswers
+
+    def typed(self, kind: type[Parameters]) -> Parameters:
+        """The parameters as the test's own dataclass, checked once."""
+        if "_typed" not in self.__dict__:
+            self.__dict__["_typed"] = msgspec.convert(self.parameters, kind)
+        typed: Parameters = self.__dict__["_typed"]
+        return typed

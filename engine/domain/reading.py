@@ -1,0 +1,47 @@
+"""What a file holds, and the readers that find it out."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from enum import IntEnum
+from typing import TypeVar
+
+from engine.domain.details import SampleInfo
+from engine.files.source import SourceFile
+
+SAMPLE_SHEET = "samples"
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Reading:
+    """What one file, or one sheet of it, holds. Each test has its own kinds."""
+
+    assay: str
+    file: SourceFile
+    kind: str  # for the user: "Ct table, 96 wells"
+    sheet: str = ""
+    infos: tuple[SampleInfo, ...] = ()  # patients' details, from a sample sheet or beside the measurements
+    is_export: bool = False  # written by an instrument, not by hand
+
+    @property
+    def title(self) -> str:
+        return f"{self.file.name}, sheet “{self.sheet}”" if self.sheet else self.file.name
+
+    @property
+    def key(self) -> str:
+        return f"{self.file.sha256[:16]}/{self.file.name}/{self.sheet}"
+
+
+class Claim(IntEnum):
+    """How sure a test is that a table is its own. The surest takes it; a tie is an error."""
+
+    NO = 0
+    POSSIBLE = 1
+    LIKELY = 2
+    CERTAIN = 3
+
+
+Kind = TypeVar("Kind", bound=Reading)
+
+
+def of_kind(readings: Sequence[Reading], kind: type[Kind]) -> list[Kind]:
+    return [reading for reading in readings if isinstance(reading, kind)]

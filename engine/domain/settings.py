@@ -1,0 +1,23 @@
+"""What the lab has chosen."""
+
+from dataclasses import dataclass, field
+from typing import Literal
+
+from engine.core.options import Value
+from engine.files.column_mapping import ColumnMapping
+
+
+@dataclass(frozen=True)
+class Settings:
+    lab_name: str = ""
+    lab_address: str = ""
+    logo: str = ""
+    paper: Literal["a4", "us-letter"] = "a4"
+    operator: str = ""
+    reports_folder: str = ""
+    date_order: Literal["", "day", "month"] = ""
+    prevalence: dict[str, float] = field(default_factory=dict)
+    default_models: dict[str, str] = field(default_factory=dict)
+    options: dict[str, Value] = field(default_factory=dict)
+    aliases: dict[str, str] = field(default_factory=dict)
+    column_mappings: tuple[ColumnMapping, ...] = ()

@@ -1,0 +1,48 @@
+"""Where a result stands in the lab's record."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+
+from engine.core.clock import minute
+
+
+class Standing(StrEnum):
+    DRAFT = "draft"
+    RELEASED = "released"
+    SUPERSEDED = "superseded"
+    RETRACTED = "retracted"
+
+
+@dataclass(frozen=True)
+class Signoff:
+    """Where a result stands in the lab's record."""
+
+    scored_at: str
+    operator: str = ""
+    lot: str = ""
+    record: int | None = None  # None if it is not saved
+    state: Standing = Standing.DRAFT
+    version: int = 1
+    approver: str = ""
+    released_at: str = ""
+    amends: int | None = None  # the released record that this corrects
+    reason: str = ""
+    retest_of: int | None = None
+
+    @property
+    def word(self) -> str:
+        if self.amends and self.state in (Standing.DRAFT, Standing.RELEASED):
+            return "Amended" if self.state is Standing.RELEASED else "Draft amendment"
+        return self.state.capitalize()
+
+    @property
+    def facts(self) -> list[tuple[str, str]]:
+        facts = [
+            ("Record", f"{self.record}, version {self.version}" if self.record else ""),
+            ("Amends", f"Record {self.amends}. {self.reason}" if self.amends else ""),
+            ("Retest of", f"Record {self.retest_of}, which was invalid" if self.retest_of else ""),
+            ("Reagent lot", self.lot),
+            ("Operator", f"{self.operator or 'Not named'}, {minute(self.scored_at)}"),
+            ("Approver", f"{self.approver}, {minute(self.released_at)}" if self.approver else "Not released"),
+        ]
+        return [fact for fact in facts if fact[1]]

@@ -1,1 +1,0 @@
-"""The model file, the lab's library of models, and the trees that most of them hold."""

@@ -1,0 +1,1 @@
+"""From dropped files to calls and models, the same for every test."""

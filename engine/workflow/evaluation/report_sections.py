@@ -1,0 +1,87 @@
+"""The sections that open and close every validation and training report."""
+
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
+
+from engine import VERSION
+from engine.core.errors import counted
+from engine.core.options import Choices, Option
+from engine.domain.document import Section, Table
+from engine.domain.model import Reference
+from engine.domain.result import Call, Result
+from engine.workflow.evaluation.enrolment import Group, Pool, left_out_table
+from engine.workflow.evaluation.performance_sections import characteristics_table
+from engine.workflow.scoring import inconclusive_flags
+
+CHANCE = "The AUC's interval reaches 0.5 or below, so this does no better than chance, and no model can be kept."
+
+
+def _by_diagnosis(results: Iterable[Result]) -> str:
+    n = Counter(result.info.diagnosis for result in results)
+    return f"{counted(n.total(), 'sample')}: {n['cancer']} cancer, {n['benign']} benign"
+
+
+def unscored_facts(results: Sequence[Result]) -> list[tuple[str, str]]:
+    return [
+        (f"{call.word}, not in the figures", _by_diagnosis(result for result in results if result.call is call))
+        for call in (Call.INVALID, Call.NO_CALL)
+    ]
+
+
+def inconclusive_facts(results: Sequence[Result], reference: Reference) -> list[tuple[str, str]]:
+    found = [r for r in results if r.score is not None and inconclusive_flags(r.score, r.doubts, reference)]
+    if not found:
+        return []
+    return [("Inconclusive at this cut-off", f"{_by_diagnosis(found)}. They count in the figures, by their scores.")]
+
+
+def why_unscored(results: Sequence[Result]) -> dict[str, str]:
+    return {r.sample: f"{r.call.word}: {r.flags[0].code.replace('_', ' ')}" for r in results if r.score is None}
+
+
+def participants_section(pool: Pool, groups: Mapping[str, Group], left_out: Mapping[str, str]) -> Section:
+    facts = [("In the data files", counted(len(pool.measured.samples), "sample"))]
+    facts += [(name, str(group)) for name, group in groups.items() if group.samples]
+    facts += [
+        ("Left out", f"{counted(times, 'sample')}: {reason}")
+        for reason, times in Counter(left_out.values()).most_common(6)
+    ]
+    return Section(
+        "Participants",
+        facts=facts,
+        tables=[characteristics_table(next(iter(groups.values()))), left_out_table(left_out)],
+    )
+
+
+def provenance_section(
+    pool: Pool, settings: Sequence[tuple[Sequence[Option], Choices]], scores: Sequence[Table] = ()
+) -> Section:
+    values = [fact for options, choices in settings for fact in settings_facts(options, choices)]
+    text = (
+        "The diagnoses are those of the sample sheet. "
+        "UroCall cannot know how they were made, how patients were recruited, "
+        "or whether those who made them knew the test's result; STARD and TRIPOD+AI ask the lab to state these. "
+        "AUC intervals are DeLong's, those of sensitivity and specificity Wilson/Brown, and the "
+        "ROC band is from 2,000 bootstraps."
+    )
+    return Section(
+        "Methods and provenance",
+        text,
+        [("Program", f"UroCall {VERSION}"), *values],
+        tables=[files_table(pool), *scores],
+    )
+
+
+def settings_facts(options: Sequence[Option], choices: Choices) -> list[tuple[str, str]]:
+    def worded(option: Option) -> str:
+        value = choices.value(option)
+        if isinstance(value, bool):
+            return "Yes" if value else "No"
+        return (Path(str(value)).name if option.is_file else str(value)) or "Not set"
+
+    return [(option.label, worded(option)) for option in options]
+
+
+def files_table(pool: Pool) -> Table:
+    return Table("Files", ("File", "SHA-256"), [(file.name, file.sha256) for file in pool.files], shown=12)

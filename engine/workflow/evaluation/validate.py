@@ -1,0 +1,158 @@
+"""A fixed model against known diagnoses, and adopting it as the lab's own."""
+
+import math
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from datetime import date
+
+import numpy as np
+
+from engine.core.errors import InputError
+from engine.core.jobs import UNWATCHED, Job
+from engine.domain.assay import Context
+from engine.domain.document import Document, Section
+from engine.domain.model import Evidence, Model, Reference, measured_reference
+from engine.domain.result import Result
+from engine.stats.roc import is_positive
+from engine.workflow import explain
+from engine.workflow.evaluation import report_sections
+from engine.workflow.evaluation.enrolment import FEWEST_PATIENTS, Pool, too_few
+from engine.workflow.evaluation.performance_sections import (
+    Performance,
+    accuracy_section,
+    score_table,
+    subgroup_section,
+    usefulness_section,
+)
+
+
+@dataclass(frozen=True)
+class Validation:
+    pool: Pool
+    context: Context
+    model: Model
+    part: str
+    performance: Performance
+    cutoff: float
+    left_out: Mapping[str, str]
+    results: Sequence[Result]
+
+    @property
+    def unscored(self) -> list[Result]:
+        return [result for result in self.results if result.score is None]
+
+    def at(self, cutoff: float) -> "Validation":
+        if not math.isfinite(cutoff):
+            raise InputError("The cut-off must be a number.")
+        return replace(self, cutoff=cutoff, performance=self.performance.called_at(cutoff))
+
+    @property
+    def own_cutoff(self) -> float:
+        return self.model.card.references[self.part].cutoff
+
+    @property
+    def cutoff_origin(self) -> str:
+        if self.cutoff == self.own_cutoff:
+            return "The model's own, fixed before the validation cohort was seen."
+        return "Chosen on the validation cohort itself, so its sensitivity and specificity there are optimistic."
+
+    @property
+    def reference(self) -> Reference:
+        group = self.performance.group
+        origin = f"{'A synthetic' if self.pool.is_example else 'A lab’s'} validation cohort: {group}."
+        return measured_reference(
+            group.labels, self.performance.scores, group.patients, self.cutoff, self.cutoff_origin, origin
+        )
+
+    @property
+    def obstacle(self) -> str:
+        """Why the model cannot be adopted; "" if it can."""
+        if not self.performance.beats_chance:
+            return report_sections.CHANCE
+        if self.performance.sensitivity.value + self.performance.specificity.value <= 1:
+            return "At this cut-off the calls do no better than chance. Move it to where the diagnoses part."
+        return too_few(self.performance.group, FEWEST_PATIENTS, "Adopting a model", {})
+
+    @property
+    def adopted_title(self) -> str:
+        return f"{self.model.card.title.removesuffix(' (demo)')}, validated"
+
+    def adopted(self) -> Model:
+        """A new model whose ROC context is this cohort. Its other parts were not validated, and are dropped."""
+        if self.obstacle:
+            raise InputError(self.obstacle)
+        old, group = self.model.card, self.performance.group
+        chose_cutoff = group.fingerprints if self.cutoff != self.own_cutoff else set()
+        card = replace(
+            old,
+            name=f"{old.name}-validated",
+            title=self.adopted_title,
+            version=date.today().isoformat(),
+            evidence=Evidence.SIMULATED if self.pool.is_example else Evidence.LOCAL,
+            population=group.population(self.pool.assay, old.population),
+            fitted_to=tuple(sorted({*old.fitted_to, *chose_cutoff})),
+            references={self.part: self.reference},
+            source=f"The weights of {old.name} ({old.evidence}), validated on {self.performance.group}. {old.source}",
+            limits="Validated at one lab, on patients like those of its cohort.",
+            figures=tuple(self.performance.facts()[1:]),
+        )
+        return Model(card, self.model.parameters, self.model.known)
+
+    def document(self) -> Document:
+        card, performance = self.model.card, self.performance
+        scored = [result for result in self.results if result.sample not in self.left_out]
+        unscored = report_sections.unscored_facts(self.results) + report_sections.inconclusive_facts(
+            scored, self.reference
+        )
+        summary = Section(
+            "Summary",
+            self.obstacle or "The model separates cancer from benign in this cohort better than chance.",
+            [*explain.model_facts(card, self.reference), ("Cohort", str(performance.group)), *unscored],
+        )
+        prevalence = self.context.settings.prevalence.get(card.assay)
+        parts = [
+            summary,
+            accuracy_section(
+                "Accuracy",
+                "The model was fixed before it met these samples." * (not self.obstacle),
+                performance,
+                self.cutoff,
+                prevalence,
+            ),
+            report_sections.participants_section(self.pool, {"Scored": performance.group}, self.left_out),
+            usefulness_section(performance),
+            subgroup_section(performance),
+            report_sections.provenance_section(
+                self.pool,
+                [(self.pool.assay.limits, self.context.limits)],
+                [score_table(performance, "Scores")],
+            ),
+        ]
+        simulated = self.pool.is_example or card.evidence is Evidence.SIMULATED
+        return Document("Validation report", f"{self.pool.assay.title}: {card.title}", parts, simulated, signed=True)
+
+
+def validate(pool: Pool, model: Model, context: Context, job: Job = UNWATCHED) -> Validation:
+    if model.card.assay != pool.assay.key:
+        raise InputError(f"The model {model.card.name} is for another test than these {pool.assay.short_title} files.")
+    met = set(model.card.fitted_to)
+    left_out = {s.id: "The model was fitted to this sample" for s in pool.measured.samples if s.fingerprint in met}
+    left_out |= pool.unlabelled()
+    labelled = pool.group([sample for sample in pool.measured.samples if sample.id not in left_out])
+    # The published index's 0.1% rule stands in for a lab's own evidence, so the weights are tried here as if adopted.
+    as_adopted = replace(model, card=replace(model.card, evidence=Evidence.LOCAL))
+    results = pool.score(labelled, as_adopted, context, job.part(0, 0.9, "Scoring"))
+    # Scores of different parts of a model are on different scales, and cannot share a curve.
+    parts = Counter(result.part for result in results if result.score is not None)
+    part = max(model.card.references, key=parts.__getitem__)
+    scores = {result.sample: result.score for result in results if result.score is not None and result.part == part}
+    left_out |= {r.sample: "Has other inputs than most of the cohort" for r in results if r.sample not in scores}
+    left_out |= report_sections.why_unscored(results)
+    group = pool.group([sample for sample in labelled.samples if sample.id in scores])
+    if obstacle := too_few(group, 1, "Validation", left_out):
+        raise InputError(obstacle)
+    values, cutoff = np.array([scores[sample.id] for sample in group.samples]), model.card.references[part].cutoff
+    return Validation(
+        pool, context, model, part, Performance(group, values, is_positive(values, cutoff)), cutoff, left_out, results
+    ).at(cutoff)

@@ -1,0 +1,203 @@
+"""A result in words and charts. The screen and the reports both show these, so they cannot disagree."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from engine.charts import build
+from engine.charts.shapes import Bars, Chart, Line, Points
+from engine.core.errors import listed
+from engine.domain.details import SampleInfo
+from engine.domain.finding import Control, Effect, Status
+from engine.domain.model import Evidence, ModelCard, Reference
+from engine.domain.result import Call, Result
+from engine.stats.usefulness import predictive_values
+
+Facts = list[tuple[str, str]]
+
+RESEARCH_USE = "For Research Use Only. Not for use in diagnostic procedures."
+HOW_TO_GET_A_REAL_MODEL = (
+    "For real calls, open Models and validate this model, or train a new one, on this "
+    "lab's samples with known diagnoses."
+)
+
+
+def number(value: float | None) -> str:
+    if value is None:
+        return "–"
+    if value == 0:
+        return "0"
+    digits = 2 if abs(value) >= 2 else 3 if abs(value) >= 0.05 else 4
+    return (f"{value:.{digits}f}" if abs(value) >= 5e-5 else f"{value:.1e}").replace("-", "−")
+
+
+def meaning(result: Result) -> str:
+    if result.score is None:
+        reasons = [flag for flag in result.flags if flag.effect.blocks]
+        if result.call is Call.INVALID:
+            lead = "A quality check failed, so there is no score."
+        elif any(flag.code == "inconclusive" for flag in reasons):
+            lead = "The result is inconclusive."
+        else:
+            lead = "The test does not apply."
+        return " ".join([lead, *(flag.message for flag in reasons)])
+    side = "at or above" if result.call.is_positive else "below"
+    if result.card.evidence is Evidence.SIMULATED:
+        return (
+            f"The score is {side} the cut-off of a model fitted to simulated patients. "
+            "It says nothing about this patient."
+        )
+    if result.call.is_positive:
+        return f"The score is {side} the cut-off, on the side of the reference cancer samples. It is not a diagnosis."
+    return f"The score is {side} the cut-off, on the side of the reference benign samples. It does not rule cancer out."
+
+
+def remarks(result: Result) -> list[tuple[str, str, str]]:
+    """What stands beside the call: a label, its tone and the message."""
+    labels = {Effect.WARN: ("Flag", "amber"), Effect.NOTE: ("Note", "muted")}
+    return [(*labels[flag.effect], flag.message) for flag in result.flags if flag.effect in labels]
+
+
+def patient_facts(info: SampleInfo) -> Facts:
+    """Only those that the sample sheet gave."""
+    person = ", ".join(filter(None, [info.sex.capitalize(), f"{info.age:g} years" if info.age is not None else ""]))
+    facts = [
+        ("Patient", info.patient),
+        ("Name", info.name),
+        ("Sex and age", person),
+        ("Born", str(info.born or "")),
+        ("Specimen", info.specimen.capitalize()),
+        ("Collected", str(info.collected or "")),
+    ]
+    return [fact for fact in facts if fact[1]]
+
+
+def other_findings(result: Result) -> Facts:
+    facts = list(result.facts)
+    if result.mutation is not None:
+        facts.append(("Mutation result", "Positive" if result.mutation else "Negative"))
+    if result.combined_call:
+        facts.append(
+            ("Combined call", f"{result.combined_call.word} (positive if this test or the mutation result is)")
+        )
+    return facts
+
+
+def auc_fact(reference: Reference) -> tuple[str, str]:
+    return "AUC reported by the paper (95% CI)" if reference.reconstructed else "AUC (95% CI)", str(reference.auc)
+
+
+def roc_facts(reference: Reference, score: float | None = None, prevalence: float | None = None) -> Facts:
+    about = "about " if reference.reconstructed else ""
+
+    def rates(threshold: float) -> str:
+        sensitivity, specificity = reference.rates(threshold)
+        return f"Sensitivity {about}{sensitivity:.0%}, specificity {about}{specificity:.0%}"
+
+    facts = [auc_fact(reference), ("At the cut-off", rates(reference.cutoff))]
+    if score is not None:
+        facts.append(("At this score", rates(score)))
+        if prevalence is None:
+            facts.append(("PPV and NPV", "Not shown: the lab has stated no prevalence"))
+        else:
+            values = predictive_values(*reference.rates(reference.cutoff), prevalence)
+            ppv, npv = ("undefined" if value is None else f"{about}{value:.0%}" for value in values)
+            facts.append((f"At {prevalence * 100:g}% prevalence", f"PPV {ppv}, NPV {npv}"))
+    facts.append(("Curve made from", reference.origin))
+    if reference.elsewhere:
+        facts.append(("In other labs", reference.elsewhere))
+    return facts
+
+
+def model_facts(card: ModelCard, reference: Reference) -> Facts:
+    return [
+        ("Model", f"{card.title} ({card.name}, version {card.version})"),
+        ("Evidence", f"{card.evidence.capitalize()}. {card.evidence.meaning}"),
+        ("Cut-off", f"{number(reference.cutoff)}. {reference.cutoff_origin}"),
+    ]
+
+
+def score_chart(reference: Reference, score: float | None, cutoff: float | None = None) -> Chart:
+    """The score on a bar with the cut-off, over the reference samples' scores."""
+    cutoff = reference.cutoff if cutoff is None else cutoff
+    marked = [] if score is None else [score]
+    rows = build.row_axis(["This sample"] * len(marked) + ["Cancer", "Benign"])
+    axis = build.number_axis(
+        "Score (not a probability of cancer)", [*reference.cancer, *reference.benign, cutoff, *marked]
+    )
+    points = []
+    for at, tone, scores in ((1.5, "cancer", reference.cancer), (0.5, "benign", reference.benign)):
+        shown = scores[:: 1 + len(scores) // 200]
+        heights = tuple(at + offset for offset in build.scatter_offsets(len(shown), 0.28))
+        points.append(Points(shown, heights, tone, size=5, opacity=0.55))
+    bars = []
+    if score is not None:
+        bars = [
+            Bars(((axis.low, cutoff, 2.32, 2.68),), "benign", opacity=0.25),
+            Bars(((cutoff, axis.high, 2.32, 2.68),), "cancer", opacity=0.25),
+        ]
+        points.append(Points((score,), (2.5,), "ink", f"This sample {number(score)}", 13, "diamond"))
+    line = build.upright(cutoff, rows, f"Cut-off {number(cutoff)}", "ink", dashed=True)
+    title = "Score among reconstructed reference scores" if reference.reconstructed else "Score among reference samples"
+    return Chart(title, axis, rows, tuple(bars), None, (line,), tuple(points), height=150, wide=True)
+
+
+def reference_roc(reference: Reference, score: float | None = None) -> Chart:
+    def mark(threshold: float) -> tuple[tuple[float], tuple[float]]:
+        sensitivity, specificity = reference.rates(threshold)
+        return (1 - specificity,), (sensitivity,)
+
+    curve: Line = build.roc_line(reference.labels, reference.scores)
+    points = [Points(*mark(reference.cutoff), "ink", "Cut-off", 11, "ring")]
+    if score is not None:
+        points.append(Points(*mark(score), "ink", "This sample", 11, "diamond"))
+    return build.roc_frame("ROC curve, reconstructed" if reference.reconstructed else "ROC curve", [curve], points)
+
+
+@dataclass(frozen=True)
+class Explanation:
+    """The parts of a result that exist only when it has a score."""
+
+    score: Chart
+    roc: Chart
+    roc_facts: Facts
+    why: Chart
+
+
+def explain(result: Result) -> Explanation | None:
+    if result.score is None:
+        return None
+    largest = sorted(result.contributions.items(), key=lambda item: -abs(item[1]))
+    shown = dict(largest[:10])
+    if rest := largest[10:]:
+        shown[f"{len(rest)} others"] = sum(value for _, value in rest)
+    return Explanation(
+        score_chart(result.reference, result.score),
+        reference_roc(result.reference, result.score),
+        roc_facts(result.reference, result.score, result.prevalence),
+        build.bar_chart("Why this score", "Contribution", shown, signed=result.two_sided, caption=result.baseline),
+    )
+
+
+def brief_controls(controls: Sequence[Control]) -> list[Control]:
+    """Every control that needs a look, and one line for each plate's unremarkable controls of a kind."""
+    summaries = {Status.PASSED: "As expected", Status.NO_LIMITS: "Detected"}
+    groups: dict[object, list[Control]] = defaultdict(list)
+    for at, each in enumerate(controls):
+        groups[(each.source, each.plate, each.kind, each.status) if each.status in summaries else at].append(each)
+    return [
+        replace(first, target=listed((c.target for c in (first, *rest)), 4), found=summaries[first.status])
+        if rest
+        else first
+        for first, *rest in groups.values()
+    ]
+
+
+def flag_words(result: Result) -> str:
+    return ", ".join(dict.fromkeys(flag.code.replace("_", " ") for flag in result.alerts)).capitalize()
+
+
+def main_features(result: Result, most: int = 12) -> list[tuple[str, float]]:
+    """The measured values that fit on a page: those that moved the score most, in their own order."""
+    kept = set(sorted(result.features, key=lambda name: -abs(result.contributions.get(name, 0)))[:most])
+    return [(name, value) for name, value in result.features.items() if name in kept]

@@ -1,0 +1,1 @@
+"""The model file, and the lab's library of models."""

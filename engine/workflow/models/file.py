@@ -1,0 +1,62 @@
+"""The model file: a zip of one JSON document and its checksum. It holds data only, never code."""
+
+import hashlib
+import io
+import zipfile
+from pathlib import Path
+
+import msgspec
+import numpy as np
+
+from engine.core.errors import InputError
+from engine.domain.model import Model
+from engine.files import sizes
+from engine.files.archive import open_zip
+from engine.files.stored import write_whole
+from engine.workflow.assays import assay_named
+
+FORMAT = 1
+SUFFIX = ".urocall"
+DOCUMENT, CHECKSUM = "model.json", "model.sha256"
+
+
+def encode_model(model: Model) -> bytes:
+    content = {"card": model.card, "parameters": model.parameters, "known": model.known}
+    document = msgspec.json.encode({"format": FORMAT, "model": content})
+    packed = io.BytesIO()
+    with zipfile.ZipFile(packed, "w") as archive:
+        for name, data in ((DOCUMENT, document), (CHECKSUM, hashlib.sha256(document).hexdigest().encode())):
+            archive.writestr(
+                zipfile.ZipInfo(name), data, zipfile.ZIP_DEFLATED
+            )  # undated, so equal models are equal files
+    return packed.getvalue()
+
+
+def save_model(model: Model, path: Path) -> None:
+    write_whole(path, encode_model(model))
+
+
+def load_model(path: Path) -> Model:
+    def refusal(reason: str) -> InputError:
+        return InputError(f"The model file {path.name} {reason}")
+
+    with open_zip(path) as archive:
+        if not {DOCUMENT, CHECKSUM} <= set(archive.namelist()):
+            raise refusal("is not a UroCall model.")
+        sizes.within(sum(member.file_size for member in archive.infolist()), sizes.XML_BYTES, "bytes", path.name)
+        document, checksum = archive.read(DOCUMENT), archive.read(CHECKSUM)
+    if hashlib.sha256(document).hexdigest().encode() != checksum:
+        raise refusal("has been altered or damaged since it was saved. Export it again from where it was made.")
+    try:
+        stored = msgspec.json.decode(document)
+        if stored["format"] > FORMAT:
+            raise refusal("was made by a newer UroCall. Update UroCall to use it.")
+        model = msgspec.convert(stored["model"], Model)
+        scores = assay_named(model.card.assay).predict(model, np.array(model.known.inputs))
+        sound = scores.size > 0 and np.allclose(scores, model.known.scores, rtol=0, atol=1e-6)
+        complete = bool(model.card.references) and all(r.cancer and r.benign for r in model.card.references.values())
+    except (msgspec.MsgspecError, ValueError, LookupError, TypeError) as error:
+        raise refusal("is damaged: its content is not that of a model. Export it again.") from error
+    if not (sound and complete):
+        raise refusal("does not reproduce its own known answers, so it cannot be trusted. Train or export it again.")
+    return model

@@ -1,0 +1,1 @@
+"""Pairing a cfDNA sample's files."""

@@ -1,0 +1,1 @@
+"""The plate editor, and the positive controls across runs."""
