@@ -1,5 +1,6 @@
 """UroCall's entry point: run a command, or open the window."""
 
+import gc
 import os
 import sys
 from pathlib import Path
@@ -10,6 +11,7 @@ def main() -> int:
     sys.path.insert(0, str(Path(__file__).resolve().parent))
     # Work is spread over cores by fold or by block. Threads inside BLAS only slow that, and start-up.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    gc.set_threshold(100_000, 2, 1000)  # imports and batches make many objects, and next to no cycles
 
     from engine.cli.arguments import parse
 
@@ -17,7 +19,9 @@ def main() -> int:
     if arguments.command:
         from engine.cli.commands import run
 
-        return run(arguments)
+        status = run(arguments)
+        gc.freeze()  # nothing is gained by walking them all again on the way out
+        return status
 
     from gui.application import launch
 

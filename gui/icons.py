@@ -21,10 +21,6 @@ _OUTLINES = {
     "flag": "M6 21V4h12l-2.500 4.500L18 13H6",
     "tick": "M5 12.500l4.500 4.500L19 7",
     "warning": f"{_DISC}M12 8v4.500M12 15.800v.2",
-    "qpcr": "M3 6h18v12H3zM7.500 10v.2M12 10v.2M16.500 10v.2M7.500 14v.2M12 14v.2M16.500 14v.2",
-    "urobiome": "M9.500 19a3.200 3.200 0 0 1-4.500-4.500l7-7a3.200 3.200 0 0 1 4.500 4.500zM16.500 "
-    "7.500c1-2.500 3-1 4-4M9 15v.2M12.500 11.500v.2",
-    "cfdna": "M7 3c0 9 10 9 10 18M17 3c0 9-10 9-10 18M8 6h8M8 18h8",
     Call.DEMO_POSITIVE: _TRIANGLE,
     Call.DEMO_NEGATIVE: _DISC,
     Call.INVALID: "M5 5l14 14M19 5L5 19",
@@ -34,11 +30,10 @@ _SOLIDS: dict[str, str] = {Call.POSITIVE: _TRIANGLE, Call.NEGATIVE: _DISC}
 
 
 @lru_cache(maxsize=256)
-def _drawn(name: str, colour: str, size: int) -> QPixmap:
-    path, fill = (_SOLIDS[name], colour) if name in _SOLIDS else (_OUTLINES[name], "none")
+def _drawn(path: str, colour: str, size: int, fill: str = "none", width: float = 1.8) -> QPixmap:
     svg = (
         f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 24 24"><path d="{path}" fill="{fill}" stroke="{colour}" '
-        f'stroke-width="{3 if isinstance(name, Call) else 1.8}" stroke-linecap="round" stroke-linejoin="round"/></svg>'
+        f'stroke-width="{width}" stroke-linecap="round" stroke-linejoin="round"/></svg>'
     )
     image = QPixmap(2 * size, 2 * size)
     image.fill(Qt.GlobalColor.transparent)
@@ -49,7 +44,12 @@ def _drawn(name: str, colour: str, size: int) -> QPixmap:
 
 
 def pixmap(name: str, tone: str = "muted", size: int = 16) -> QPixmap:
-    return _drawn(name, theme[tone], size)
+    path, fill = (_SOLIDS[name], theme[tone]) if name in _SOLIDS else (_OUTLINES[name], "none")
+    return _drawn(path, theme[tone], size, fill, 3 if isinstance(name, Call) else 1.8)
+
+
+def outline(path: str, tone: str, size: int) -> QPixmap:
+    return _drawn(path, theme[tone], size)
 
 
 def icon(name: str, tone: str = "muted", size: int = 16) -> QIcon:

@@ -27,13 +27,12 @@ class Lab(QObject):
             self.settings, self.unreadable = load_settings(), ""
         except InputError as problem:
             self.unreadable = f"Nothing is scored or released without the lab's own models and limits. {problem}"
+        self.settings_reloaded.emit()
 
     def try_again(self) -> None:
         """The file may have been mended since."""
         if self.unreadable:
             self.load()
-            if not self.unreadable:
-                self.settings_reloaded.emit()
 
     def change(self, **changes: Any) -> None:
         if changed := {name for name, value in changes.items() if getattr(self.settings, name) != value}:

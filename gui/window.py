@@ -10,14 +10,13 @@ from PySide6.QtCore import QByteArray, QSize, Qt
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QIcon, QKeySequence
 from PySide6.QtWidgets import QButtonGroup, QFrame, QMainWindow, QMenu, QStackedWidget, QToolButton, QWidget
 
-from engine import VERSION
+from engine import RESEARCH_USE, VERSION
 from engine.core.errors import InputError
-from engine.core.folders import RESOURCES, home
+from engine.core.folders import EXAMPLES, RESOURCES, home
 from engine.files.stored import load_json, save_json, write_whole
-from engine.workflow.examples import EXAMPLES, PLATE_TEMPLATE
-from engine.workflow.explain import RESEARCH_USE
 from engine.workflow.models.file import SUFFIX
 from gui import icons
+from gui.assays.registry import TOOLS
 from gui.lab import Lab
 from gui.results.screen import ResultsScreen
 from gui.tasks import Runner
@@ -139,13 +138,8 @@ class MainWindow(QMainWindow):
         file.addSeparator()
         add(file, "Export &PDF", lambda: self.page.export_all("pdf"), standard.Print)
         add(file, "Export &Excel", lambda: self.page.export_all("xlsx"), "Ctrl+E")
-        add(
-            file,
-            "Save a blank plate &template…",
-            lambda: self.page.save_as(
-                PLATE_TEMPLATE.name, lambda path, job: write_whole(path, PLATE_TEMPLATE.read_bytes())
-            ),
-        )
+        for words, template in (each for tools in TOOLS for each in tools.templates().items()):
+            add(file, words, partial(self._save_template, template))
         file.addSeparator()
         add(file, "&Quit", self.close, "Ctrl+Q")
         for number, name in enumerate(SCREENS, start=1):
@@ -164,6 +158,9 @@ class MainWindow(QMainWindow):
             "&About UroCall",
             lambda: self.page.messages.add(f"UroCall {VERSION}, under the MIT licence. {RESEARCH_USE}"),
         )
+
+    def _save_template(self, template: Path) -> None:
+        self.page.save_as(template.name, lambda path, job: write_whole(path, template.read_bytes()))
 
     def _open_manual(self) -> None:
         from gui.manual import Manual

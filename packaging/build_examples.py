@@ -8,7 +8,7 @@ import example_microbiome
 import example_qpcr
 import numpy as np
 
-from engine.workflow.examples import EXAMPLES
+from engine.core.folders import EXAMPLES
 
 
 def main() -> None:

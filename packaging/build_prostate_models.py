@@ -11,8 +11,7 @@ from engine.assays.qpcr.training.trainer import CUTOFF_ORIGIN
 from engine.core.jobs import UNWATCHED
 from engine.domain.model import WHOLE, Evidence, ModelCard, Population, measured_reference
 from engine.workflow.assays import assay_named
-from engine.workflow.evaluation.train import seal
-from engine.workflow.models.file import SUFFIX, save_model
+from engine.workflow.models.file import SUFFIX, save_model, seal
 from engine.workflow.models.library import BUNDLED
 
 SEED = 1
@@ -54,7 +53,8 @@ def main() -> None:
             "This model's Ct scale is invented, so its score for a "
             "real sample means nothing until a lab validates it.",
             paper_claim="AUC 0.99 on a 75/25 split; accuracy 0.912 by K-fold and 0.890 by leave-one-out."
-            * (markers == PAPER_PANEL),
+            if markers == PAPER_PANEL
+            else "",
         )
         save_model(seal(assay_named("qpcr"), card, panel, made_up_rows(panel)), BUNDLED / f"{name}{SUFFIX}")
         print(name, card.reference.auc)

@@ -11,8 +11,7 @@ from engine.domain.model import WHOLE, Evidence, ModelCard, Population, Referenc
 from engine.stats.intervals import Interval
 from engine.stats.roc import auc
 from engine.workflow.assays import assay_named
-from engine.workflow.evaluation.train import seal
-from engine.workflow.models.file import SUFFIX, save_model
+from engine.workflow.models.file import SUFFIX, save_model, seal
 from engine.workflow.models.library import BUNDLED
 
 CANCER, HEALTHY = 27, 24
@@ -102,8 +101,7 @@ def main() -> None:
             limits="Made on 51 men with 16S V3–V6, MicrobAT and the RDP database; the paper had no independent cohort. "
             "Its zero does not carry over between labs, so it gives no call where its healthy-side taxa make up under "
             "0.1% of the reads. That limit was chosen on the outside cohorts, whose diagnoses are partly assumed."
-            + " Five of its names are strain labels that most other databases lack."
-            * (level == "species"),
+            + (" Five of its names are strain labels that most other databases lack." if level == "species" else ""),
             paper_claim=f"AUC {reported.value}, sensitivity {found}/{CANCER} and specificity "
             f"{cleared}/{HEALTHY}, on the "
             "samples that chose the taxa and at a cut-off that it does not print.",

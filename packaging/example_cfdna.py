@@ -130,8 +130,8 @@ def write_cohort(folder: Path, random: Random) -> None:
             "diagnosis": "cancer" if cancer else "benign",
             "sex": random.choice(["male", "female"], p=[0.75, 0.25]),
             "age": random.integers(48, 84),
-            "stage": ("Ta", "T1", "T2")[stage] * cancer,
-            "grade": ("high" if stage or random.random() < 0.3 else "low") * cancer,
+            "stage": ("Ta", "T1", "T2")[stage] if cancer else "",
+            "grade": ("high" if stage or random.random() < 0.3 else "low") if cancer else "",
             "mutation": "positive" if random.random() < (0.65 if cancer else 0.04) else "negative",
             "kit": "AB"[number % 2],
         }

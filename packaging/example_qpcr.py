@@ -9,10 +9,10 @@ from openpyxl import Workbook
 from openpyxl.styles import Alignment, Border, Font, PatternFill, Side
 from simulated_prostate import BENIGN, CANCER, MARKERS, simulate
 
+from engine.assays.qpcr.editing import PLATE_TEMPLATE
 from engine.assays.qpcr.markers import PAPER_PANEL
 from engine.assays.qpcr.panel import Panel
 from engine.assays.qpcr.samples import UNDETECTED_CT
-from engine.workflow.examples import PLATE_TEMPLATE
 from engine.workflow.models.library import find_model
 
 PLATES = {"mRNA": ("ACTB", "18S", *PAPER_PANEL[:2]), "miRNA": PAPER_PANEL[2:]}

@@ -3,7 +3,6 @@
 import io
 import zipfile
 from dataclasses import replace
-from functools import partial
 
 import numpy as np
 import openpyxl
@@ -11,16 +10,16 @@ import pandas as pd
 import pypdf
 
 from engine.core.options import Choices
-from engine.domain.assay import Context
+from engine.domain.context import Context
 from engine.domain.model import Evidence
 from engine.domain.settings import Settings
 from engine.records.controls import control_history
 from engine.workflow.assays import assay_named
-from engine.workflow.evaluation.enrolment import enrol, make_pool
+from engine.workflow.evaluation.enrolment import enrol
 from engine.workflow.evaluation.train import train
-from engine.workflow.intake import expand, read_all
+from engine.workflow.intake import expand
 from engine.workflow.models.library import find_model
-from engine.workflow.scoring import score_batch
+from engine.workflow.open_batch import OpenBatch
 
 PANEL_CTS = {
     "ACTB": 24.0, "18S": 16.0, "PCA3": 30.5, "TMPRSS2:ERG": 33.0, "miR-125b-5p": 27.0, "miR-141-5p": 32.0,
@@ -37,14 +36,18 @@ def adopted(name):
     return replace(model, card=replace(model.card, evidence=Evidence.LOCAL))
 
 
-def read(*paths, context=None):
-    return read_all(expand(paths), context or Context())[0]
+def opened(*paths, answers=None, lot="", **settings):
+    batch = OpenBatch(Settings(**settings), control_history, lot, dict(answers or {}))
+    batch.read(expand(paths))
+    return batch
 
 
-def batch(*paths, model=None, answers=None, lot="", **settings):
-    context = Context(Settings(**settings), answers or {}, partial(control_history, lot))
-    model = find_model(model) if isinstance(model, str) else model
-    return score_batch(read(*paths, context=context), context, {model.card.assay: model} if model else {})
+def read(*paths, **settings):
+    return opened(*paths, **settings).readings
+
+
+def batch(*paths, model=None, **options):
+    return opened(*paths, **options).score(find_model(model) if isinstance(model, str) else model)
 
 
 def score(*paths, **options):
@@ -62,7 +65,8 @@ def weighed(*paths):
 
 def inspect(*paths):
     readings = read(*paths)
-    return assay_named(readings[0].assay).inspect(readings, Context())
+    found = assay_named(readings[0].assay).inspect(readings, Context())
+    return {found.of: found.rows}
 
 
 def codes(result):
@@ -70,7 +74,7 @@ def codes(result):
 
 
 def pool(*paths, answers=None):
-    return make_pool(read(*paths), Context(answers=answers or {}))
+    return opened(*paths, answers=answers, lot=None).pool()
 
 
 def trained(*paths, answers=None, **options):

@@ -10,21 +10,30 @@ COMMANDS = {
     "score": "score the samples in the files",
     "validate": "run a fixed model on samples with known diagnoses",
     "train": "train a model on samples with known diagnoses",
-    "study": "run the cfDNA marker and concordance analyses",
     "history": "list saved results",
     "self-test": "check this installation against known answers",
 }
 
 
+def _all_commands() -> dict[str, str]:
+    from engine.workflow.assays import ASSAYS
+
+    return COMMANDS | {analysis.command: analysis.help for assay in ASSAYS for analysis in assay.analyses}
+
+
 def parse(words: list[str]) -> argparse.Namespace:
-    if words and words[0] in COMMANDS:
-        return _command_parser(words[0]).parse_intermixed_args(words[1:], argparse.Namespace(command=words[0]))
+    # Files for the window are paths, and handing them to an open one must not wait for the tests to be imported.
+    asks_for_help = bool({"-h", "--help"} & set(words))
+    commands = _all_commands() if asks_for_help or (words and words[0].isalpha()) else COMMANDS
+    if words and words[0] in commands:
+        parser = _command_parser(words[0], commands[words[0]])
+        return parser.parse_intermixed_args(words[1:], argparse.Namespace(command=words[0]))
     parser = argparse.ArgumentParser(
         "urocall",
         usage="urocall [FILE...] [--demo]\n       urocall COMMAND ...",
         description="With no command, opens the window.",
         epilog="commands (each has its own --help):\n"
-        + "\n".join(f"  {name:<11}{does}" for name, does in COMMANDS.items()),
+        + "\n".join(f"  {name:<11}{does}" for name, does in commands.items()),
         formatter_class=argparse.RawDescriptionHelpFormatter,
     )
     parser.add_argument("files", nargs="*", type=Path, metavar="FILE", help="files or folders to load")
@@ -33,22 +42,31 @@ def parse(words: list[str]) -> argparse.Namespace:
     return parser.parse_args(words, argparse.Namespace(command=None))
 
 
-def _command_parser(command: str) -> argparse.ArgumentParser:
-    parser = argparse.ArgumentParser(f"urocall {command}", description=COMMANDS[command].capitalize() + ".")
+def _command_parser(command: str, does: str) -> argparse.ArgumentParser:
+    from engine.workflow.assays import ASSAYS
+
+    analysis = next((each for assay in ASSAYS for each in assay.analyses if each.command == command), None)
+    parser = argparse.ArgumentParser(f"urocall {command}", description=f"{does[0].upper()}{does[1:]}.")
     add = parser.add_argument
     add("--json", action="store_true", help="print JSON")
     if command not in ("history", "self-test"):
         add("files", nargs="+", type=Path, metavar="FILE", help="files or folders")
         add("--samples", type=Path, metavar="SHEET", help="the sample sheet")
-        add("--layout", type=Path, metavar="FILE", help="a plate layout")
-        add("--values", choices=["ct", "expression"], help="what a sample × marker table holds (default: ct)")
-    if command in ("score", "validate", "study"):
+        for switch in (switch for assay in ASSAYS for switch in assay.switches):
+            if switch.choices:
+                add(f"--{switch.name}", choices=switch.choices, help=switch.help)
+            else:
+                add(f"--{switch.name}", type=Path, metavar="FILE", help=switch.help)
+    if analysis or command in ("score", "validate"):
         add("--model", metavar="NAME_OR_FILE", help="in place of the lab's default")
-    if command in ("score", "validate", "train", "study", "history"):
+    if analysis or command in ("score", "validate", "train", "history"):
         add("--pdf", type=Path, metavar="FILE", help="write the report as PDF")
         add("--xlsx", type=Path, metavar="FILE", help="write the report as Excel")
-    if command == "inspect":
-        add("--features", type=Path, metavar="FILE", help="save cfDNA features as a .parquet, .csv or .tsv table")
+    if analysis or command == "inspect":
+        for export in analysis.exports if analysis else [each for assay in ASSAYS for each in assay.exports]:
+            add(f"--{export.name}", type=Path, metavar="FILE", help=export.help)
+    if analysis or command == "train":
+        add("--set", action="append", default=[], metavar="KEY=VALUE", help="change a setting; see the manual")
     if command == "score":
         add("--save", action="store_true", help="save the results to the lab's record")
         add("--operator", metavar="NAME", help="who ran the test")
@@ -58,10 +76,6 @@ def _command_parser(command: str) -> argparse.ArgumentParser:
         add("--out", type=Path, metavar="MODEL", help="adopt the model, into this file")
     if command == "train":
         add("--out", type=Path, metavar="MODEL", required=True, help="the model file to write")
-    if command in ("train", "study"):
-        add("--set", action="append", default=[], metavar="KEY=VALUE", help="change a setting; see the manual")
-    if command == "study":
-        add("--bed", type=Path, metavar="FILE", help="write the markers as BED")
     if command == "history":
         add("--search", default="", metavar="TEXT", help="part of a sample, patient, name, model or lot")
         add("--csv", type=Path, metavar="FILE", help="write the released results for the lab's information system")

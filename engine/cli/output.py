@@ -2,19 +2,20 @@
 
 import re
 import sys
-from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+from collections.abc import Mapping, Sequence
+from typing import Any
 
 import msgspec
 
+from engine import RESEARCH_USE
 from engine.core.jobs import Job
+from engine.domain.assay import Inspection
 from engine.domain.document import Document, shown
-from engine.domain.reading import Reading
+from engine.domain.reading import SAMPLE_SHEET, Reading
 from engine.domain.report import Entry
+from engine.domain.sample_info import COMMON_COLUMNS
 from engine.workflow import explain
-
-if TYPE_CHECKING:
-    from engine.workflow.evaluation.performance_sections import Performance
+from engine.workflow.assays import sheet_fields
 
 
 def _plain(text: str) -> str:
@@ -42,17 +43,25 @@ def print_rows(rows: Sequence[Sequence[str]]) -> None:
         print(_plain("  ".join(cell.ljust(width) for cell, width in zip(row, widths, strict=True)).rstrip()))
 
 
-def print_inspection(readings: Sequence[Reading], found: Sequence[dict[str, Any]]) -> None:
+def print_inspection(readings: Sequence[Reading], found: Mapping[str, Inspection], as_json: bool) -> None:
+    if as_json:
+        each = [{"assay": assay, inspection.of: inspection.rows} for assay, inspection in found.items()]
+        unknown = dict.fromkeys((*COMMON_COLUMNS, *(each.key for each in sheet_fields())))
+        infos = [unknown | info.details | {"extra": info.extra} for reading in readings for info in reading.infos]
+        whole = each[0] if len(each) == 1 else {"assay": "mixed", "assays": each}
+        files = [{"name": reading.title, "kind": reading.kind} for reading in readings]
+        print_json({**(whole if each else {"assay": SAMPLE_SHEET, "samples": infos}), "files": files})
+        return
     print_rows([(reading.title, reading.kind) for reading in readings])
-    for each in found:
-        if items := each.get("wells") or each.get("samples"):
-            print()
-            print_rows(
-                [
-                    list(items[0]),
-                    *([shown(len(v) if isinstance(v, dict) else v) for v in item.values()] for item in items),
-                ]
-            )
+    for rows in (inspection.rows for inspection in found.values() if inspection.rows):
+        print()
+        print_rows([list(rows[0]), *(list(map(_in_brief, row.values())) for row in rows)])
+
+
+def _in_brief(value: object) -> str:
+    if isinstance(value, dict):
+        return shown(len(value))
+    return shown(value) if value is None or isinstance(value, str | float | int) else str(value)
 
 
 def result_json(entry: Entry) -> dict[str, Any]:
@@ -66,7 +75,7 @@ def result_json(entry: Entry) -> dict[str, Any]:
     }
     return {
         "sample": result.sample,
-        "patient": result.info.patient or None,
+        "patient": result.info.patient.id or None,
         "assay": result.card.assay,
         "model": result.card.name,
         "evidence": result.card.evidence,
@@ -99,25 +108,11 @@ def print_results(entries: Sequence[Entry], as_json: bool, notes: Sequence[str])
         for r in (entry.result for entry in entries)
     ]
     print_rows([("Sample", "Model", "Call", "Score", "Cut-off", "Flags"), *rows])
-    print(f"\n{explain.RESEARCH_USE}")
-
-
-def performance_json(performance: "Performance", cutoff: float) -> dict[str, Any]:
-    cancer = performance.group.labels
-    return {
-        "cases": int(cancer.sum()),
-        "controls": int((~cancer).sum()),
-        "auc": performance.auc,
-        "sensitivity": performance.sensitivity.value,
-        "specificity": performance.specificity.value,
-        "sensitivity_interval": performance.sensitivity,
-        "specificity_interval": performance.specificity,
-        "cutoff": cutoff,
-    }
+    print(f"\n{RESEARCH_USE}")
 
 
 def print_document(document: Document) -> None:
-    print(_plain(f"{document.title}: {document.subtitle}{' (simulated)' * document.simulated}"))
+    print(_plain(f"{document.title}: {document.subtitle}{' (simulated)' if document.simulated else ''}"))
     for section in document.sections:
         if section.facts or section.text:
             print(f"\n{section.title}")

@@ -7,21 +7,22 @@ from pathlib import Path
 
 import msgspec
 
-from engine.domain.assay import Context
+from engine.core.folders import EXAMPLES
+from engine.domain.control_limits import ControlHistory
 from engine.domain.letterhead import Letterhead
 from engine.domain.report import Report, unsaved_entries
 from engine.domain.result import Result
+from engine.domain.settings import Settings
 from engine.reports.export import export_report
 from engine.workflow.assays import ASSAYS
-from engine.workflow.examples import EXAMPLES, example_files
-from engine.workflow.intake import expand, read_all
+from engine.workflow.examples import example_files
+from engine.workflow.intake import expand
 from engine.workflow.models.library import BUNDLED, open_model
-from engine.workflow.scoring import score_batch
+from engine.workflow.open_batch import OpenBatch
 
 
 def self_test() -> Iterator[tuple[str, bool]]:
     """Each check's name, and whether it held. The lab's settings and records play no part."""
-    context = Context()
     models = {path.stem: open_model(path) for path in BUNDLED.iterdir()}
     yield (
         f"{len(models)} bundled models reproduce their known answers",
@@ -30,8 +31,9 @@ def self_test() -> Iterator[tuple[str, bool]]:
     answers = msgspec.json.decode((EXAMPLES / "answers.json").read_bytes())
     results: list[Result] = []
     for assay in ASSAYS:
-        readings, _ = read_all(expand(example_files(assay.key)), context)
-        batch = score_batch(readings, context, {assay.key: models[assay.default_model]})
+        opened = OpenBatch(Settings(), lambda lot, checksums: ControlHistory())
+        opened.read(expand(example_files(assay.key)))
+        batch = opened.score(models[assay.default_model])
         results += batch.results
         found = {result.sample: result for result in batch.results}
         expected = answers[assay.key]

@@ -7,6 +7,7 @@ import platformdirs
 
 ROOT = Path(__file__).resolve().parents[2]
 RESOURCES = ROOT / "resources"
+EXAMPLES = RESOURCES / "examples"
 MANUAL = ROOT / "docs"
 
 

@@ -1,107 +1,139 @@
-"""The protocol that each test implements, and what crosses it."""
+"""What a test implements. Shared code knows a test through this alone."""
 
-import hashlib
-from collections.abc import Callable, Collection, Mapping, Sequence
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, Protocol
+from pathlib import Path
+from typing import Generic, Protocol
 
 from engine.core.arrays import Floats
 from engine.core.errors import InputError
 from engine.core.jobs import Job
-from engine.core.options import Choices, Option
-from engine.domain.control_limits import ControlHistory
-from engine.domain.details import SampleInfo
+from engine.core.options import Choices, Option, Value
+from engine.domain.cohort import Cohort, Fitted, ListedSamples
+from engine.domain.context import Context
+from engine.domain.details import SheetField
+from engine.domain.document import Document, Section
 from engine.domain.finding import Control, Finding
 from engine.domain.model import Model
-from engine.domain.reading import Claim, Reading
-from engine.domain.settings import Settings
-from engine.files.sheet import Sheet
-from engine.files.source import Source, SourceFile
-
-if TYPE_CHECKING:
-    from engine.workflow.evaluation.enrolment import Cohort, Fitted
+from engine.domain.reading import FileReader, Reading, SheetReader
+from engine.domain.sample import Measured, SampleT
+from engine.domain.sample_info import SampleInfo
 
 
-@dataclass(frozen=True)
-class Context:
-    """Everything besides the files that a result depends on."""
-
-    settings: Settings = field(default_factory=Settings)
-    answers: Mapping[str, str] = field(default_factory=dict)
-    # What the record holds on the controls of these files, by their checksums. Asked for only by a test that has some.
-    control_history: Callable[[Collection[str]], ControlHistory] = lambda checksums: ControlHistory()
-
-    @property
-    def limits(self) -> Choices:
-        return Choices(self.settings.options)
-
-
-@dataclass(frozen=True, kw_only=True, eq=False)
-class Sample:
-    """One sample's measurements, joined from all of its files."""
-
-    id: str
-    sources: tuple[SourceFile, ...]
-    companions: tuple[SourceFile, ...] = ()
-
-    def fingerprint_values(self) -> list[float]:
-        """Measurements that tell this sample from others, whatever its name or file."""
-        raise NotImplementedError
-
-    @property
-    def fingerprint(self) -> str:
-        values = [f"{value:.3f}" for value in self.fingerprint_values()]
-        # A value or two would recur in other patients by chance.
-        return hashlib.sha256(" ".join(values + [self.id] * (len(values) < 3)).encode()).hexdigest()[:12]
-
-
-@dataclass(frozen=True)
-class Measured:
-    samples: Sequence[Any]  # of the test's own kind of Sample
-    problems: Sequence[InputError] = ()  # each holds back its own samples only
-    controls: Sequence[Any] = ()  # in the test's own terms; `assess` says how they stand
-    notes: Sequence[str] = ()
-
-
-class Trainer(Protocol):
+class Trainer(Protocol[SampleT]):
     options: tuple[Option, ...]
 
     def exclusions(
-        self, samples: Sequence[Any], infos: Mapping[str, SampleInfo], choices: Choices, context: Context
+        self, samples: Sequence[SampleT], infos: Mapping[str, SampleInfo], choices: Choices, context: Context
     ) -> dict[str, str]:
         """Why each sample that cannot be learned from cannot, by ID."""
 
-    def fit(self, cohort: "Cohort", choices: Choices, context: Context, job: Job) -> "Fitted": ...
+    def fit(self, cohort: Cohort[SampleT], choices: Choices, context: Context, job: Job) -> Fitted: ...
 
 
-class Assay(Protocol):
+@dataclass(frozen=True)
+class Inspection:
+    """What a test's files hold, before any model."""
+
+    of: str  # what a row is: "samples"
+    rows: Sequence[Mapping[str, object]]
+
+
+@dataclass(frozen=True)
+class InputSwitch:
+    """A command-line flag that answers one of a test's questions. The files concerned are then read as that test's."""
+
+    name: str
+    help: str
+    choices: tuple[str, ...] = ()  # with none, it takes a file, and the answer is "given"
+
+
+@dataclass(frozen=True)
+class Export:
+    """A kind of file that a test can write."""
+
+    name: str  # its command-line flag
+    label: str  # its button
+    help: str
+    file_name: str
+    other_suffixes: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class ReadingsExport(Export):
+    write: Callable[[Sequence[Reading], Mapping[str, str], Path, Job], None] = field(kw_only=True)
+
+
+@dataclass(frozen=True)
+class Analysed:
+    document: Document
+    figures: Mapping[str, object]  # for the command line's JSON
+    writers: Mapping[Export, Callable[[Path], None]]
+
+
+class Analysis(Protocol[SampleT]):
+    """A study of a cohort that only this test offers."""
+
+    command: str
+    help: str
+    title: str
+    verb: str
+    button: str
+    hint: str
+    options: tuple[Option, ...]
+    example_options: Mapping[str, Value]
+    exports: tuple[Export, ...]
+
+    def describe(self, cohort: ListedSamples[SampleT], choices: Choices, context: Context) -> Section:
+        """Who would be included."""
+
+    def run(
+        self, cohort: ListedSamples[SampleT], model: Model, choices: Choices, context: Context, job: Job
+    ) -> Analysed: ...
+
+
+class Assay(ABC, Generic[SampleT]):
     key: str
     title: str
     short_title: str
+    tag: str  # one word, for a list
+    input_title: str  # what is dropped for it
+    looks_for: str  # what its files are known by
+    blurb: str
+    icon: str  # an SVG path on a 24-unit grid
     default_model: str
-    men_only: bool  # by its nature, so that a patient of unstated sex is a man
-    limits: tuple[Option, ...]
-    column_roles: tuple[str, ...]  # header words that the user can give to columns
-    side_sheets: tuple[str, ...]  # words in the names of bulky sheets that its instruments write beside the results
+    men_only = False  # by its nature, so that a patient of unstated sex is a man
+    limits: tuple[Option, ...] = ()
+    sheet_fields: tuple[SheetField, ...] = ()
+    file_readers: tuple[FileReader, ...] = ()
+    # Of equally sure ones, the first reads. The last is tried on a table that the user says is this test's.
+    sheet_readers: tuple[SheetReader, ...] = ()
+    column_roles: tuple[str, ...] = ()  # header words that the user can give to columns
+    side_sheets: tuple[str, ...] = ()  # words in the names of bulky sheets that its instruments add to the results
+    switches: tuple[InputSwitch, ...] = ()
+    exports: tuple[ReadingsExport, ...] = ()
+    analyses: tuple[Analysis[SampleT], ...] = ()
 
-    def read_file(self, source: Source, context: Context) -> Sequence[Reading] | None:
-        """Read a format with a signature of its own; None if the file has none of this test's."""
+    @abstractmethod
+    def measure(
+        self, readings: Sequence[Reading], infos: Mapping[str, SampleInfo], context: Context
+    ) -> Measured[SampleT]:
+        """Joins this test's readings into samples."""
 
-    def claim(self, sheet: Sheet, context: Context) -> Claim: ...
-
-    def read_sheet(self, sheet: Sheet, source: Source, context: Context) -> Sequence[Reading]: ...
-
-    def inspect(self, readings: Sequence[Reading], context: Context) -> dict[str, Any]: ...
-
-    def measure(self, readings: Sequence[Reading], infos: Mapping[str, SampleInfo], context: Context) -> Measured: ...
-
+    @abstractmethod
     def assess(
-        self, measured: Measured, infos: Mapping[str, SampleInfo], model: Model, context: Context, job: Job
-    ) -> tuple[list[Finding], list[Control]]:
-        """Features, flags and score of each sample, in order, and the state of the run's controls."""
+        self, measured: Measured[SampleT], infos: Mapping[str, SampleInfo], model: Model, context: Context, job: Job
+    ) -> tuple[list[Finding], Sequence[Control]]:
+        """Features, flags, doubts and score of each sample, in order, and the state of the run's controls."""
 
+    @abstractmethod
     def predict(self, model: Model, features: Floats) -> Floats:
         """Scores of rows of the model's inputs. The known answers are checked through this."""
 
-    def trainer(self) -> Trainer:
+    def inspect(self, readings: Sequence[Reading], context: Context) -> Inspection:
+        return Inspection("samples", [{"id": sample.id} for sample in self.measure(readings, {}, context).samples])
+
+    def trainer(self) -> Trainer[SampleT]:
         """Imported on demand, since training needs libraries that are slow to load."""
+        raise InputError(f"{self.short_title} has no training.")

@@ -1,61 +1,35 @@
-"""A sample's details, and how people write each of them."""
+"""How people head each of a sample's details, and how they write them."""
 
 import re
-from dataclasses import dataclass, field
-from datetime import date
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
 
+from engine.domain.sample_info import Detail, FieldValue, SampleInfo
+from engine.domain.specimen import SpecimenKind
 from engine.files.dates import read_date
 from engine.files.numbers import is_missing, small_number
 from engine.files.sheet import Cell, text, vocabulary, word
 
-BLANK = "blank"  # the specimen of a negative control
-NOT_URINE = ("plasma", "tissue", "serum", "blood", "stool", "saliva", "swab", "semen", BLANK)
-FRACTIONS = ("tumour_fraction", "global_methylation", "conversion")
-
-
-@dataclass(frozen=True)
-class SampleInfo:
-    sample: str
-    patient: str = ""
-    name: str = ""
-    sex: str = ""  # male, female
-    age: float | None = None
-    born: date | None = None
-    collected: date | None = None
-    psa: str = ""  # as reported, since "<0.1" is a usual result
-    mutation: bool | None = None
-    stage: str = ""
-    grade: str = ""
-    specimen: str = ""  # urine, one of NOT_URINE, or the sheet's own word
-    diagnosis: str = ""  # cancer, benign, or the sheet's own word
-    set: str = ""
-    tumour_fraction: float | None = None
-    global_methylation: float | None = None
-    conversion: float | None = None
-    mad: float | None = None
-    extra: dict[str, str] = field(default_factory=dict)
-
-    @property
-    def years(self) -> float | None:
-        """Age at collection; with no collection date, today."""
-        if self.age is not None or self.born is None:
-            return self.age
-        on = self.collected or date.today()
-        return on.year - self.born.year - ((on.month, on.day) < (self.born.month, self.born.day))
-
-    @property
-    def psa_value(self) -> float | None:
-        return small_number(self.psa)
-
-
-_SEXES = vocabulary({"male": "m male man men männlich", "female": "f female woman women w weiblich", "": "u x other"})
-_MUTATIONS = vocabulary(
+COLUMNS = vocabulary(
     {
-        "yes": "positive pos yes y true 1 detected mutant mutated present",
-        "no": "negative neg no n false 0 notdetected wildtype wt absent",
-        "": "nottested pending",
+        "sample": "sample sampleid samplename samples sampleno samplenumber specimenid specimenno accession "
+        "accessionno accessionnumber labno labid barcode",
+        "patient": "patient patientid patientno subject subjectid mrn participant participantid donor",
+        "name": "name patientname fullname",
+        "sex": "sex gender mf",
+        "age": "age ageyears agey ageyrs ageatcollection patientage ageinyears hostage",
+        "born": "birthdate dateofbirth dob born birthday",
+        "collected": "collected collectiondate datecollected dateofcollection sampledate samplingdate",
+        "stage": "stage tstage",
+        "grade": "grade",
+        "specimen": "specimen specimentype sampletype",
+        "diagnosis": "diagnosis class dx",
+        "set": "set split",
     }
 )
+_BESIDE_MEASUREMENTS = {"patient", "sex", "age", "diagnosis", "specimen"}
+_SEXES = vocabulary({"male": "m male man men männlich", "female": "f female woman women w weiblich", "": "u x other"})
 _WORDS = {
     "diagnosis": vocabulary(
         {
@@ -65,36 +39,85 @@ _WORDS = {
     ),
     "set": vocabulary({"markers": "markers marker discovery", "train": "train training", "test": "test testing"}),
 }
-_SPECIMENS = {
-    "urine": "urin",
-    BLANK: "blank|negativecontrol|negctrl|^ntc$",
-    "tissue": "tissue|^tumou?r$|ffpe|biopsy",
-    "stool": "stool|f(ae|e)c(es|al)",
+
+
+_SPECIMEN_PATTERNS = {
+    SpecimenKind.URINE: "urin",
+    SpecimenKind.PLASMA: "plasma",
+    SpecimenKind.TISSUE: "tissue|^tumou?r$|ffpe|biopsy",
+    SpecimenKind.SERUM: "serum",
+    SpecimenKind.BLOOD: "blood",
+    SpecimenKind.STOOL: "stool|f(ae|e)c(es|al)",
+    SpecimenKind.SALIVA: "saliva",
+    SpecimenKind.SWAB: "swab",
+    SpecimenKind.SEMEN: "semen",
+    SpecimenKind.BLANK: "blank|negativecontrol|negctrl|^ntc$",
 }
 
 
-def read_detail(name: str, cell: Cell, date_order: str = "", in_percent: bool = False) -> object:
-    """The value of one of SampleInfo's fields; None if the cell has none. Raises ValueError with the reason."""
-    if name in ("sample", "patient", "name"):
-        return text(cell)
-    if name == "mutation" and cell in ("+", "-"):
-        return cell == "+"
-    if is_missing(cell) or word(cell) == "unknown":
-        return None
-    if text(cell).startswith("#"):
-        raise ValueError("is a spreadsheet error or formula. Open the file, correct it and save it")
-    if name in ("born", "collected"):
-        return read_date(cell, date_order)
-    if name in (*FRACTIONS, "mad"):
-        share = small_number(cell)
-        if share is not None and (in_percent or text(cell).endswith("%")):
-            share /= 100
-        if share is None or not 0 <= share <= (10 if name == "mad" else 1):
-            raise ValueError("is not a fraction from 0 to 1. Write it so, or with a % sign")
-        return share
-    if name in _WORDS:
-        return _WORDS[name].get(word(cell), text(cell))
-    return _READERS[name](cell) if name in _READERS else text(cell)
+@dataclass(frozen=True)
+class SheetField:
+    """A column of the sample sheet that one test declares."""
+
+    key: str
+    label: str
+    spellings: str  # of its header, as vocabulary words
+    # From a cell and whether its header has a % sign. None if it holds no value; raises ValueError with the reason.
+    read: Callable[[Cell, bool], FieldValue | None]
+    subgroup: Callable[[SampleInfo], str] | None = None  # how it divides a cohort
+    of_cancers: bool = False  # it describes a cancer, so its subgroups are set against all benign samples
+    quantity: tuple[str, Callable[[SampleInfo], float | None]] | None = None  # a row in the table of participants
+
+
+@dataclass(frozen=True)
+class DetailColumns:
+    """The columns that hold details: the common ones, and those of every test."""
+
+    fields: tuple[SheetField, ...] = ()
+    date_order: str = ""
+
+    @cached_property
+    def _fields(self) -> dict[str, SheetField]:
+        return {each.key: each for each in self.fields}
+
+    @cached_property
+    def _spellings(self) -> dict[str, str]:
+        return vocabulary({each.key: each.spellings for each in self.fields})
+
+    def meaning(self, header_word: str) -> str | None:
+        return common_meaning(header_word) or self._spellings.get(header_word)
+
+    def may_stand_beside_measurements(self, column: str) -> bool:
+        return column in _BESIDE_MEASUREMENTS or column in self._fields
+
+    def read(self, column: str, cell: Cell, in_percent: bool = False) -> Detail | None:
+        """None if the cell holds no value. Raises ValueError with the reason."""
+        if column in ("sample", "patient", "name"):
+            return text(cell)
+        is_empty = is_missing(cell) or word(cell) == "unknown"
+        if text(cell).startswith("#"):
+            raise ValueError("is a spreadsheet error or formula. Open the file, correct it and save it")
+        if column in self._fields and (not is_empty or cell == "-"):  # a minus sign may be a result
+            return self._fields[column].read(cell, in_percent)
+        if is_empty:
+            return None
+        if column in ("born", "collected"):
+            return read_date(cell, self.date_order)
+        if column in _WORDS:
+            return _WORDS[column].get(word(cell), text(cell))
+        return _age(cell) if column == "age" else {"sex": _sex, "specimen": _specimen}.get(column, text)(cell)
+
+
+def common_meaning(header_word: str) -> str | None:
+    if re.fullmatch(r"(biological|patient|host|birth)?(sex|gender)(gender|sex|mf|atbirth)?", header_word):
+        return "sex"
+    return "age" if header_word.startswith("ageat") else COLUMNS.get(header_word)
+
+
+def _specimen(cell: Cell) -> str:
+    return next(
+        (kind.value for kind, pattern in _SPECIMEN_PATTERNS.items() if re.search(pattern, word(cell))), text(cell)
+    )
 
 
 def _sex(cell: Cell) -> str:
@@ -103,30 +126,8 @@ def _sex(cell: Cell) -> str:
     return _SEXES[word(cell)]
 
 
-def _mutation(cell: Cell) -> bool | None:
-    if word(cell) not in _MUTATIONS:
-        raise ValueError("is not understood. Write positive or negative")
-    return {"yes": True, "no": False, "": None}[_MUTATIONS[word(cell)]]
-
-
 def _age(cell: Cell) -> float:
     age = small_number(re.sub(r"(?i)\s*(y|yrs?|years?)$", "", text(cell)))
     if age is None or not 0 <= age <= 125:
         raise ValueError("is not an age in years. Correct it")
     return age
-
-
-def _psa(cell: Cell) -> str:
-    level = re.sub(r"(?i)\s*ng/ml$", "", text(cell))
-    if (number := small_number(level.lstrip("<>≤≥= "))) is None or number < 0:
-        raise ValueError("is not a level in ng/mL. Correct it")
-    return f"{level[0] if level[0] in '<>≤≥' else ''}{number:g}"
-
-
-def _specimen(cell: Cell) -> str:
-    return next(
-        (kind for kind in ("urine", *NOT_URINE) if re.search(_SPECIMENS.get(kind, kind), word(cell))), text(cell)
-    )
-
-
-_READERS = {"sex": _sex, "mutation": _mutation, "age": _age, "psa": _psa, "specimen": _specimen}

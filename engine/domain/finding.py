@@ -74,9 +74,17 @@ class Control:
     run: ControlRun | None = None
 
 
+@dataclass(frozen=True)
+class SecondResult:
+    """Another test's result, from the sample sheet, that this test's call is combined with."""
+
+    name: str
+    positive: bool
+
+
 @dataclass(frozen=True, kw_only=True)
 class Finding:
-    """One test's account of one sample. The call is not the test's to make: see engine.workflow.scoring."""
+    """One test's account of one sample."""
 
     sample: str
     sources: tuple[SourceFile, ...]
@@ -95,4 +103,4 @@ class Finding:
     pictures: tuple[Chart, ...] = ()
     facts: tuple[tuple[str, str], ...] = ()
     adjustments: tuple[str, ...] = ()  # exclusions, and choices that the user made
-    mutation: bool | None = None  # a result from the sample sheet that this test's call is combined with
+    second_result: SecondResult | None = None

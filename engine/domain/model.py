@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from enum import StrEnum
 from functools import cached_property
-from typing import Any, TypeVar
+from typing import TypeVar
 
 import msgspec
 import numpy as np
@@ -117,7 +117,7 @@ class KnownAnswers:
 @dataclass(frozen=True, eq=False)
 class Model:
     card: ModelCard
-    parameters: dict[str, Any]  # plain JSON values, which only the model's own test interprets
+    parameters: dict[str, object]  # plain JSON values, which only the model's own test interprets
     known: KnownAnswers
 
     def typed(self, kind: type[Parameters]) -> Parameters:

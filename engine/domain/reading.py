@@ -1,12 +1,14 @@
 """What a file holds, and the readers that find it out."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from enum import IntEnum
 from typing import TypeVar
 
-from engine.domain.details import SampleInfo
-from engine.files.source import SourceFile
+from engine.domain.details import DetailColumns
+from engine.domain.sample_info import SampleInfo
+from engine.files.sheet import Sheet
+from engine.files.source import Source, SourceFile
 
 SAMPLE_SHEET = "samples"
 
@@ -21,6 +23,7 @@ class Reading:
     sheet: str = ""
     infos: tuple[SampleInfo, ...] = ()  # patients' details, from a sample sheet or beside the measurements
     is_export: bool = False  # written by an instrument, not by hand
+    edited: bool = False  # changed by the user since it was read
 
     @property
     def title(self) -> str:
@@ -32,7 +35,7 @@ class Reading:
 
 
 class Claim(IntEnum):
-    """How sure a test is that a table is its own. The surest takes it; a tie is an error."""
+    """How sure a reader is that a table is its own. The surest takes it; a tie between two tests is an error."""
 
     NO = 0
     POSSIBLE = 1
@@ -45,3 +48,19 @@ Kind = TypeVar("Kind", bound=Reading)
 
 def of_kind(readings: Sequence[Reading], kind: type[Kind]) -> list[Kind]:
     return [reading for reading in readings if isinstance(reading, kind)]
+
+
+@dataclass(frozen=True)
+class FileReader:
+    """A format with a signature of its own. `read` may return nothing, to have the file tried as a table."""
+
+    sniff: Callable[[Source], bool]
+    read: Callable[[Source, DetailColumns], Sequence[Reading]]
+
+
+@dataclass(frozen=True)
+class SheetReader:
+    """A format that is a grid of cells."""
+
+    sniff: Callable[[Sheet, DetailColumns], Claim]
+    read: Callable[[Sheet, Source, DetailColumns], Sequence[Reading]]

@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 from enum import StrEnum
 
-from engine.domain.details import SampleInfo
 from engine.domain.finding import Effect, Finding, Flag
 from engine.domain.model import Evidence, ModelCard, Reference
+from engine.domain.sample_info import SampleInfo
 
 EXAMPLE_PREFIX = "DEMO-"
 
@@ -56,10 +56,10 @@ class Result(Finding):
 
     @property
     def combined_call(self) -> Call | None:
-        """Positive if either this test or the mutation result is."""
-        if self.mutation is None or self.score is None:
+        """Positive if either this test or the second result is."""
+        if self.second_result is None or self.score is None:
             return None
-        return call_for(self.card.evidence, self.mutation or self.call.is_positive)
+        return call_for(self.card.evidence, self.second_result.positive or self.call.is_positive)
 
     @property
     def is_example(self) -> bool:

@@ -18,6 +18,12 @@ class Settings:
     date_order: Literal["", "day", "month"] = ""
     prevalence: dict[str, float] = field(default_factory=dict)
     default_models: dict[str, str] = field(default_factory=dict)
-    options: dict[str, Value] = field(default_factory=dict)
+    options: dict[str, dict[str, Value]] = field(default_factory=dict)  # by test: its limits, and remembered files
     aliases: dict[str, str] = field(default_factory=dict)
     column_mappings: tuple[ColumnMapping, ...] = ()
+
+    def options_of(self, assay: str) -> dict[str, Value]:
+        return self.options.get(assay, {})
+
+    def options_with(self, assay: str, key: str, value: Value) -> dict[str, dict[str, Value]]:
+        return self.options | {assay: self.options_of(assay) | {key: value}}

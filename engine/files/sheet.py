@@ -2,10 +2,11 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from itertools import compress
+from typing import Any, TypeVar
 
 from engine.core.errors import InputError
 from engine.core.jobs import Job
@@ -13,6 +14,7 @@ from engine.files import sizes
 
 Cell = str | float
 Row = Sequence[Cell]
+Found = TypeVar("Found")
 
 HEADER_SEARCH_ROWS = 60
 _DELTAS = str.maketrans("∆△▲", "δδδ")  # as symbols they would be stripped, and ∆Ct would pass for Ct
@@ -66,6 +68,17 @@ class Sheet:
     def top(self) -> list[list[str]]:
         """The rows where a header may stand, as vocabulary words. Very wide rows are cut short."""
         return [[word(cell) for cell in row[:40]] for row in self.rows[:HEADER_SEARCH_ROWS]]
+
+    @cached_property
+    def _worked_out(self) -> dict[object, Any]:
+        return {}
+
+    def once(self, find: Callable[["Sheet"], Found]) -> Found:
+        """`find(self)`, which a sniffer and its reader can then share."""
+        if find not in self._worked_out:
+            self._worked_out[find] = find(self)
+        found: Found = self._worked_out[find]
+        return found
 
     def error(self, row: int, problem: str) -> InputError:
         return InputError(f"{self.title}, {'row' if self.name else 'line'} {self.lines[row]}: {problem}")

@@ -18,7 +18,8 @@ from engine.files.sheet import HEADER_SEARCH_ROWS, Row, Sheet, build_sheet, comp
 # A few accented names are too little to tell code pages apart, so where Windows has its own, that is the only one.
 _CODE_PAGE = locale.getencoding() if os.name == "nt" else "cp1252"
 ENCODINGS = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", _CODE_PAGE]
-ENCODINGS += ["cp1250", "cp1251", "cp932", "cp949", "gb18030"] * (_CODE_PAGE == "cp1252")
+if _CODE_PAGE == "cp1252":
+    ENCODINGS += ["cp1250", "cp1251", "cp932", "cp949", "gb18030"]
 LARGE_CHARACTERS = 200_000
 _LINE, _UNIX_LINE = re.compile(r"([^\r\n]*)(?:\r\n?|\n|\Z)"), re.compile(r"(.*)\n?")
 SEPARATORS = "\t;,|"

@@ -19,7 +19,7 @@ def release(records: Sequence[int], approver: str, head: Letterhead, reason: str
     """All or none. `reason` is for amendments that have none yet."""
     approver = required(approver, "the approver's name")
     with transaction(writing=True) as store:
-        letterhead = rows.share(store, head)
+        letterhead = rows.share_letterhead(store, head)
         for record in records:
             row = rows.row_of(store, record)
             if row["evidence"] == Evidence.SIMULATED:
@@ -66,8 +66,13 @@ def amend(record: int, who: str, reason: str, patient: str, name: str, collected
                 "Only a released result can be amended. To change a draft, correct its files and drop them again."
             )
         old = entry.result.info
-        info = replace(old, patient=patient.strip(), name=name.strip(), collected=collected)
-        if old.born and collected != old.collected and replace(info, age=None).years != old.age:
+        info = replace(
+            old,
+            patient=replace(old.patient, id=patient.strip(), name=name.strip()),
+            specimen=replace(old.specimen, collected=collected),
+        )
+        age_then = replace(info, patient=replace(info.patient, age=None)).years
+        if old.patient.born and collected != old.specimen.collected and age_then != old.patient.age:
             raise InputError(
                 "That date changes the patient's age, which bears on the call. "
                 "Correct the sample sheet and drop it again."
@@ -77,15 +82,14 @@ def amend(record: int, who: str, reason: str, patient: str, name: str, collected
         signoff = Signoff(
             now(), who, row["lot"], version=version, amends=record, reason=reason, retest_of=row["retest_of"]
         )
-        new = rows.insert(
-            store, replace(entry.result, info=info), signoff, row["run"], row["card"], row["letterhead"], row["lineage"]
-        )
         # It answers to the same input as the original, so that scoring those files again does not undo it.
-        store.execute("UPDATE results SET digest = ? WHERE id = ?", (row["digest"], new))
+        amended, digest = replace(entry.result, info=info), row["digest"]
+        new = rows.insert(store, amended, digest, signoff, row["run"], row["card"], row["letterhead"], row["lineage"])
+        before, after = old.details, info.details
         changed = [
-            f"{field} “{getattr(old, field) or ''}” to “{getattr(info, field) or ''}”"
-            for field in ("patient", "name", "collected")
-            if getattr(old, field) != getattr(info, field)
+            f"{column} “{before.get(column, '')}” to “{after.get(column, '')}”"
+            for column in ("patient", "name", "collected")
+            if before.get(column) != after.get(column)
         ]
         log(store, who, "Amended", new, "; ".join([reason, *changed]))
         return new

@@ -57,8 +57,8 @@ def export_released(path: Path) -> int:
                     signoff.version,
                     signoff.amends,
                     result.sample,
-                    result.info.patient,
-                    result.info.collected,
+                    result.info.patient.id,
+                    result.info.specimen.collected,
                     card.assay,
                     *(
                         (result.call, result.score)

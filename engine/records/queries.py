@@ -5,8 +5,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-import msgspec
-
 from engine.core.clock import minute
 from engine.core.errors import InputError
 from engine.domain.document import Table
@@ -18,6 +16,7 @@ from engine.files.source import SourceFile
 from engine.files.stored import write_whole
 from engine.records import rows
 from engine.records.store import transaction
+from engine.records.stored import StoredControl, control_of, unpack
 
 
 @dataclass(frozen=True)
@@ -92,8 +91,8 @@ def stored_report(records: Sequence[int]) -> Report:
             raise InputError("There are no stored results to report.")
         controls: dict[Control, None] = {}
         for run in sorted({rows.row_of(store, record)["run"] for record in records}):
-            stored = rows.unpack(store.execute("SELECT controls FROM runs WHERE id = ?", (run,)).fetchone()[0])
-            controls |= dict.fromkeys(msgspec.convert(stored, list[Control]))
+            body = store.execute("SELECT controls FROM runs WHERE id = ?", (run,)).fetchone()[0]
+            controls |= dict.fromkeys(map(control_of, unpack(body, list[StoredControl])))
     return Report(found[0].letterhead, found, list(controls))
 
 

@@ -2,11 +2,8 @@
 
 import hashlib
 import sqlite3
-import zlib
 from collections.abc import Iterable
-from dataclasses import fields
-from functools import lru_cache
-from typing import Any
+from functools import cache
 
 import msgspec
 
@@ -17,63 +14,70 @@ from engine.domain.report import Entry
 from engine.domain.result import Result
 from engine.domain.signoff import Signoff, Standing
 from engine.records.store import Store
+from engine.records.stored import StoredLetterhead, StoredResult, pack, result_of, stored_result, unpack
+from engine.workflow.models.stored import StoredCard, converted
 
-_SIGNOFF_COLUMNS = [field.name for field in fields(Signoff) if field.name not in ("record", "state")]
+_SIGNOFF_COLUMNS = (
+    "scored_at",
+    "operator",
+    "lot",
+    "version",
+    "approver",
+    "released_at",
+    "amends",
+    "reason",
+    "retest_of",
+)
 
 
-def pack(value: object) -> bytes:
-    return zlib.compress(msgspec.json.encode(value), 1)
-
-
-def unpack(body: bytes) -> Any:
-    return msgspec.json.decode(zlib.decompress(body))
-
-
-def share(store: Store, value: ModelCard | Letterhead) -> str:
+def share(store: Store, value: StoredCard | StoredLetterhead) -> str:
     """Stored once, however many results use it."""
-    digest = hashlib.sha256(msgspec.json.encode(value)).hexdigest()
-    store.execute("INSERT OR IGNORE INTO shared VALUES (?, ?)", (digest, pack(value)))
-    return digest
+    key = hashlib.sha256(msgspec.json.encode(value)).hexdigest()
+    store.execute("INSERT OR IGNORE INTO shared VALUES (?, ?)", (key, pack(value)))
+    return key
 
 
-def digest_of(result: Result, card: str) -> str:
-    """Equal for results that say the same, wherever their files lay and whatever they were called."""
-    checksums = {name: sorted(file.sha256 for file in getattr(result, name)) for name in ("sources", "companions")}
-    content = vars(result) | checksums | {"card": card, "prevalence": None, "pictures": (), "companions": ()}
-    del content["doubts"]
-    return hashlib.sha256(msgspec.json.encode(content)).hexdigest()[:32]
+def share_letterhead(store: Store, head: Letterhead) -> str:
+    return share(store, converted(head, StoredLetterhead))
 
 
 def search_words(result: Result, signoff: Signoff) -> str:
     info = result.info
     words = (
         result.sample,
-        info.patient,
-        info.name,
+        info.patient.id,
+        info.patient.name,
         result.card.name,
         signoff.scored_at[:10],
-        str(info.collected or ""),
+        str(info.specimen.collected or ""),
     )
     return "\n".join([*words, ""]).casefold()
 
 
 def insert(
-    store: Store, result: Result, signoff: Signoff, run: int, card: str, letterhead: str, lineage: int | None
+    store: Store,
+    result: Result,
+    digest: str,
+    signoff: Signoff,
+    run: int,
+    card: str,
+    letterhead: str,
+    lineage: int | None,
 ) -> int:
     values = {name: getattr(signoff, name) for name in _SIGNOFF_COLUMNS} | {
         "run": run,
         "sample": result.sample,
-        "patient": result.info.patient,
+        "patient": result.info.patient.id,
         "assay": result.card.assay,
         "model": result.card.name,
         "evidence": result.card.evidence.value,
         "call": result.call.value,
         "score": result.score,
         "prevalence": result.prevalence,
-        "collected": str(result.info.collected or ""),
+        "collected": str(result.info.specimen.collected or ""),
         "state": signoff.state.value,
         "letterhead": letterhead,
-        "digest": digest_of(result, card),
+        "digest": digest,
         "words": search_words(result, signoff),
     }
     record = store.execute(
@@ -81,7 +85,7 @@ def insert(
     ).lastrowid
     assert record is not None
     store.execute("UPDATE results SET lineage = ? WHERE id = ?", (lineage or record, record))
-    store.execute("INSERT INTO contents VALUES (?, ?, ?)", (record, card, pack(vars(result) | {"card": None})))
+    store.execute("INSERT INTO contents VALUES (?, ?, ?)", (record, card, pack(stored_result(result))))
     links = [(record, file.sha256, file in result.sources) for file in (*result.sources, *result.companions)]
     store.executemany("INSERT OR IGNORE INTO result_files VALUES (?, ?, ?)", links)
     return record
@@ -118,15 +122,20 @@ def row_of(store: Store, record: int) -> sqlite3.Row:
 
 
 def entries_of(store: Store, records: Iterable[int]) -> list[Entry]:
-    @lru_cache
-    def shared(digest: str, kind: type) -> Any:
-        return msgspec.convert(
-            unpack(store.execute("SELECT body FROM shared WHERE digest = ?", (digest,)).fetchone()[0]), kind
-        )
+    def shared(key: str) -> bytes:
+        return bytes(store.execute("SELECT body FROM shared WHERE digest = ?", (key,)).fetchone()[0])
+
+    @cache
+    def card(key: str) -> ModelCard:
+        return converted(unpack(shared(key), StoredCard), ModelCard)
+
+    @cache
+    def head(key: str) -> Letterhead:
+        return converted(unpack(shared(key), StoredLetterhead), Letterhead)
 
     entries = []
     for record in records:
         row = row_of(store, record)
-        content = unpack(row["body"]) | {"card": shared(row["card"], ModelCard), "prevalence": row["prevalence"]}
-        entries.append(Entry(msgspec.convert(content, Result), signoff_of(row), shared(row["letterhead"], Letterhead)))
+        result = result_of(unpack(row["body"], StoredResult), card(row["card"]), row["prevalence"])
+        entries.append(Entry(result, signoff_of(row), head(row["letterhead"])))
     return entries

@@ -12,7 +12,7 @@ from pathlib import Path
 from engine.core.clock import now
 from engine.core.errors import listed
 from engine.core.jobs import UNWATCHED, Job
-from engine.domain.finding import Control
+from engine.domain.finding import Control, Effect
 from engine.domain.letterhead import Letterhead
 from engine.domain.report import Entry
 from engine.domain.result import Call, Result
@@ -21,8 +21,11 @@ from engine.files import sizes
 from engine.files.source import SourceFile
 from engine.records import rows
 from engine.records.controls import forget_corrected, save_verdicts
+from engine.records.digest import digest
 from engine.records.store import Store, log, transaction
+from engine.records.stored import StoredResult, pack, stored_control, stored_result, unpack
 from engine.records.versions import Versions
+from engine.workflow.models.stored import StoredCard, converted
 from engine.workflow.scoring import ScoredBatch
 
 COPIED_BYTES = 5 * sizes.MB
@@ -88,28 +91,45 @@ class _Saver:
     def __init__(self, store: Store, batch: ScoredBatch, head: Letterhead, fresh: Signoff, versions: Versions) -> None:
         self.store, self.batch, self.fresh, self.versions = store, batch, fresh, versions
         self.noted: dict[str, list[str]] = defaultdict(list)
-        self._letterhead = rows.share(store, head)
+        self._letterhead = rows.share_letterhead(store, head)
         cards = {id(result.card): result.card for result in batch.results}
-        self._cards = {key: rows.share(store, card) for key, card in cards.items()}
+        self._cards = {key: converted(card, StoredCard) for key, card in cards.items()}
+        self._card_keys = {key: rows.share(store, card) for key, card in self._cards.items()}
         self._files: set[str] = set()
 
     def save(self, result: Result, insist: bool) -> Entry:
         namesakes = self.versions.namesakes(result)
         earlier = [row for row in namesakes if self.versions.is_earlier_version(row, result)]
-        digest = rows.digest_of(result, self._cards[id(result.card)])
-        same = next((row for row in reversed(earlier) if row["digest"] == digest), None)
+        facts = digest(stored_result(replace(result, pictures=())), self._cards[id(result.card)])
+        same = next(
+            (row for row in reversed(earlier) if row["digest"] == facts and not self._is_stale(row, result)), None
+        )
         if earlier and same is not earlier[-1] and not insist and self.versions.would_lose_work(earlier[-1], result):
             self.noted["withheld"].append(result.sample)
             return Entry(result, self.fresh)
         for row in earlier:
             if row["state"] == Standing.DRAFT and row is not same:
                 supersede(self.store, row["id"], self.fresh.operator, "Scored again, with other input or settings")
-        entry = self._add(result, earlier) if same is None else self._keep_up(same, result)
+        entry = self._add(result, facts, earlier) if same is None else self._keep_up(same, result)
         if same is None and any(row not in earlier and _may_be_confused(row, result) for row in namesakes):
             self.noted["namesake"].append(result.sample)
         if entry.signoff.amends and entry.signoff.state is Standing.DRAFT:
             self.noted["amends"].append(result.sample)
         return entry
+
+    def _is_stale(self, row: sqlite3.Row, result: Result) -> bool:
+        """A draft also follows what stands beside its call, since the approver releases what the screen shows."""
+        if row["state"] != Standing.DRAFT or row["reason"]:
+            return False
+        old = unpack(rows.row_of(self.store, row["id"])["body"], StoredResult)
+        new = stored_result(replace(result, pictures=()))
+        statuses = {check.name: check.status for check in old.checks}
+        return (
+            (old.details, old.adjustments) != (new.details, new.adjustments)
+            or any(statuses.get(check.name, check.status) != check.status for check in new.checks)
+            or not _warnings(old) <= {flag.code for flag in new.flags}
+            or not _warnings(new) <= {flag.code for flag in old.flags}
+        )
 
     def _keep_up(self, row: sqlite3.Row, result: Result) -> Entry:
         """The result is already stored. A draft follows the operator, lot and prevalence that are now in force."""
@@ -133,7 +153,7 @@ class _Saver:
         stored = rows.entries_of(self.store, [record])[0]  # released, or amended by hand: what is stored is what counts
         return replace(stored, letterhead=None) if row["state"] == Standing.DRAFT else stored
 
-    def _add(self, result: Result, earlier: Sequence[sqlite3.Row]) -> Entry:
+    def _add(self, result: Result, facts: str, earlier: Sequence[sqlite3.Row]) -> Entry:
         if earlier:
             last = earlier[-1]
             signoff = replace(
@@ -148,9 +168,9 @@ class _Saver:
             signoff = replace(self.fresh, retest_of=self.versions.invalid_attempt(result))
         for file in (*result.sources, *result.companions):
             self._copy(file)
-        card = self._cards[id(result.card)]
+        card = self._card_keys[id(result.card)]
         lineage = earlier[-1]["lineage"] if earlier else None
-        record = rows.insert(self.store, result, signoff, self._run, card, self._letterhead, lineage)
+        record = rows.insert(self.store, result, facts, signoff, self._run, card, self._letterhead, lineage)
         log(self.store, signoff.operator, "Scored", record, "; ".join([result.call.word, *result.adjustments]))
         return Entry(result, replace(signoff, record=record))
 
@@ -160,7 +180,7 @@ class _Saver:
         controls = _real_controls(self.batch)
         return (
             self.store.execute(
-                "INSERT INTO runs VALUES (NULL, ?)", (rows.pack([replace(each, run=None) for each in controls]),)
+                "INSERT INTO runs VALUES (NULL, ?)", (pack(list(map(stored_control, controls))),)
             ).lastrowid
             or 0
         )
@@ -194,6 +214,12 @@ class _Saver:
 
 
 def _may_be_confused(row: sqlite3.Row, result: Result) -> bool:
-    other_patient = row["patient"] and result.info.patient and row["patient"] != result.info.patient
-    other_day = row["collected"] and result.info.collected and row["collected"] != str(result.info.collected)
+    other_patient = row["patient"] and result.info.patient.id and row["patient"] != result.info.patient.id
+    other_day = (
+        row["collected"] and result.info.specimen.collected and row["collected"] != str(result.info.specimen.collected)
+    )
     return row["call"] != Call.INVALID and row["state"] != Standing.RETRACTED and not (other_patient or other_day)
+
+
+def _warnings(result: StoredResult) -> set[str]:
+    return {flag.code for flag in result.flags if flag.effect is Effect.WARN}

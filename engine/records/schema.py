@@ -1,13 +1,6 @@
-"""The store's tables. Step n takes a store from version n to n + 1; a released step never changes."""
+"""The tables that each version of the store adds. A released one never changes."""
 
-import sqlite3
-from collections import defaultdict
-from collections.abc import Callable
-
-from engine.domain.control_limits import ControlHistory, ControlRun, lot_key
-from engine.records.control_rows import insert_limits, insert_run
-
-_VERSION_1 = """
+VERSION_1 = """
     CREATE TABLE shared (digest TEXT PRIMARY KEY, body BLOB NOT NULL);  -- model cards and letterheads
     CREATE TABLE runs (id INTEGER PRIMARY KEY, controls BLOB NOT NULL);
     CREATE TABLE results (
@@ -63,7 +56,7 @@ _VERSION_1 = """
     CREATE TRIGGER states_move_forward BEFORE UPDATE OF state ON results
         WHEN OLD.state != 'draft' AND NEW.state IN ('draft', 'released') BEGIN SELECT RAISE(ABORT, 'locked'); END;
 """
-_VERSION_2 = """
+VERSION_2 = """
     CREATE TABLE control_limits (
         id INTEGER PRIMARY KEY, target TEXT NOT NULL, lot TEXT NOT NULL, low REAL NOT NULL, high REAL NOT NULL,
         typed_by TEXT NOT NULL, at TEXT NOT NULL
@@ -82,36 +75,3 @@ _VERSION_2 = """
     CREATE TRIGGER verdicts_are_not_changed BEFORE UPDATE OF ct, lot, verdict, reason, low, high ON control_runs
         BEGIN SELECT RAISE(ABORT, 'locked'); END;
 """
-
-
-def _run_script(store: sqlite3.Connection, script: str) -> None:
-    statement = ""
-    for line in script.splitlines(keepends=True):  # executescript would commit halfway
-        if sqlite3.complete_statement(statement := statement + line):
-            store.execute(statement)
-            statement = ""
-
-
-def _to_version_1(store: sqlite3.Connection) -> None:
-    _run_script(store, _VERSION_1)
-
-
-def _to_version_2(store: sqlite3.Connection) -> None:
-    """Version 1 kept each control's Ct and no verdict. They are judged here, in the order that they were saved."""
-    _run_script(store, _VERSION_2)
-    plates: dict[tuple[str, str, str], list[sqlite3.Row]] = defaultdict(list)
-    for row in store.execute("SELECT * FROM controls ORDER BY id"):
-        sheet = row["sheet"].removeprefix(", sheet “").removesuffix("”")
-        plates[row["sha256"], sheet, row["lot"]].append(row)
-    last_result = store.execute("SELECT coalesce(max(id), 0) FROM results").fetchone()[0]
-    histories: dict[str, ControlHistory] = {}
-    for (checksum, sheet, lot), rows in plates.items():
-        history, at = histories.setdefault(lot_key(lot), ControlHistory(lot)), rows[0]["at"]
-        for run in history.judge((checksum, sheet), [ControlRun(checksum, sheet, r["target"], r["ct"]) for r in rows]):
-            insert_run(store, run, at, judged_after=last_result)
-        while history.frozen:
-            insert_limits(store, history.frozen.pop(0), at)
-    store.execute("DROP TABLE controls")
-
-
-MIGRATIONS: tuple[Callable[[sqlite3.Connection], None], ...] = (_to_version_1, _to_version_2)

@@ -12,7 +12,7 @@ import msgspec
 from engine.core.clock import now
 from engine.core.errors import InputError
 from engine.core.folders import home, private_home
-from engine.records.schema import MIGRATIONS
+from engine.records.migrations import MIGRATIONS
 
 FILE_NAME = "records.sqlite"
 WAIT_SECONDS = 10.0
@@ -72,7 +72,7 @@ def connection(create: bool) -> Iterator[Store]:
             yield store
     except (sqlite3.IntegrityError, sqlite3.ProgrammingError):
         raise  # UroCall's own mistake, not the file's
-    except (sqlite3.Error, OSError, zlib.error, msgspec.DecodeError) as error:
+    except (sqlite3.Error, OSError, zlib.error, msgspec.MsgspecError) as error:
         raise _trouble(error, path) from error
 
 

@@ -81,7 +81,7 @@ def levey_jennings(target: str, runs: Sequence[ControlRun], limits: ControlLimit
 
 def patient_section(entries: Sequence[Entry]) -> Section:
     def day(entry: Entry) -> str:
-        return str(entry.result.info.collected or entry.signoff.scored_at[:10])
+        return str(entry.result.info.specimen.collected or entry.signoff.scored_at[:10])
 
     current = sorted(
         (entry for entry in entries if entry.signoff.state in (Standing.DRAFT, Standing.RELEASED)), key=day
@@ -117,8 +117,8 @@ def patient_section(entries: Sequence[Entry]) -> Section:
         filter(
             None,
             [
-                f"Patient {info.patient}" if info.patient else f"Sample {entries[-1].result.sample}",
-                info.name and f"({info.name})",
+                f"Patient {info.patient.id}" if info.patient.id else f"Sample {entries[-1].result.sample}",
+                info.patient.name and f"({info.patient.name})",
             ],
         )
     )

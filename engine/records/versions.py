@@ -37,11 +37,16 @@ class Versions:
             return True
         info = result.info
         if row["id"] in self.in_batch:
-            return "" in (row["patient"], info.patient) or row["patient"] == info.patient
-        if not info.patient or (row["patient"], row["collected"]) != (info.patient, str(info.collected or "")):
+            return "" in (row["patient"], info.patient.id) or row["patient"] == info.patient.id
+        if not info.patient.id or (row["patient"], row["collected"]) != (
+            info.patient.id,
+            str(info.specimen.collected or ""),
+        ):
             return False
         names = {file.name for file in rows.entries_of(self._store, [row["id"]])[0].result.sources}
-        return row["call"] != Call.INVALID and bool(info.collected or names & {file.name for file in result.sources})
+        return row["call"] != Call.INVALID and bool(
+            info.specimen.collected or names & {file.name for file in result.sources}
+        )
 
     def would_lose_work(self, row: sqlite3.Row, result: Result) -> bool:
         """As when a file is dropped again days later, without its sample sheet or its excluded wells."""
@@ -57,10 +62,10 @@ class Versions:
             "SELECT id, call, patient FROM results WHERE id IN "
             "(SELECT id FROM results WHERE sample = ? UNION SELECT id FROM results WHERE patient = ?) "
             "AND assay = ? AND state IN ('draft', 'released') ORDER BY id DESC",
-            (result.sample, result.info.patient or None, result.card.assay),
+            (result.sample, result.info.patient.id or None, result.card.assay),
         ).fetchall()
         checksums = {file.sha256 for file in result.sources}
-        own = (row for row in found if row["patient"] in ("", result.info.patient))
+        own = (row for row in found if row["patient"] in ("", result.info.patient.id))
         latest = next((row for row in own if not self.sources(row["id"]) & checksums), None)
         return latest["id"] if latest and latest["call"] == Call.INVALID else None
 

@@ -1,77 +1,13 @@
-"""Excel reports. Numbers are numbers, and text is always text."""
+"""Excel reports."""
 
-import math
-import re
-from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
 
-from openpyxl import Workbook
-from openpyxl.cell import WriteOnlyCell
-from openpyxl.styles import Font, PatternFill
-from openpyxl.utils import get_column_letter
-
-from engine import VERSION
-from engine.charts.palette import LIGHT
+from engine import RESEARCH_USE, VERSION
 from engine.core.jobs import UNWATCHED, Job
 from engine.domain.document import Document, Table, Value
 from engine.domain.report import Report
-from engine.files.stored import replacing
+from engine.files.spreadsheet import write_tables
 from engine.workflow import explain
-
-_MOST_ROWS = 1_048_575
-_UNWRITABLE = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]|_(?=x[0-9A-Fa-f]{4}_)")
-
-
-def _cell(sheet: Any, value: Value) -> Any:
-    if not isinstance(value, str):
-        return value if value is not None and math.isfinite(value) else None
-    written = _UNWRITABLE.sub(lambda found: f"_x{ord(found[0]):04X}_", value)  # Excel's own escape
-    if not written.startswith(("=", "#")):
-        return written or None
-    cell = WriteOnlyCell(sheet, written)
-    cell.data_type = "s"  # openpyxl would make it a formula or an error
-    return cell
-
-
-def write_tables(tables: Sequence[Table], path: Path, job: Job = UNWATCHED) -> None:
-    """One sheet a table, with frozen, filterable headers."""
-    book = Workbook(write_only=True)
-    total, done = sum(len(table.rows) for table in tables), 0
-    font, fill = Font(bold=True, color="FFFFFF"), PatternFill("solid", fgColor=LIGHT["accent"][1:])
-    try:
-        with replacing(path) as scratch:
-            for table in tables:
-                sheet = book.create_sheet(re.sub(r"[\[\]:*?/\\']", " ", table.title)[:29].strip())
-                for column, values in enumerate(zip(table.header, *table.rows[:200], strict=True), start=1):
-                    longest = max(len(value) if isinstance(value, str) else 8 for value in values)
-                    sheet.column_dimensions[get_column_letter(column)].width = min(66, longest + 4)
-                sheet.freeze_panes = "A2"
-                sheet.auto_filter.ref = (
-                    f"A1:{get_column_letter(len(table.header))}{min(len(table.rows), _MOST_ROWS) + 1}"
-                )
-                sheet.oddFooter.center.text = explain.RESEARCH_USE
-                header = [WriteOnlyCell(sheet, _UNWRITABLE.sub(" ", name)) for name in table.header]
-                for cell in header:
-                    cell.data_type, cell.font, cell.fill = "s", font, fill
-                sheet.append(header)
-                for row in table.rows[:_MOST_ROWS]:
-                    if (done := done + 1) % 200 == 0:
-                        job.step(done / total, "Writing rows")
-                    sheet.append([_cell(sheet, value) for value in row])
-            book.save(scratch)
-    finally:
-        for sheet in book.worksheets:
-            _discard(sheet)
-
-
-def _discard(sheet: Any) -> None:
-    """openpyxl spools rows to a temporary file, and after a failure would leave patient data there."""
-    if not sheet.closed:
-        try:
-            sheet.close()
-        finally:
-            sheet._writer.cleanup()
 
 
 def write_report_workbook(report: Report, path: Path, job: Job = UNWATCHED) -> None:
@@ -79,7 +15,7 @@ def write_report_workbook(report: Report, path: Path, job: Job = UNWATCHED) -> N
     values: list[tuple[Value, ...]] = []
     checks: list[tuple[Value, ...]] = []
     provenance: list[tuple[Value, ...]] = [
-        ("", "", "Notice", explain.RESEARCH_USE, ""),
+        ("", "", "Notice", RESEARCH_USE, ""),
         ("", "", "Laboratory", "\n".join(filter(None, [report.letterhead.name, report.letterhead.address])), ""),
         ("", "", "Program", f"UroCall {VERSION}", ""),
     ]
@@ -95,11 +31,11 @@ def write_report_workbook(report: Report, path: Path, job: Job = UNWATCHED) -> N
         results.append(
             (
                 result.sample,
-                info.patient,
-                info.name,
-                info.sex,
-                info.age,
-                str(info.collected or ""),
+                info.patient.id,
+                info.patient.name,
+                info.patient.sex.value,
+                info.patient.age,
+                str(info.specimen.collected or ""),
                 result.test,
                 result.call.word,
                 result.score,
@@ -171,7 +107,7 @@ def write_report_workbook(report: Report, path: Path, job: Job = UNWATCHED) -> N
 
 
 def write_document_workbook(document: Document, path: Path, job: Job = UNWATCHED) -> None:
-    summary: list[tuple[Value, ...]] = [(document.title, "", document.subtitle), ("Notice", "", explain.RESEARCH_USE)]
+    summary: list[tuple[Value, ...]] = [(document.title, "", document.subtitle), ("Notice", "", RESEARCH_USE)]
     for section in document.sections:
         summary += [(section.title, label, fact) for label, fact in [("", section.text), *section.facts] if fact]
     tables = [table for section in document.sections for table in section.tables if table.rows]

@@ -9,7 +9,7 @@ from typing import Any
 import msgspec
 import typst
 
-from engine import VERSION
+from engine import RESEARCH_USE, VERSION
 from engine.charts.palette import LIGHT
 from engine.charts.shapes import Chart
 from engine.core.clock import minute, now
@@ -49,7 +49,7 @@ def _compile(template: str, heads: Sequence[Letterhead], data: dict[str, Any], p
         "heads": list(map(_head, heads)),
         "tones": LIGHT,
         "fonts": fonts.font_families(),
-        "notice": explain.RESEARCH_USE,
+        "notice": RESEARCH_USE,
         "program": f"UroCall {VERSION}",
     }
     payload = _json(shared | data)
@@ -140,7 +140,7 @@ def _summary(report: Report) -> dict[str, Any]:
         "rows": [
             (
                 result.sample,
-                result.info.patient,
+                result.info.patient.id,
                 result.card.title,
                 {"key": result.call, "word": result.call.word, "tone": result.call.tone},
                 explain.number(result.score),

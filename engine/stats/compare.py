@@ -1,6 +1,7 @@
 """Tests between groups, with the corrections that go with them."""
 
 import math
+from collections.abc import Hashable, Iterable
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -20,11 +21,10 @@ def signed_rank_p(first: ArrayLike, second: ArrayLike, alternative: str = "two-s
     return float(stats.wilcoxon(first, second, alternative=alternative).pvalue) if differ else 1.0
 
 
-def first_of_each(patients: ArrayLike, labels: ArrayLike) -> Bools:
-    """One sample for each patient and group, since these tests take their values to be independent."""
-    patient, label = (np.unique(np.asarray(each), return_inverse=True)[1] for each in (patients, labels))
-    firsts = np.unique(patient * (label.max(initial=0) + 1) + label, return_index=True)[1]
-    return np.isin(np.arange(len(patient)), firsts)
+def first_of_each(patients: Iterable[Hashable]) -> Bools:
+    """One sample for each patient, since these tests take their values to be independent."""
+    firsts: dict[Hashable, int] = {}
+    return np.array([firsts.setdefault(patient, at) == at for at, patient in enumerate(patients)], dtype=bool)
 
 
 def groups_p(groups: list[Floats]) -> float:

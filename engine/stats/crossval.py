@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
-from engine.core.arrays import Bools, Floats, Ints
+from engine.core.arrays import Bools, Floats, Ints, Random
 from engine.core.jobs import CORES, Job
 from engine.stats.roc import auc, is_positive
 
@@ -87,7 +87,7 @@ def repeated_folds(labels: Bools, patients: ArrayLike, folds: int, repeats: int,
     return [patient_folds(labels, patients, folds, seed * 1000 + repeat) for repeat in range(repeats)]
 
 
-def shuffle_labels(labels: Bools, patients: ArrayLike, random: np.random.Generator) -> Bools:
+def shuffle_labels(labels: Bools, patients: ArrayLike, random: Random) -> Bools:
     """Labels under no association: moved between patients whole, or among the samples of a patient who has both."""
     patient = np.unique(np.asarray(patients), return_inverse=True)[1]
     share = np.bincount(patient, labels) / np.bincount(patient)

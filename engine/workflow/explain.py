@@ -7,15 +7,14 @@ from dataclasses import dataclass, replace
 from engine.charts import build
 from engine.charts.shapes import Bars, Chart, Line, Points
 from engine.core.errors import listed
-from engine.domain.details import SampleInfo
 from engine.domain.finding import Control, Effect, Status
 from engine.domain.model import Evidence, ModelCard, Reference
 from engine.domain.result import Call, Result
+from engine.domain.sample_info import SampleInfo
 from engine.stats.usefulness import predictive_values
 
 Facts = list[tuple[str, str]]
 
-RESEARCH_USE = "For Research Use Only. Not for use in diagnostic procedures."
 HOW_TO_GET_A_REAL_MODEL = (
     "For real calls, open Models and validate this model, or train a new one, on this "
     "lab's samples with known diagnoses."
@@ -60,26 +59,28 @@ def remarks(result: Result) -> list[tuple[str, str, str]]:
 
 def patient_facts(info: SampleInfo) -> Facts:
     """Only those that the sample sheet gave."""
-    person = ", ".join(filter(None, [info.sex.capitalize(), f"{info.age:g} years" if info.age is not None else ""]))
+    person = ", ".join(
+        filter(
+            None, [info.patient.sex.capitalize(), f"{info.patient.age:g} years" if info.patient.age is not None else ""]
+        )
+    )
     facts = [
-        ("Patient", info.patient),
-        ("Name", info.name),
+        ("Patient", info.patient.id),
+        ("Name", info.patient.name),
         ("Sex and age", person),
-        ("Born", str(info.born or "")),
-        ("Specimen", info.specimen.capitalize()),
-        ("Collected", str(info.collected or "")),
+        ("Born", str(info.patient.born or "")),
+        ("Specimen", info.specimen.word.capitalize()),
+        ("Collected", str(info.specimen.collected or "")),
     ]
     return [fact for fact in facts if fact[1]]
 
 
 def other_findings(result: Result) -> Facts:
     facts = list(result.facts)
-    if result.mutation is not None:
-        facts.append(("Mutation result", "Positive" if result.mutation else "Negative"))
-    if result.combined_call:
-        facts.append(
-            ("Combined call", f"{result.combined_call.word} (positive if this test or the mutation result is)")
-        )
+    if second := result.second_result:
+        facts.append((second.name, "Positive" if second.positive else "Negative"))
+        if combined := result.combined_call:
+            facts.append(("Combined call", f"{combined.word} (positive if this test or the {second.name.lower()} is)"))
     return facts
 
 

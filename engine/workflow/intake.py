@@ -1,21 +1,23 @@
 """From dropped paths to readings: which reader takes which file."""
 
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
-from engine.core.errors import InputError, counted
+from engine.core.errors import InputError
 from engine.core.jobs import UNWATCHED, Job
 from engine.domain import sample_sheet
-from engine.domain.assay import Context
-from engine.domain.reading import SAMPLE_SHEET, Claim, Reading
+from engine.domain.details import DetailColumns
+from engine.domain.reading import SAMPLE_SHEET, Claim, Reading, SheetReader
+from engine.domain.settings import Settings
 from engine.files import sizes
 from engine.files.column_mapping import UnknownColumns, apply_mapping
 from engine.files.sheet import Sheet
 from engine.files.source import Source
 from engine.files.text import Unreadable
-from engine.workflow.assays import ASSAYS, assay_named
+from engine.workflow.assays import ASSAYS, assay_named, sheet_fields
 
 # What pipelines leave beside their results. Opening these to look inside would take long and find nothing.
 _NEVER_INPUT = {".bam", ".bai", ".cram", ".fastq", ".fq", ".fasta", ".fa", ".vcf", ".wig", ".bw", ".rdata", ".rds"}
@@ -28,12 +30,20 @@ class Dropped:
     in_folder: bool = False  # found by looking through a folder, so it may be skipped
     kind: str = ""  # a test's key, or SAMPLE_SHEET, where the user has said
 
+    @cached_property
+    def place(self) -> Path:
+        return self.path.absolute()
+
 
 @dataclass(frozen=True)
 class Loaded:
     dropped: Dropped
     readings: tuple[Reading, ...] = ()
     problem: InputError | None = None
+
+    @property
+    def is_read(self) -> bool:
+        return bool(self.readings or self.problem)
 
     @property
     def skipped(self) -> bool:
@@ -55,7 +65,7 @@ def expand(paths: Iterable[Path], job: Job = UNWATCHED) -> list[Dropped]:
     return list(dropped.values())
 
 
-def load(dropped: Dropped, context: Context, job: Job = UNWATCHED) -> Loaded:
+def load(dropped: Dropped, settings: Settings, job: Job = UNWATCHED) -> Loaded:
     """Read one file. A refusal is returned, not raised, so that it never blocks the rest."""
     path = dropped.path
     try:
@@ -63,7 +73,7 @@ def load(dropped: Dropped, context: Context, job: Job = UNWATCHED) -> Loaded:
             raise (Unreadable if path.exists() else InputError)(f"{path} does not exist, or is not a file.")
         if dropped.in_folder and _NEVER_INPUT.intersection(suffix.lower() for suffix in _last_suffixes(path)):
             raise Unreadable(f"{path.name} is not a kind of file that UroCall reads.")
-        return Loaded(dropped, tuple(_read(Source(path, job), dropped.kind, context)))
+        return Loaded(dropped, tuple(_read(Source(path, job), dropped.kind, settings)))
     except OSError as error:
         problem = InputError(
             f"{path.name} cannot be read: {error.strerror or error}. Close it elsewhere, or copy it here."
@@ -77,23 +87,11 @@ def _last_suffixes(path: Path) -> list[str]:
     return path.suffixes[-2:] if path.suffix == ".gz" else [path.suffix]
 
 
-def read_all(dropped: Sequence[Dropped], context: Context, job: Job = UNWATCHED) -> tuple[list[Reading], list[Path]]:
-    """The readings and the skipped files. Any refusal is raised."""
-    readings: list[Reading] = []
-    skipped = []
-    for index, each in enumerate(dropped):
-        loaded = load(each, context, job.part(index / len(dropped), (index + 1) / len(dropped), "Reading files"))
-        if loaded.skipped:
-            skipped.append(each.path)
-        elif loaded.problem:
-            raise loaded.problem
-        readings += loaded.readings
-    return readings, skipped
-
-
-def _read(source: Source, kind: str, context: Context) -> list[Reading]:
-    for assay in ASSAYS if kind != SAMPLE_SHEET else ():
-        if (found := assay.read_file(source, context)) is not None:
+def _read(source: Source, kind: str, settings: Settings) -> list[Reading]:
+    columns = DetailColumns(sheet_fields(), settings.date_order)
+    file_readers = [reader for assay in ASSAYS for reader in assay.file_readers] if kind != SAMPLE_SHEET else []
+    for reader in file_readers:
+        if reader.sniff(source) and (found := reader.read(source, columns)):
             return list(found)
     readings: list[Reading] = []
     unknown: list[Sheet] = []
@@ -101,12 +99,12 @@ def _read(source: Source, kind: str, context: Context) -> list[Reading]:
         if any(reading.assay == _beside_results_of(name) and reading.is_export for reading in readings):
             continue
         sheet = source.sheet(name)
-        if pointed := apply_mapping(sheet, context.settings.column_mappings):
-            owner, sheet = pointed
+        if mapped := apply_mapping(sheet, settings.column_mappings):
+            owner, sheet = mapped
         else:
-            owner = _owner(sheet, context) if sheet.rows else ""
+            owner = _owner(sheet, columns) if sheet.rows else ""
         if owner and (kind != SAMPLE_SHEET or owner == kind):
-            readings += _read_sheet(owner, sheet, source, context)
+            readings += _surest(owner, sheet, columns)[1].read(sheet, source, columns)
         elif sheet.rows:
             unknown.append(sheet)
     if readings:
@@ -116,22 +114,27 @@ def _read(source: Source, kind: str, context: Context) -> list[Reading]:
     if not unknown:
         raise Unreadable(f"{source.name} is empty.")
     if kind:
-        return _read_sheet(kind, unknown[0], source, context)
+        return list(_surest(kind, unknown[0], columns)[1].read(unknown[0], source, columns))
     largest = max(unknown, key=lambda sheet: len(sheet.rows))
     raise UnknownColumns(
         largest,
-        f"{largest.title}: found no Ct (Cq) column, taxon names, genome positions or sample-sheet header. "
+        f"{largest.title}: found no {', '.join(assay.looks_for for assay in ASSAYS)} or sample-sheet header. "
         "Export the results table itself, or drop the file on the window and point at its columns.",
     )
 
 
-def _beside_results_of(sheet_name: str) -> str:
-    return next((assay.key for assay in ASSAYS if any(side in sheet_name.lower() for side in assay.side_sheets)), "")
+def _surest(owner: str, sheet: Sheet, columns: DetailColumns) -> tuple[Claim, SheetReader]:
+    readers = (sample_sheet.READER,) if owner == SAMPLE_SHEET else assay_named(owner).sheet_readers
+    best = Claim.NO, readers[-1]
+    for reader in readers:
+        if best[0] < Claim.CERTAIN and (claim := reader.sniff(sheet, columns)) > best[0]:
+            best = claim, reader
+    return best
 
 
-def _owner(sheet: Sheet, context: Context) -> str:
-    claims = {assay.key: assay.claim(sheet, context) for assay in ASSAYS}
-    claims[SAMPLE_SHEET] = Claim.NO if sample_sheet.find_header(sheet) is None else Claim.LIKELY
+def _owner(sheet: Sheet, columns: DetailColumns) -> str:
+    owners = [*(assay.key for assay in ASSAYS if assay.sheet_readers), SAMPLE_SHEET]
+    claims = {owner: _surest(owner, sheet, columns)[0] for owner in owners}
     surest = [key for key, claim in claims.items() if claim == max(claims.values()) > Claim.NO]
     if SAMPLE_SHEET in surest:  # its header was recognised, whereas the test went by shape alone
         return SAMPLE_SHEET
@@ -141,12 +144,5 @@ def _owner(sheet: Sheet, context: Context) -> str:
     return surest[0] if surest else ""
 
 
-def _read_sheet(owner: str, sheet: Sheet, source: Source, context: Context) -> list[Reading]:
-    if owner != SAMPLE_SHEET:
-        return list(assay_named(owner).read_sheet(sheet, source, context))
-    try:
-        infos = sample_sheet.read_sample_sheet(sheet, context.settings.date_order)
-    except InputError as problem:
-        raise sample_sheet.UnreadSheet(str(problem)) from None
-    kind = f"Sample sheet, {counted(len(infos), 'sample')}"
-    return [Reading(assay=SAMPLE_SHEET, file=source.file, sheet=sheet.name, kind=kind, infos=infos)]
+def _beside_results_of(sheet_name: str) -> str:
+    return next((assay.key for assay in ASSAYS if any(side in sheet_name.lower() for side in assay.side_sheets)), "")

@@ -1,24 +1,25 @@
 """From readings to results. Every call is made here, by the same rules for all tests."""
 
 import math
-from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
 from engine.core.errors import InputError, counted, listed
 from engine.core.jobs import UNWATCHED, Job
-from engine.domain.assay import Assay, Context, Measured, Sample
-from engine.domain.control_names import control_named
-from engine.domain.details import BLANK, NOT_URINE, SampleInfo
+from engine.domain.assay import Assay
+from engine.domain.context import Context
 from engine.domain.finding import Control, Doubt, Effect, Finding, Flag
 from engine.domain.model import Model, Population, Reference
-from engine.domain.reading import SAMPLE_SHEET, Reading
+from engine.domain.patient import Sex
+from engine.domain.reading import Reading
 from engine.domain.result import Call, Result, call_for
-from engine.domain.sample_sheet import merge
+from engine.domain.sample import Measured, Sample
+from engine.domain.sample_info import SampleInfo
 from engine.files import sizes
 from engine.files.source import SourceFile
-from engine.workflow.assays import ASSAYS
+from engine.workflow.assays import assays_in
+from engine.workflow.directory import Directory
 from engine.workflow.models.library import default_model
 
 
@@ -34,39 +35,9 @@ class ScoredBatch:
     )  # the IDs in each sample sheet, by its checksum
 
 
-class Directory:
-    """The sample sheets' entries, found by sample ID and never by order."""
-
-    def __init__(self, readings: Sequence[Reading]) -> None:
-        sheets = [reading for reading in readings if reading.infos]
-        entries = (info for sheet in sheets for info in sheet.infos)
-        self.infos = merge(entries, listed(sheet.title for sheet in sheets))
-        self.files = {info.sample: s.file for s in sheets if s.assay == SAMPLE_SHEET for info in s.infos}
-        self._used: set[str] = set()
-
-    def match(self, samples: Sequence[Sample]) -> dict[str, SampleInfo]:
-        """An entry for every sample, empty if it has none. Letter case is forgiven where that is unambiguous."""
-        ids = {sample.id for sample in samples}
-        spellings = Counter(name.casefold() for name in ids), Counter(name.casefold() for name in self.infos)
-        folded = {name.casefold(): info for name, info in self.infos.items()}
-        matched = {}
-        for name in ids:
-            unique = all(count[name.casefold()] == 1 for count in spellings)
-            matched[name] = self.infos.get(name) or (folded[name.casefold()] if unique else SampleInfo(name))
-        self._used.update(info.sample for info in matched.values())
-        return matched
-
-    def unused(self) -> list[str]:
-        patients = (name for name, info in self.infos.items() if info.specimen != BLANK and not control_named(name))
-        return [name for name in patients if name not in self._used]
-
-
-def distinct(readings: Iterable[Reading]) -> list[Reading]:
-    """A file dropped twice counts once."""
-    return list({(type(reading), reading.key): reading for reading in readings}.values())
-
-
-def gather(assay: Assay, readings: Sequence[Reading], directory: Directory, context: Context) -> Measured:
+def gather(
+    assay: Assay[Sample], readings: Sequence[Reading], directory: Directory, context: Context
+) -> Measured[Sample]:
     measured = assay.measure([r for r in readings if r.assay == assay.key], directory.infos, context)
     sizes.within(len(measured.samples), sizes.SAMPLES, "samples", "This batch")
     return measured
@@ -76,7 +47,6 @@ def score_batch(
     readings: Sequence[Reading], context: Context, models: Mapping[str, Model] | None = None, job: Job = UNWATCHED
 ) -> ScoredBatch:
     """Score with the given model for a test, else with the lab's default."""
-    readings = distinct(readings)
     try:
         directory = Directory(readings)
     except InputError as problem:
@@ -85,7 +55,7 @@ def score_batch(
     controls: list[Control] = []
     problems: list[InputError] = []
     notes: list[str] = []
-    present = [assay for assay in ASSAYS if any(reading.assay == assay.key for reading in readings)]
+    present = assays_in(readings)
     for index, assay in enumerate(present):
         try:
             measured = gather(assay, readings, directory, context)
@@ -104,7 +74,7 @@ def score_batch(
         if unlisted := [result.sample for result in results if result.info.sample not in directory.infos]:
             notes.append(f"The sample sheet does not list {counted(len(unlisted), 'sample')}: {listed(unlisted)}.")
     listed_in = {
-        r.file.sha256: [name for info in r.infos for name in (info.sample, info.patient) if name]
+        r.file.sha256: [name for info in r.infos for name in (info.sample, info.patient.id) if name]
         for r in readings
         if r.infos
     }
@@ -119,14 +89,14 @@ def score_batch(
 
 
 def score_samples(
-    assay: Assay,
-    measured: Measured,
+    assay: Assay[Sample],
+    measured: Measured[Sample],
     directory: Directory,
     model: Model,
     context: Context,
     job: Job,
     weigh_doubts: bool = True,
-) -> tuple[list[Result], list[Control]]:
+) -> tuple[list[Result], Sequence[Control]]:
     """Without `weigh_doubts`, an inconclusive sample keeps its score and its doubts, as a cohort's figures need."""
     infos = directory.match(measured.samples)
     findings, controls = assay.assess(measured, infos, model, context, job)
@@ -154,14 +124,18 @@ def population_flags(info: SampleInfo, population: Population, sex_implied: bool
         who = str(population).lower()
         return Flag("outside_population", f"The model was made for {who}, and {reason}.", Effect.NO_CALL)
 
-    flags = []
-    if info.specimen in NOT_URINE:
-        flags.append(Flag("wrong_specimen", f"The test is for urine, and this is {info.specimen}.", Effect.NO_CALL))
-    age = info.years
-    unknown = ["sex"] * ((population.men_only or population.women_only) and not info.sex and not sex_implied)
-    unknown += ["age"] * (population.older_than is not None and age is None)
-    if (population.men_only and info.sex == "female") or (population.women_only and info.sex == "male"):
-        flags.append(outside(f"this patient is a {'man' if info.sex == 'male' else 'woman'}"))
+    flags, sex, age = [], info.patient.sex, info.years
+    if info.specimen.kind.is_not_urine:
+        flags.append(
+            Flag("wrong_specimen", f"The test is for urine, and this is {info.specimen.word}.", Effect.NO_CALL)
+        )
+    unknown = []
+    if (population.men_only or population.women_only) and not sex and not sex_implied:
+        unknown.append("sex")
+    if population.older_than is not None and age is None:
+        unknown.append("age")
+    if (population.men_only and sex is Sex.FEMALE) or (population.women_only and sex is Sex.MALE):
+        flags.append(outside(f"this patient is a {'man' if sex is Sex.MALE else 'woman'}"))
     elif population.older_than is not None and age is not None and math.floor(age) <= population.older_than:
         flags.append(outside(f"this patient is {age:g}"))
     elif unknown:
@@ -175,7 +149,7 @@ def _decide(
     info: SampleInfo,
     sheets: Mapping[str, SourceFile],
     model: Model,
-    assay: Assay,
+    assay: Assay[Sample],
     prevalence: float | None,
     weigh_doubts: bool,
 ) -> Result:
@@ -202,6 +176,6 @@ def _decide(
     flags.sort(key=lambda flag: list(Effect).index(flag.effect), reverse=True)
     sheet = (sheets[info.sample],) if info.sample in sheets else ()
     found: dict[str, Any] = vars(finding) | {"flags": tuple(flags), "companions": finding.companions + sheet}
-    if info.age is None and info.born:
-        info = replace(info, age=info.years)  # fixed now, so that a reprint next year shows the same age
+    # The age is fixed now, so that a reprint next year shows the same one.
+    info = replace(info, patient=replace(info.patient, age=info.years))
     return Result(**found, test=assay.title, call=call, info=info, card=model.card, prevalence=prevalence)

@@ -1,1 +1,1 @@
-"""What belongs to one test in the window."""
+"""What belongs to one test in the window, a folder each."""

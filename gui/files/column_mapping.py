@@ -4,7 +4,7 @@ from PySide6.QtWidgets import QAbstractItemView, QComboBox, QTableWidget, QTable
 
 from engine.domain.reading import SAMPLE_SHEET
 from engine.files.column_mapping import KEEP, ColumnMapping, UnknownColumns
-from engine.workflow.assays import ASSAYS
+from engine.workflow.assays import ASSAYS, sheet_fields
 from gui.lab import Lab
 from gui.widgets.basics import STRETCH, button, chooser, column, label, row
 from gui.widgets.dialogs import Dialog
@@ -18,8 +18,6 @@ _SHEET_ROLES = (
     "Birth date",
     "Collected",
     "Diagnosis",
-    "PSA",
-    "Mutation",
     "Stage",
     "Grade",
     "Specimen",
@@ -32,7 +30,9 @@ class MappingDialog(Dialog):
     def __init__(self, parent: QWidget, lab: Lab, problem: UnknownColumns) -> None:
         super().__init__(parent, "Point at the columns")
         self._lab, self._rows = lab, problem.preview
-        self._roles = {assay.key: assay.column_roles for assay in ASSAYS} | {SAMPLE_SHEET: _SHEET_ROLES}
+        self._roles = {assay.key: assay.column_roles for assay in ASSAYS} | {
+            SAMPLE_SHEET: (*_SHEET_ROLES, *(each.label for each in sheet_fields()))
+        }
         self.kind = chooser(
             "Kind of table", {assay.key: assay.short_title for assay in ASSAYS} | {SAMPLE_SHEET: "Sample sheet"}
         )

@@ -1,146 +1,123 @@
-"""The files that have been dropped on one screen, and the user's answers about them."""
+"""One screen's open batch, with its files read in the background."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import QObject, Signal
 
 from engine.core.errors import Cancelled, InputError, report_bug
+from engine.core.folders import EXAMPLES
 from engine.core.jobs import Job
-from engine.domain.assay import Context
 from engine.domain.reading import Reading
+from engine.domain.settings import Settings
 from engine.records.controls import control_history
-from engine.workflow.examples import EXAMPLES
 from engine.workflow.intake import Dropped, Loaded, expand, load
+from engine.workflow.open_batch import OpenBatch
 from gui.lab import Lab
 from gui.tasks import Runner, Task
-
-
-@dataclass(eq=False)
-class FileItem:
-    dropped: Dropped
-    loaded: Loaded | None = None
-    task: Task | None = None
-
-    @property
-    def readings(self) -> tuple[Reading, ...]:
-        return self.loaded.readings if self.loaded else ()
 
 
 class FileSet(QObject):
     listed = Signal()  # the list of files, or a file's state
     changed = Signal()  # what there is to score
 
-    def __init__(self, lab: Lab, parent: QObject) -> None:
+    def __init__(self, lab: Lab, parent: QObject, lot: str | None = None) -> None:
         super().__init__(parent)
         self.lab = lab
-        self.items: list[FileItem] = []
-        self.answers: dict[str, str] = {}
-        self.lot: str | None = None  # None for a cohort, whose plates are of many lots
+        self.batch = OpenBatch(lab.settings, control_history, lot, unreadable_settings=lab.unreadable)
+        self._tasks: dict[Path, Task] = {}
         self.reading = Runner(self)
         self.reading.busy_changed.connect(self._reading_changed)
         lab.settings_changed.connect(self._settings_changed)
-        lab.settings_reloaded.connect(self._read_again)
+        lab.settings_reloaded.connect(self._settings_reloaded)
 
     @property
-    def readings(self) -> list[Reading]:
-        return [reading for item in self.items for reading in item.readings]
+    def items(self) -> list[Loaded]:
+        return list(self.batch.files.values())
 
-    @property
-    def context(self) -> Context:
-        return Context(self.lab.settings, dict(self.answers), partial(control_history, self.lot))
+    def task_of(self, item: Loaded) -> Task | None:
+        """While it is being read."""
+        return self._tasks.get(item.dropped.place)
 
     def add(self, paths: Sequence[Path]) -> None:
         if not all(EXAMPLES in path.parents for path in paths):  # a lab's own files push the examples out
-            self.items = [item for item in self.items if EXAMPLES not in item.dropped.path.parents]
+            self._forget([item for item in self.items if EXAMPLES in item.dropped.path.parents])
         self.reading.queue(lambda job: expand(paths, job), self._enlist)
 
     def _enlist(self, found: list[Dropped]) -> None:
         if not found:
             self.reading.failed.emit(InputError("That folder is empty."))
-        known = {item.dropped.path.absolute(): item for item in self.items}
-        for dropped in found:
-            item = known.get(dropped.path.absolute()) or FileItem(dropped)
-            if dropped.path.absolute() not in known:
-                self.items.append(item)
-            self._read(item)  # again, as it may have been corrected
+        self._read(
+            [self.batch.enlist(dropped) for dropped in found]
+        )  # a known one again, as it may have been corrected
+
+    def _read(self, items: Sequence[Loaded]) -> None:
+        settings = self.batch.settings
+        for number, item in enumerate(items, start=1):
+            if task := self.task_of(item):
+                task.cancelled = True
+            work = partial(_load, item.dropped, settings, f"Reading file {number} of {len(items)}")
+            self._tasks[item.dropped.place] = self.reading.queue(work, self._arrived)
         self.listed.emit()
 
-    def _read(self, item: FileItem) -> None:
-        if item.task:
-            item.task.cancelled = True
-        work = partial(_load, item.dropped, self.context, (self.items.index(item), len(self.items)))
-        item.task = self.reading.queue(work, partial(self._arrived, item))
-
-    def _arrived(self, item: FileItem, loaded: Loaded) -> None:
-        same = [r.key for r in loaded.readings] == [r.key for r in item.readings] != []
-        edited = any(getattr(reading, "edited", False) for reading in item.readings)
-        item.task, item.loaded = None, item.loaded if same and edited else loaded  # the same file keeps its plate edits
+    def _arrived(self, loaded: Loaded) -> None:
+        self._tasks.pop(loaded.dropped.place, None)
+        self.batch.take(loaded)
         self.listed.emit()
 
     def _reading_changed(self, busy: bool) -> None:
         if not busy:
-            self.items = [item for item in self.items if item.loaded]  # the others were cancelled
-            for item in self.items:
-                item.task = None
+            self._tasks.clear()
+            self._forget([item for item in self.items if not item.is_read])  # they were cancelled
             self.listed.emit()
             # Only now: a table scored before its sample sheet arrives could show a call that the sheet forbids.
             self.changed.emit()
 
-    def remove(self, items: Sequence[FileItem]) -> None:
+    def _forget(self, items: Sequence[Loaded]) -> None:
         for item in items:
-            if item.task:
-                item.task.cancelled = True
-        gone = set(items)
-        self.items = [item for item in self.items if item not in gone]
-        if not self.items:
-            self.answers.clear()
+            if task := self._tasks.pop(item.dropped.place, None):
+                task.cancelled = True
+        self.batch.remove(item.dropped for item in items)
+
+    def remove(self, items: Sequence[Loaded]) -> None:
+        self._forget(items)
+        if not self.batch.files:
             self.reading.cancel()
         self.listed.emit()
-        self._announce()
+        self.announce()
 
     def clear(self) -> None:
         self.remove(self.items)
 
     def answer(self, answers: dict[str, str]) -> None:
-        self.answers |= answers
-        self._announce()
+        self.batch.answers |= answers
+        self.announce()
 
-    def swap(self, reading: Reading) -> None:
-        """Put an edited reading in the place of its original."""
-        for item in self.items:
-            if item.loaded:
-                item.loaded = replace(
-                    item.loaded, readings=tuple(reading if old.key == reading.key else old for old in item.readings)
-                )
-        self._announce()
+    def edit(self, reading: Reading) -> None:
+        self.batch.edit(reading)
+        self.announce()
 
-    def _announce(self) -> None:
+    def announce(self) -> None:
         if not self.reading.busy:
             self.changed.emit()
 
-    def _read_again(self) -> None:
-        for item in self.items:
-            self._read(item)
-        self._announce()
+    def _settings_reloaded(self) -> None:
+        self.batch.settings, self.batch.unreadable_settings = self.lab.settings, self.lab.unreadable
+        self._read(self.items)
+        self.announce()
 
     def _settings_changed(self, names: set[str]) -> None:
+        self.batch.settings = self.lab.settings
         if names & {"column_mappings", "date_order"}:
-            for item in self.items:
-                if item.loaded and (item.loaded.problem or any(reading.infos for reading in item.readings)):
-                    self._read(item)
-        if names & {"options", "prevalence", "default_models", "aliases"} and self.items:
-            self._announce()
+            self._read([item for item in self.items if item.problem or any(each.infos for each in item.readings)])
+        if names & {"options", "prevalence", "default_models", "aliases"} and self.batch.files:
+            self.announce()
 
 
-def _load(dropped: Dropped, context: Context, place: tuple[int, int], job: Job) -> Loaded:
-    def progress(fraction: float, stage: str) -> None:
-        job.progress(fraction, f"Reading file {place[0] + 1} of {place[1]}")
-
+def _load(dropped: Dropped, settings: Settings, stage: str, job: Job) -> Loaded:
     try:
-        return load(dropped, context, Job(progress, job.cancelled))
+        return load(dropped, settings, job.part(0, 1, stage))
     except Cancelled:
         raise
     except Exception as bug:  # the file stays in the list, with its message

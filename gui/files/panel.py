@@ -1,43 +1,57 @@
 """The list of dropped files: what each was read as, its progress, and a way to cancel or remove it."""
 
-from PySide6.QtCore import QModelIndex, Qt, QTimer
+from functools import partial
+
+from PySide6.QtCore import QModelIndex, Qt, QTimer, Signal
 from PySide6.QtGui import QKeySequence, QPixmap, QShortcut
 
+from engine.workflow.intake import Loaded
 from gui import icons
-from gui.files.file_set import FileItem, FileSet
+from gui.files.file_set import FileSet
 from gui.widgets.table import Column, ItemTable
 
 _ROW = 24
 
 
-def _state(item: FileItem) -> str:
-    if item.task or not item.loaded:
-        return f"Reading, {item.task.fraction:.0%}" if item.task and item.task.fraction else "Waiting"
-    if item.loaded.problem:
-        return "Skipped" if item.loaded.skipped else "Not read"
+def _state(files: FileSet, item: Loaded) -> str:
+    task = files.task_of(item)
+    if task or not item.is_read:
+        return f"Reading, {task.fraction:.0%}" if task and task.fraction else "Waiting"
+    if item.problem:
+        return "Skipped" if item.skipped else "Not read"
     return "; ".join(reading.kind for reading in item.readings)
 
 
-def _mark(item: FileItem) -> QPixmap:
-    if item.task or not item.loaded or item.loaded.skipped:
-        return icons.pixmap("no_call" if item.loaded and not item.task else "history", size=14)
-    return icons.pixmap("warning", "cancer", 14) if item.loaded.problem else icons.pixmap("tick", "accent", 14)
+def _mark(files: FileSet, item: Loaded) -> QPixmap:
+    if files.task_of(item) or not item.is_read:
+        return icons.pixmap("history", size=14)
+    if item.skipped:
+        return icons.pixmap("no_call", size=14)
+    return icons.pixmap("warning", "cancer", 14) if item.problem else icons.pixmap("tick", "accent", 14)
 
 
 class FilesPanel(ItemTable):
+    refreshed = Signal()
+
     def __init__(self, files: FileSet, rows: int) -> None:
-        columns: list[Column[FileItem]] = [
-            Column("File", lambda item: item.dropped.path.name, 200, _mark, lambda item: str(item.dropped.path)),
-            Column("Read as", _state, hint=lambda item: str((item.loaded and item.loaded.problem) or _state(item))),
+        columns: list[Column[Loaded]] = [
+            Column(
+                "File",
+                lambda item: item.dropped.path.name,
+                200,
+                partial(_mark, files),
+                lambda item: str(item.dropped.path),
+            ),
+            Column("Read as", partial(_state, files), hint=lambda item: str(item.problem or _state(files, item))),
             Column(
                 "",
                 lambda item: "",
                 26,
                 lambda item: icons.pixmap("close", size=13),
-                lambda item: "Cancel" if item.task else "Remove from the list",
+                lambda item: "Cancel" if files.task_of(item) else "Remove from the list",
             ),
         ]
-        super().__init__("Files", columns, sortable=False)
+        super().__init__("Files", columns, lambda item: item.dropped.place, sortable=False)
         self._files, self._most_rows = files, rows
         self.horizontalHeader().hide()
         self.verticalHeader().setMinimumSectionSize(_ROW)
@@ -58,6 +72,7 @@ class FilesPanel(ItemTable):
     def _refresh(self) -> None:
         self.show_items(self._files.items, select=False)
         self.setFixedHeight(_ROW * min(self._most_rows, len(self.items)) + 2)
+        self.refreshed.emit()
 
     def _clicked(self, index: QModelIndex) -> None:
         if index.column() == 2:

@@ -3,13 +3,10 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from engine.assays.qpcr.markers import marker_name
 from engine.core.errors import InputError, counted, listed
 from engine.domain.report import Entry
 from engine.files.dates import read_date
-from engine.files.numbers import small_number
 from engine.records import backup, changes
-from engine.records.controls import type_limits
 from engine.records.erasure import erase_patient
 from gui.widgets.dialogs import FormDialog, ask_file
 from gui.widgets.screen import Screen
@@ -40,9 +37,9 @@ def ask_to_amend(parent: Screen, entry: Entry) -> None:
         "This makes a new draft, which replaces the original once it is released. The original stays in the record. "
         "To change anything that bears on the call, such as sex, age or wells, correct the files and drop them again.",
         {
-            "Patient ID": info.patient,
-            "Patient name": info.name,
-            "Collected": str(info.collected or ""),
+            "Patient ID": info.patient.id,
+            "Patient name": info.patient.name,
+            "Collected": str(info.specimen.collected or ""),
             "Reason": "",
             NAME: lab.settings.operator,
         },
@@ -66,7 +63,7 @@ def ask_to_retract(parent: Screen, entry: Entry) -> None:
 
 
 def ask_to_erase(parent: Screen, entry: Entry, theirs: Sequence[Entry]) -> None:
-    patient, sample = entry.result.info.patient, entry.result.sample
+    patient, sample = entry.result.info.patient.id, entry.result.sample
 
     def erase(answers: dict[str, str]) -> int:
         if answers["Type the ID"] != (patient or sample):
@@ -91,26 +88,6 @@ def ask_to_erase(parent: Screen, entry: Entry, theirs: Sequence[Entry]) -> None:
     )
 
 
-def ask_for_limits(parent: Screen, lot: str) -> None:
-    settings = parent.lab.settings
-
-    def set_limits(answers: dict[str, str]) -> None:
-        low, high = small_number(answers["Lowest Ct"]), small_number(answers["Highest Ct"])
-        target = marker_name(answers["Target"], settings.aliases)
-        type_limits(target, answers["Reagent lot"], low, high, answers[NAME], answers["Reason"])
-
-    FormDialog(
-        parent,
-        "Set a positive control's limits",
-        "A run whose control lies outside them is rejected. They apply to runs that are scored from now on; "
-        "earlier verdicts stay as they are.",
-        {"Target": "", "Reagent lot": lot, "Lowest Ct": "", "Highest Ct": "", "Reason": "", NAME: settings.operator},
-        "Set limits",
-        set_limits,
-        lambda _: parent.lab.records_changed.emit(),
-    )
-
-
 def ask_to_restore(parent: Screen) -> None:
     if not (path := ask_file(parent, "Restore a backup", "UroCall backup (*.zip)")):
         return
@@ -118,7 +95,7 @@ def ask_to_restore(parent: Screen) -> None:
     def restored(aside: Path | None) -> None:
         parent.lab.load()
         parent.lab.records_replaced.emit()
-        parent.messages.add("The backup is restored." + f" What it replaced is in {aside}." * bool(aside), "done")
+        parent.messages.add("The backup is restored." + (f" What it replaced is in {aside}." if aside else ""), "done")
 
     FormDialog(
         parent,

@@ -20,13 +20,14 @@ from engine.records import backup, lab_system, queries, trends
 from engine.records.queries import Listed, Search
 from engine.reports.export import Format, export_report
 from engine.workflow.assays import ASSAYS
+from gui.assays.registry import TOOLS
 from gui.history import actions
 from gui.lab import Lab
 from gui.results.patient import PatientPane
 from gui.results.release import ask_to_release
 from gui.results.worklist import result_columns
 from gui.tasks import Runner
-from gui.widgets.basics import STRETCH, button, card, chooser, column, field, label, menu_button, panel, row
+from gui.widgets.basics import STRETCH, button, card, chooser, field, label, menu_button, row
 from gui.widgets.screen import Screen
 from gui.widgets.sections import SectionsView
 from gui.widgets.table import FIT, Column, ItemTable
@@ -43,7 +44,9 @@ class HistoryScreen(Screen):
             runner.failed.connect(self.messages.problem)
         self.tabs = QTabWidget()
         self.tabs.addTab(self._results_tab(), "Results")
-        self.tabs.addTab(self._controls_tab(), "qPCR controls")
+        for tools in TOOLS:
+            for title, tab in tools.history_tabs(self).items():
+                self.tabs.addTab(tab, title)
         widths = {"When": 130, "What": 190, "Record": 70, "Who": 140, "Account": 110, "Detail": 0}
         self.trail = ItemTable(
             "Audit trail", [Column(name, itemgetter(at), width) for at, (name, width) in enumerate(widths.items())]
@@ -128,13 +131,6 @@ class HistoryScreen(Screen):
         splitter.setSizes([650, 510])
         return splitter
 
-    def _controls_tab(self) -> QWidget:
-        self.lots, self.controls = chooser("Lot", {}), SectionsView()
-        self.lots.setMinimumWidth(200)
-        limits = button("Set limits…", lambda: actions.ask_for_limits(self, self.lots.currentData() or ""))
-        self.lots.activated.connect(self.refresh)
-        return panel(column(row(label("Reagent lot"), self.lots, STRETCH, limits), self.controls))
-
     def showEvent(self, event: QShowEvent) -> None:
         self.refresh()
 
@@ -147,9 +143,7 @@ class HistoryScreen(Screen):
                 self.search.text(), assay, call, state, str(date.today() - timedelta(int(days))) if days else ""
             )
             self.listing.start(lambda job: queries.search(wanted), self._list)
-        elif self.tabs.currentIndex() == 1:
-            self.listing.start(partial(_controls, self.lots.currentData()), self._show_controls)
-        else:
+        elif self.trail.isVisible():
             self.listing.start(
                 lambda job: queries.audit_trail(), lambda trail: self.trail.show_items(trail.rows, select=False)
             )
@@ -165,14 +159,6 @@ class HistoryScreen(Screen):
         self._found.setText(
             many if found else "Nothing found. Results are saved here as they are scored; examples are not."
         )
-
-    def _show_controls(self, found: tuple[list[str], str, Section]) -> None:
-        lots, lot, section = found
-        self.lots.clear()
-        for each in lots:
-            self.lots.addItem(each or "No lot named", each)
-        self.lots.setCurrentIndex(self.lots.findData(lot))
-        self.controls.show_sections([section])
 
     def _open(self) -> None:
         self._enable()
@@ -242,21 +228,6 @@ class HistoryScreen(Screen):
         if entry := self._entry():
             for file in (*entry.result.sources, *entry.result.companions):
                 self.save_as(Path(file.name).name, lambda path, job, file=file: queries.save_stored_copy(file, path))  # type: ignore[misc]
-
-
-def _controls(wanted: str | None, job: Job) -> tuple[list[str], str, Section]:
-    lots = trends.control_lots()
-    if not lots:
-        return (
-            [],
-            "",
-            Section(
-                "No controls yet",
-                "A Levey-Jennings chart appears for each target once a plate with a positive control has been saved.",
-            ),
-        )
-    lot = wanted if wanted is not None and wanted in lots else lots[0]
-    return lots, lot, trends.control_section(lot)
 
 
 def _export_released(path: Path, job: Job) -> None:

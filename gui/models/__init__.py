@@ -1,1 +1,1 @@
-"""The Models screen, with validation, training and the cfDNA study."""
+"""The Models screen, with validation, training and each test's own analyses."""

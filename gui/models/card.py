@@ -16,7 +16,9 @@ _TONES = {Evidence.PUBLISHED: "benign", Evidence.LOCAL: "accent", Evidence.SIMUL
 
 def model_card(model: ModelCard, is_default: bool, buttons: Sequence[QWidget]) -> QFrame:
     def title() -> str:
-        badges = span(model.evidence.capitalize(), _TONES[model.evidence]) + span("  ·  In use" * is_default, "accent")
+        badges = span(model.evidence.capitalize(), _TONES[model.evidence]) + span(
+            "  ·  In use" if is_default else "", "accent"
+        )
         return span(f"{model.title}    ", style="font-size:15px;font-weight:600") + f"<b>{badges}</b>"
 
     named, evidence, cutoff = explain.model_facts(model, model.reference)

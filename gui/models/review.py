@@ -1,5 +1,6 @@
 """The report on a validation, a training or a study, and keeping the model that came of it."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -9,6 +10,7 @@ from PySide6.QtCore import Signal
 
 from engine.core.errors import InputError
 from engine.core.jobs import Job
+from engine.domain.assay import Analysed, Export
 from engine.domain.document import Document
 from engine.domain.letterhead import letterhead
 from engine.domain.model import Model
@@ -39,7 +41,7 @@ class ReviewScreen(Screen):
         self._title, self.name = label(kind="title", wrap=True), field("Name for the model")
         self.name.setFixedWidth(250)
         self._keep = button("Save model", self._save, "primary")
-        self._bed = button("Markers as BED…", self._save_bed)
+        self._own_exports = row()
         self._exports = [
             button("Export Excel", partial(self.export_all, "xlsx")),
             button("Export PDF", partial(self.export_all, "pdf")),
@@ -48,7 +50,12 @@ class ReviewScreen(Screen):
         self._cutoff_card = card(self._cutoff_layout)
         self.sections = SectionsView(self._cutoff_card)
         header = row(
-            button("‹ Back", self.back.emit, "quiet"), self._title, self._bed, *self._exports, self.name, self._keep
+            button("‹ Back", self.back.emit, "quiet"),
+            self._title,
+            self._own_exports,
+            *self._exports,
+            self.name,
+            self._keep,
         )
         header.setStretch(1, 1)
         self.lay_out(header, self.sections)
@@ -58,7 +65,9 @@ class ReviewScreen(Screen):
         self.messages.replace_all({})
         validating, training = isinstance(outcome, Validation), isinstance(outcome, Training)
         self._cutoff_card.setVisible(validating)
-        self._bed.setVisible(not (validating or training))
+        clear(self._own_exports)
+        for export, write in outcome.writers.items() if isinstance(outcome, Analysed) else ():
+            self._own_exports.addWidget(button(export.label, partial(self._save_export, export, write)))
         for each in (self.name, self._keep):
             each.setVisible(validating or training)
         self._keep.setText("Adopt" if validating else "Save model")
@@ -75,7 +84,7 @@ class ReviewScreen(Screen):
         self._enable()
 
     def _show(self, document: Document) -> None:
-        self._title.setText(document.title + " (simulated)" * document.simulated)
+        self._title.setText(f"{document.title} (simulated)" if document.simulated else document.title)
         self.sections.show_sections(document.sections)
 
     def _enable(self) -> None:
@@ -140,14 +149,8 @@ class ReviewScreen(Screen):
 
         self.export(form, write)
 
-    def _save_bed(self) -> None:
-        def write(path: Path, job: Job) -> None:
-            from engine.assays.cfdna.training.discovery import write_bed
-
-            write_bed(study.discovery, path)
-
-        study = self.outcome
-        self.save_as("markers.bed", write)
+    def _save_export(self, export: Export, write: Callable[[Path], None]) -> None:
+        self.save_as(export.file_name, lambda path, job: write(path), *export.other_suffixes)
 
     def _save(self) -> None:
         outcome, title = self.outcome, self.name.text().strip()

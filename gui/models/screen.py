@@ -5,7 +5,7 @@ from PySide6.QtWidgets import QStackedWidget
 from engine.domain.model import Model
 from gui.lab import Lab
 from gui.models.library import LibraryScreen
-from gui.models.purposes import Purpose, RunStudy, Train, Validate
+from gui.models.purposes import Analyse, Purpose, Train, Validate
 from gui.models.review import ReviewScreen
 from gui.models.setup import SetupScreen
 
@@ -18,7 +18,7 @@ class ModelsScreen(QStackedWidget):
             self.addWidget(page)
         self.library.train.connect(lambda assay: self.begin(Train(), assay))
         self.library.validate.connect(lambda model: self.begin(Validate(model), model.card.assay))
-        self.setup.study.connect(lambda: self.begin(RunStudy(), "cfdna"))
+        self.setup.analyse.connect(lambda analysis, assay: self.begin(Analyse(analysis), assay))
         self.setup.back.connect(lambda: self.setCurrentWidget(self.library))
         self.setup.finished.connect(self._review)
         self.review.back.connect(lambda: self.setCurrentWidget(self.setup))

@@ -2,22 +2,23 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
-from typing import Any
 
 from PySide6.QtCore import Signal
 
 from engine.core.errors import InputError
+from engine.core.folders import EXAMPLES
+from engine.core.jobs import Job
 from engine.core.options import Choices, Option
-from engine.domain.assay import Context
-from engine.domain.document import Section
-from engine.domain.reading import Reading
-from engine.workflow.evaluation.enrolment import Pool, make_pool
-from engine.workflow.examples import EXAMPLES, example_annotations, example_cohort
+from engine.workflow.assays import ASSAYS
+from engine.workflow.evaluation.enrolment import Pool
+from engine.workflow.examples import example_cohort
+from engine.workflow.open_batch import OpenBatch
 from gui.files.file_set import FileSet
 from gui.files.panel import FilesPanel
 from gui.lab import Lab
-from gui.models.purposes import Purpose
+from gui.models.purposes import Prepared, Purpose
 from gui.problems import Problems
 from gui.tasks import Runner
 from gui.widgets.basics import STRETCH, button, card, clear, column, label, panel, row, scrolling
@@ -32,13 +33,12 @@ from gui.widgets.text import RichText, facts_html, listing_html, span
 class _Checked:
     pool: Pool
     options: Sequence[Option]
-    section: Section
-    obstacle: str
+    prepared: Prepared
 
 
 class SetupScreen(Screen):
     back = Signal()
-    study = Signal()
+    analyse = Signal(object, str)
     finished = Signal(object)
 
     def __init__(self, lab: Lab) -> None:
@@ -47,15 +47,18 @@ class SetupScreen(Screen):
         self._assay = ""
         self._checked: _Checked | None = None
         self._options: Sequence[Option] = ()
+        self._start_when_checked = False
         self.files = FileSet(lab, self)
         self.problems = Problems(self.files, self)
         self.checking, self.running = Runner(self), Runner(self)
         self.form = OptionsForm((), {})
         self._title, self._who, self._settings = label(kind="title", wrap=True), RichText(), column()
         self._start = button("Start", self.run, "primary")
-        self._study = button(
-            "Study analyses…", self.study.emit, hint="The evidence behind the markers, from these same files"
-        )
+        self._analyses = [
+            (button(each.button, partial(self.analyse.emit, each, assay.key), hint=each.hint), assay.key)
+            for assay in ASSAYS
+            for each in assay.analyses
+        ]
         advice = (
             "Drop the data files of one test, and a sample sheet with the columns sample and diagnosis (cancer or "
             "benign). Add a patient column if anyone gave more than one sample."
@@ -80,7 +83,9 @@ class SetupScreen(Screen):
         )
         columns.setStretch(0, 6)
         columns.setStretch(1, 5)
-        header = row(button("‹ Models", self.back.emit, "quiet"), self._title, self._study, self._start)
+        header = row(
+            button("‹ Models", self.back.emit, "quiet"), self._title, *(each for each, _ in self._analyses), self._start
+        )
         header.setStretch(1, 1)
         progress = (
             Progress(runner, doing) for runner, doing in ((self.files.reading, "Reading"), (self.running, "Working"))
@@ -117,17 +122,12 @@ class SetupScreen(Screen):
         self.take_files(example_cohort(self._assay))
 
     def _check(self) -> None:
-        self._checked = None
-        readings, context, purpose, given = (
-            self.files.readings,
-            self.files.context,
-            self.purpose,
-            dict(self.form.values),
-        )
+        self._checked, self._start_when_checked = None, False
+        batch, purpose, choices = self.files.batch.copy(), self.purpose, self.form.choices
         self.problems.show_problems([])
-        if readings and purpose and not self.lab.unreadable:
+        if batch.readings and purpose:
             self._who.compose(lambda: span("Checking…", "muted"))
-            self.checking.start(lambda job: _check(purpose, readings, context, given), self._show)
+            self.checking.start(partial(_check, purpose, batch, choices), self._show)
         else:
             self.checking.cancel()
             self._who.compose(lambda: span("Nobody yet.", "muted"))
@@ -140,21 +140,30 @@ class SetupScreen(Screen):
 
     def _show(self, checked: _Checked) -> None:
         self._checked, self._assay = checked, checked.pool.assay.key
-        section = checked.section
-        if checked.obstacle:
-            self.problems.show_problems([InputError(checked.obstacle)])
+        section, obstacle = checked.prepared.section, checked.prepared.obstacle
+        if obstacle:
+            self.problems.show_problems([InputError(obstacle)])
         self._who.compose(
             lambda: (
                 facts_html(section.facts, 140) + "".join(listing_html(table) for table in section.tables if table.rows)
             )
         )
         if checked.options != self._options:
+            before, starting = self.form.values, self._start_when_checked
             self._show_options(checked.options)
+            if any(self.form.values[each.key] != before.get(each.key, each.default) for each in checked.options):
+                self._check()  # with the remembered files, which it was not prepared with
+                self._start_when_checked = starting
+        if self._start_when_checked and not obstacle:
+            self.run()
 
     def _show_options(self, options: Sequence[Option]) -> None:
         self._options = options
-        is_example = bool(self._checked and self._checked.pool.is_example)
-        self.form = OptionsForm(options, self.lab.settings.options | (example_annotations() if is_example else {}))
+        given = dict(self.lab.settings.options_of(self._assay))
+        if self._checked and self._checked.pool.is_example:
+            for analysis in self._checked.pool.assay.analyses:
+                given |= analysis.example_options
+        self.form = OptionsForm(options, given)
         self.form.changed.connect(self._option_changed)
         clear(self._settings)
         advice = "The defaults are the paper's." if options else self.purpose.without_options if self.purpose else ""
@@ -167,25 +176,26 @@ class SetupScreen(Screen):
             any(option.key == key and option.remembered for option in self._options)
             and EXAMPLES not in Path(str(value)).parents
         ):
-            self.lab.change(options=self.lab.settings.options | {key: value})
+            self.lab.change(options=self.lab.settings.options_with(self._assay, key, value))
         self._check()
 
     def _enable(self) -> None:
         idle = not (self.files.reading.busy or self.running.busy)
-        self._start.setEnabled(idle and (self.checking.busy or bool(self._checked and not self._checked.obstacle)))
-        self._study.setVisible(self._assay == "cfdna" and bool(self.purpose and self.purpose.leads_to_study))
-        self._study.setEnabled(idle)
+        self._start.setEnabled(
+            idle and (self.checking.busy or bool(self._checked and not self._checked.prepared.obstacle))
+        )
+        for each, assay in self._analyses:
+            each.setVisible(self._assay == assay and bool(self.purpose and self.purpose.leads_to_analyses))
+            each.setEnabled(idle)
         self._body.setEnabled(not self.running.busy)
 
     def run(self) -> None:
-        purpose, readings, context, choices = self.purpose, self.files.readings, self.files.context, self.form.choices
-        if purpose:
+        self._start_when_checked = self._checked is None
+        if self._checked:
             self.messages.replace_all({})
-            self.running.start(
-                lambda job: purpose.run(make_pool(readings, context), choices, context, job), self.finished.emit
-            )
+            self.running.start(self._checked.prepared.run, self.finished.emit)
 
 
-def _check(purpose: Purpose, readings: Sequence[Reading], context: Context, given: dict[str, Any]) -> _Checked:
-    pool = make_pool(readings, context)
-    return _Checked(pool, purpose.options(pool), *purpose.check(pool, Choices(given), context))
+def _check(purpose: Purpose, batch: OpenBatch, choices: Choices, job: Job) -> _Checked:
+    pool = batch.pool()
+    return _Checked(pool, purpose.options(pool), purpose.prepare(pool, choices, batch.context, job))

@@ -6,22 +6,12 @@ from functools import partial
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFrame, QLabel, QWidget
 
-from engine.workflow.explain import RESEARCH_USE
+from engine import RESEARCH_USE
+from engine.workflow.assays import ASSAYS
+from engine.workflow.examples import example_files
 from gui import icons
 from gui.theme import theme
 from gui.widgets.basics import STRETCH, button, column, label, panel, row
-
-_KINDS = {
-    "qpcr": ("qPCR plate", "Prostate cancer, from urinary RNA. The instrument's own export, or a table of Ct values."),
-    "urobiome": (
-        "OTU export",
-        "Bladder cancer, from the urinary microbiome. QIIME 2, BIOM, mothur, Kraken or a plain table.",
-    ),
-    "cfdna": (
-        "cfDNA features",
-        "Bladder cancer, from methylation and copy number. The pipeline's output folder, or feature tables.",
-    ),
-}
 
 
 def _centred(text: str, kind: str) -> QLabel:
@@ -36,19 +26,20 @@ class EmptyState(QFrame):
     ) -> None:
         super().__init__()
         self.setProperty("kind", "drop")
-        self._pictures = {name: _centred("", "") for name in ("drop", *_KINDS)}
+        self._pictures = {assay.icon: _centred("", "") for assay in ASSAYS}
+        self._drop = _centred("", "")
         kinds: list[QWidget] = []
-        for key, (title, text) in _KINDS.items():
+        for assay in ASSAYS:
             example = button(
-                "Try an example", partial(try_example, key), "quiet", "Synthetic data. Examples are never saved."
+                "Try an example", partial(try_example, assay.key), "quiet", "Synthetic data. Examples are never saved."
             )
-            example.setObjectName(f"example-{key}")
+            example.setEnabled(bool(example_files(assay.key)))
             kinds.append(
                 panel(
                     column(
-                        self._pictures[key],
-                        _centred(title, "heading"),
-                        _centred(text, "muted"),
+                        self._pictures[assay.icon],
+                        _centred(assay.input_title, "heading"),
+                        _centred(assay.blurb, "muted"),
                         STRETCH,
                         example,
                         gap=6,
@@ -61,7 +52,7 @@ class EmptyState(QFrame):
         self.setLayout(
             column(
                 STRETCH,
-                self._pictures["drop"],
+                self._drop,
                 _centred("Drop files or folders here", "title"),
                 _centred(
                     "Any mix, with a sample sheet if you have one. "
@@ -85,5 +76,6 @@ class EmptyState(QFrame):
         self._paint()
 
     def _paint(self) -> None:
-        for name, picture in self._pictures.items():
-            picture.setPixmap(icons.pixmap(name, "accent", 52 if name == "drop" else 32))
+        self._drop.setPixmap(icons.pixmap("drop", "accent", 52))
+        for path, picture in self._pictures.items():
+            picture.setPixmap(icons.outline(path, "accent", 32))

@@ -1,27 +1,21 @@
 """The Results screen: from a drop to a report."""
 
 from collections.abc import Callable, Sequence
-from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
-from PySide6.QtCore import QModelIndex, Qt
-from PySide6.QtWidgets import QFrame, QMenu, QSplitter, QStackedWidget
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QFrame, QSplitter, QStackedWidget
 
-from engine.assays.cfdna.tracks import FeatureFile
-from engine.assays.qpcr.layout import Layout, laid_out
-from engine.assays.qpcr.wells import Plate
-from engine.core.errors import InputError, counted
-from engine.core.jobs import Job
+from engine.core.errors import counted
+from engine.domain.assay import ReadingsExport
 from engine.domain.finding import Status
 from engine.domain.letterhead import letterhead
-from engine.domain.reading import of_kind
 from engine.domain.report import Entry, Report
-from engine.files.column_mapping import UnknownColumns
 from engine.reports.export import Format, export_report
 from engine.workflow import explain
+from engine.workflow.assays import ASSAYS
 from engine.workflow.examples import example_files
-from gui.assays.cfdna.pairing import PairingDialog
 from gui.files.panel import FilesPanel
 from gui.lab import Lab
 from gui.problems import Problems
@@ -37,7 +31,6 @@ from gui.widgets.basics import (
     column,
     field,
     label,
-    literal,
     menu_button,
     panel,
     row,
@@ -73,14 +66,16 @@ class ResultsScreen(Screen):
         progress = Progress(files.reading, "Reading"), Progress(workspace.scoring, "Scoring", workspace.cancel_scoring)
         self.lay_out(self._header(), self.problems, *progress, self._pages)
 
-        files.listed.connect(self._show_files)
+        self.file_list.refreshed.connect(self._show_files)
+        files.changed.connect(self._show_files)
         workspace.changed.connect(self._show_batch)
         for runner in (files.reading, workspace.scoring, workspace.saving):
             runner.busy_changed.connect(self._enable)
         for runner in (files.reading, workspace.scoring):
             runner.failed.connect(self.messages.problem)
         workspace.cleared.connect(self._start_afresh)
-        self.problems.editing_changed.connect(workspace.hold_saving)
+        for tools in self.problems.tools:
+            tools.editing_changed.connect(workspace.hold_saving)
         lab.settings_reloaded.connect(lambda: self.operator.setText(lab.settings.operator))
         self._show_files()
         self.problems.show_problems([])
@@ -122,15 +117,16 @@ class ResultsScreen(Screen):
 
     def _run_card(self) -> QFrame:
         self._count, self.file_list, self._controls = label(kind="strong"), FilesPanel(self.files, rows=3), RichText()
-        self.file_list.doubleClicked.connect(self._open_file)
-        self._plates = button("Edit plate…", self._choose_plate, "quiet")
-        self._pairing = button("Pair files…", lambda: PairingDialog(self, self.files).open(), "quiet")
-        self._features = button("Save features…", self._save_features, "quiet")
+        self.file_list.doubleClicked.connect(lambda index: self.problems.open_file(self.file_list.items[index.row()]))
+        self._for_kinds = [each for tools in self.problems.tools for each in tools.buttons()]
+        self._for_tests = [
+            (button(export.label, partial(self._export, export), "quiet"), assay.key)
+            for assay in ASSAYS
+            for export in assay.exports
+        ]
         self._details = button("Details", self._show_controls, "quiet")
         actions = (
-            self._plates,
-            self._pairing,
-            self._features,
+            *(each for each, _ in (*self._for_kinds, *self._for_tests)),
             button("Add…", self.open_files, "quiet"),
             button("Clear", self.files.clear, "quiet", "Start a new batch. Saved results stay in History."),
         )
@@ -152,12 +148,13 @@ class ResultsScreen(Screen):
         self.take_files(list(filter(None, [ask_folder(self)])))
 
     def _show_files(self) -> None:
-        items, readings = self.files.items, self.files.readings
-        skipped = sum(bool(item.loaded and item.loaded.skipped) for item in items)
-        self._count.setText(counted(len(items), "file") + f", {skipped} skipped" * bool(skipped))
-        self._plates.setVisible(bool(of_kind(readings, Plate)))
-        for each in (self._pairing, self._features):
-            each.setVisible(bool(of_kind(readings, FeatureFile)))
+        items, skipped = self.files.items, len(self.files.batch.skipped)
+        self._count.setText(counted(len(items), "file") + (f", {skipped} skipped" if skipped else ""))
+        readings = [reading for item in items for reading in item.readings]
+        for each, kind in self._for_kinds:
+            each.setVisible(any(isinstance(reading, kind) for reading in readings))
+        for each, assay in self._for_tests:
+            each.setVisible(any(reading.assay == assay for reading in readings))
         self._pages.setCurrentIndex(int(bool(items)))
         self._enable()
 
@@ -170,7 +167,7 @@ class ResultsScreen(Screen):
         )
         states = [control.status for control in workspace.batch.controls]
         counts = [
-            (f"{states.count(status)} {'with ' * (status is Status.NO_LIMITS)}{status.lower()}", status.tone)
+            (f"{states.count(status)} {'with ' if status is Status.NO_LIMITS else ''}{status.lower()}", status.tone)
             for status in (Status.FAILED, Status.WARNING, Status.NOT_ASSESSED, Status.NO_LIMITS, Status.PASSED)
             if status in states
         ]
@@ -223,38 +220,11 @@ class ResultsScreen(Screen):
     def save_report(self, form: Format, selected: bool = False) -> None:
         self._report(form, selected, partial(self.save_as, f"UroCall report.{form}"))
 
-    def _save_features(self) -> None:
-        readings, answers = self.files.readings, dict(self.files.answers)
-
-        def write(path: Path, job: Job) -> None:
-            from engine.assays.cfdna.readers.large_tables import save_features
-
-            save_features(readings, answers, path, job)
-
-        self.save_as("features.parquet", write, ".csv", ".tsv")
-
-    def _edit(self, plate: Plate) -> None:
-        readings = self.files.readings
-        with suppress(InputError):  # then it is edited as it came
-            plate = laid_out(plate, of_kind(readings, Plate), of_kind(readings, Layout), self.files.answers)
-        self.problems.edit_plate(plate)
-
-    def _choose_plate(self) -> None:
-        plates = of_kind(self.files.readings, Plate)
-        if len(plates) == 1:
-            self._edit(plates[0])
-            return
-        menu = QMenu(self)
-        for plate in plates:
-            menu.addAction(literal(plate.title), partial(self._edit, plate))
-        menu.popup(self._plates.mapToGlobal(self._plates.rect().bottomLeft()))
-
-    def _open_file(self, index: QModelIndex) -> None:
-        loaded = self.file_list.items[index.row()].loaded
-        if loaded and isinstance(loaded.problem, UnknownColumns):
-            self.problems.point_at(loaded.problem)
-        elif loaded and (plates := of_kind(loaded.readings, Plate)):
-            self._edit(plates[0])
+    def _export(self, export: ReadingsExport) -> None:
+        batch = self.files.batch
+        self.save_as(
+            export.file_name, partial(export.write, batch.readings, dict(batch.answers)), *export.other_suffixes
+        )
 
     def _show_controls(self) -> None:
         controls = sorted(

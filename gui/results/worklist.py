@@ -27,7 +27,7 @@ def result_columns(
     return [
         Column("Sample", lambda item: of(item).sample, FIT),
         Column("Patient", patient, FIT),
-        Column("Test", lambda item: assay_named(assay(item)).short_title.split()[-1], FIT),
+        Column("Test", lambda item: assay_named(assay(item)).tag, FIT),
         Column(
             "Call",
             lambda item: of(item).call.word,
@@ -60,7 +60,9 @@ class Worklist(QWidget):
             lambda e: -len(e.result.alerts),
         )
         columns = result_columns(
-            lambda entry: entry.result, lambda entry: entry.result.info.patient, lambda entry: entry.result.card.assay
+            lambda entry: entry.result,
+            lambda entry: entry.result.info.patient.id,
+            lambda entry: entry.result.card.assay,
         )
         self.table = ItemTable(
             "Worklist", [*columns, flags], lambda entry: (entry.result.card.assay, entry.result.sample)
@@ -113,7 +115,10 @@ class Worklist(QWidget):
             kind = not self._only or (bool(result.alerts) if self._only == FLAGGED else result.call == self._only)
             return kind and (
                 not words
-                or any(words in text.casefold() for text in (result.sample, result.info.patient, result.info.name))
+                or any(
+                    words in text.casefold()
+                    for text in (result.sample, result.info.patient.id, result.info.patient.name)
+                )
             )
 
         self.table.show_items([entry for entry in self._entries if wanted(entry.result)])

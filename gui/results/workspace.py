@@ -1,6 +1,7 @@
 """The batch on screen: scored whenever its files change, and saved as it is scored."""
 
 from collections.abc import Callable
+from functools import partial
 
 from PySide6.QtCore import QObject, Signal
 
@@ -8,14 +9,11 @@ from engine.core.errors import InputError
 from engine.core.jobs import Job
 from engine.domain.letterhead import letterhead
 from engine.domain.report import Entry, unsaved_entries
-from engine.domain.sample_sheet import UnreadSheet
 from engine.records.saving import Saved, save_batch
-from engine.workflow.scoring import ScoredBatch, score_batch
+from engine.workflow.scoring import ScoredBatch
 from gui.files.file_set import FileSet
 from gui.lab import Lab
 from gui.tasks import Runner
-
-_WAITING_FOR_SHEET = "Nothing is scored until that sample sheet is corrected or removed, since it may rule a call out."
 
 
 class Workspace(QObject):
@@ -24,12 +22,11 @@ class Workspace(QObject):
 
     def __init__(self, lab: Lab, parent: QObject) -> None:
         super().__init__(parent)
-        self.lab, self.files = lab, FileSet(lab, self)
+        self.lab, self.files = lab, FileSet(lab, self, lot="")
         self.batch = ScoredBatch()
         self.entries: list[Entry] = []
         self.notes: list[str] = []
         self.unsaved = ""  # why some or all of the results are not in the record
-        self.files.lot = ""
         self.scoring, self.saving = Runner(self), Runner(self, must_finish=True)
         self._holding = False
         self._waiting: list[Callable[[], None]] = []
@@ -44,14 +41,14 @@ class Workspace(QObject):
 
     @property
     def lot(self) -> str:
-        return self.files.lot or ""
+        return self.files.batch.lot or ""
 
     def set_lot(self, lot: str) -> None:
         """The controls' limits go with the lot, so the batch is scored again."""
         if lot != self.lot:
-            self.files.lot = lot
-            if self.files.items and not self.files.reading.busy:
-                self._score()
+            self.files.batch.lot = lot
+            if self.files.batch.files:
+                self.files.announce()
 
     @property
     def settled(self) -> bool:
@@ -68,16 +65,11 @@ class Workspace(QObject):
             self._waiting.pop(0)()
 
     def _scorer(self) -> Callable[[Job], ScoredBatch]:
-        readings, context = self.files.readings, self.files.context
-        if self.lab.unreadable:
-            return lambda job: ScoredBatch()
-        if any(item.loaded and isinstance(item.loaded.problem, UnreadSheet) for item in self.files.items):
-            return lambda job: ScoredBatch(notes=(_WAITING_FOR_SHEET,))
-        return lambda job: score_batch(readings, context, job=job)
+        return partial(self.files.batch.copy().score, None)
 
     def _score(self) -> None:
         if not self.files.items:
-            self.files.lot = ""  # the next run may use another
+            self.files.batch.lot = ""  # the next run may use another
             self._waiting.clear()
             self.saving.queue(lambda job: self._stored.clear(), lambda _: None)
             self.cleared.emit()

@@ -9,6 +9,7 @@ from engine.core.errors import InputError, counted
 from engine.core.folders import home
 from engine.domain.assay import Assay
 from engine.domain.letterhead import read_logo
+from engine.domain.sample import Sample
 from engine.files.numbers import small_number
 from engine.workflow.assays import ASSAYS
 from gui.lab import Lab
@@ -27,7 +28,6 @@ class SettingsScreen(Screen):
             scrolling(panel(self._columns)),
         )
         lab.settings_changed.connect(self._list_remembered)
-        lab.records_replaced.connect(self._build)
         lab.settings_reloaded.connect(self._build)
         self._build()
 
@@ -85,10 +85,10 @@ class SettingsScreen(Screen):
         except InputError as problem:
             self.messages.problem(problem)
 
-    def _test(self, assay: Assay) -> QFrame:
-        limits = OptionsForm(assay.limits, self.lab.settings.options)
+    def _test(self, assay: Assay[Sample]) -> QFrame:
+        limits = OptionsForm(assay.limits, self.lab.settings.options_of(assay.key))
         limits.changed.connect(
-            lambda key: self.lab.change(options=self.lab.settings.options | {key: limits.values[key]})
+            lambda key: self.lab.change(options=self.lab.settings.options_with(assay.key, key, limits.values[key]))
         )
         stated = self.lab.settings.prevalence.get(assay.key)
         prevalence = field(

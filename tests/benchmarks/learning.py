@@ -41,7 +41,7 @@ def peak_megabytes(work):
 
 def elimination():
     cohort = pool(*example_cohort("qpcr"))
-    group = cohort.group(cohort.measured.samples)
+    group = cohort.group(cohort.samples)
     names = sorted(group.samples[0].values)
     data = Data(
         names,

@@ -5,10 +5,10 @@ from pathlib import Path
 
 import pandas as pd
 
+from engine.core.folders import EXAMPLES
 from engine.domain.letterhead import Letterhead
 from engine.domain.report import Report, unsaved_entries
 from engine.reports.export import export_report
-from engine.workflow.examples import EXAMPLES
 from tests.benchmarks import inputs
 from tests.benchmarks.measure import fastest, process, report
 from tests.helpers import batch

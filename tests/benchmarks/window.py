@@ -13,10 +13,11 @@ from PySide6.QtWidgets import QApplication
 from engine.domain.letterhead import Letterhead
 from engine.records import queries, trends
 from engine.records.saving import save_batch
+from engine.workflow.assays import assay_named
 from engine.workflow.examples import example_cohort, example_files
 from engine.workflow.scoring import ScoredBatch
 from gui import application
-from gui.models.purposes import RunStudy, Train
+from gui.models.purposes import Analyse, Train
 from gui.theme import theme
 from gui.window import MainWindow
 from tests.benchmarks import inputs
@@ -99,7 +100,12 @@ def jobs():
         watch(window, lambda: drop(window, inputs.otu_table(400, 1000)))
         job(window, "PDF of 1,000 patients", lambda: results.export_all("pdf"))
         watch(window, lambda: window.open_screen("models"))
-        for assay, purpose in (("qpcr", Train()), ("urobiome", Train()), ("cfdna", Train()), ("cfdna", RunStudy())):
+        for assay, purpose in (
+            ("qpcr", Train()),
+            ("urobiome", Train()),
+            ("cfdna", Train()),
+            ("cfdna", Analyse(assay_named("cfdna").analyses[0])),
+        ):
             window.models.begin(purpose, assay)
             watch(window, lambda a=assay: drop(window, *example_cohort(a)))
             job(window, f"{purpose.verb.lower()}, example {assay} cohort", window.models.setup.run)

@@ -75,7 +75,7 @@ def test_erasing_a_patient_spares_an_older_sample_with_the_same_id(user, write):
 
 
 def test_settings_that_cannot_be_read_stop_scoring_until_they_are_mended(themed, qtbot, write, home):
-    save_settings(Settings(options={"min_reads": 5000}))
+    save_settings(Settings(options={"urobiome": {"min_reads": 5000}}))
     whole = (home / "settings.json").read_text()
     (home / "settings.json").write_text(whole[:-20])
     qtbot.addWidget(window := MainWindow())

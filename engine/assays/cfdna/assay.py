@@ -1,87 +1,99 @@
 """The cfDNA test, as the rest of UroCall sees it."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any
+from pathlib import Path
 
-from engine.assays.cfdna.ensemble import Ensemble
-from engine.assays.cfdna.readers import cytosines, tables
+from engine.assays.cfdna.limits import LIMITS
+from engine.assays.cfdna.readers import (
+    cytosine_sheet,
+    cytosine_stream,
+    ichor_params,
+    large_table,
+    parquet_table,
+    tables,
+)
+from engine.assays.cfdna.readings import KEY
 from engine.assays.cfdna.samples import CfdnaSample, join_samples
-from engine.assays.cfdna.scoring import findings, quality
-from engine.assays.cfdna.tracks import KEY
+from engine.assays.cfdna.sheet_fields import SHEET_FIELDS
+from engine.assays.cfdna.study.analysis import Study
 from engine.core.arrays import Floats
 from engine.core.jobs import Job
-from engine.core.options import Option
-from engine.domain.assay import Context, Measured, Trainer
-from engine.domain.details import SampleInfo
+from engine.domain.assay import Assay, Inspection, ReadingsExport, Trainer
+from engine.domain.context import Context
 from engine.domain.finding import Control, Finding
 from engine.domain.model import Model
-from engine.domain.reading import Claim, Reading
-from engine.files.sheet import Sheet
-from engine.files.source import Source
-
-LARGE_TABLE_BYTES = 2_000_000  # from here on, Arrow's speed repays importing it
+from engine.domain.reading import Reading
+from engine.domain.sample import Measured
+from engine.domain.sample_info import SampleInfo
 
 
-class Cfdna:
+def _save_features(readings: Sequence[Reading], answers: Mapping[str, str], path: Path, job: Job) -> None:
+    from engine.assays.cfdna.feature_export import save_features
+
+    save_features(readings, answers, path, job)
+
+
+class Cfdna(Assay[CfdnaSample]):
     key = KEY
     title = "Bladder cancer, urine cfDNA"
     short_title = "Bladder cfDNA"
-    men_only = False
+    tag = "cfDNA"
+    input_title = "cfDNA features"
+    looks_for = "genome positions"
+    blurb = "Bladder cancer, from methylation and copy number. The pipeline's output folder, or feature tables."
+    icon = "M7 3c0 9 10 9 10 18M17 3c0 9-10 9-10 18M8 6h8M8 18h8"
     default_model = "cfdna-demo"
-    limits: tuple[Option, ...] = quality.LIMITS
-    column_roles: tuple[str, ...] = ("Chr", "Start", "End")
-    side_sheets: tuple[str, ...] = ()
+    limits = LIMITS
+    sheet_fields = SHEET_FIELDS
+    file_readers = (parquet_table.READER, cytosine_stream.READER, large_table.READER)
+    sheet_readers = (cytosine_sheet.READER, ichor_params.READER, tables.READER)
+    column_roles = ("Chr", "Start", "End")
+    exports = (
+        ReadingsExport(
+            "features",
+            "Save features…",
+            "save cfDNA features as a .parquet, .csv or .tsv table",
+            "features.parquet",
+            (".csv", ".tsv"),
+            write=_save_features,
+        ),
+    )
+    analyses = (Study(),)
 
-    def read_file(self, source: Source, context: Context) -> Sequence[Reading] | None:
-        if source.head.startswith(b"PAR1"):
-            from engine.assays.cfdna.readers.large_tables import read_parquet
-
-            return [read_parquet(source)]
-        if source.members:
-            return None
-        found = cytosines.read_stream(source)
-        if found is None and source.size > LARGE_TABLE_BYTES and b"chr" in source.head[:4096].lower():
-            from engine.assays.cfdna.readers.large_tables import read_delimited
-
-            found = read_delimited(source)
-        return [found] if found else None
-
-    def claim(self, sheet: Sheet, context: Context) -> Claim:
-        return Claim.CERTAIN if tables.is_feature_sheet(sheet) or cytosines.is_cytosine_sheet(sheet) else Claim.NO
-
-    def read_sheet(self, sheet: Sheet, source: Source, context: Context) -> Sequence[Reading]:
-        if cytosines.is_cytosine_sheet(sheet):
-            return [cytosines.read_cytosine_sheet(sheet, source)]
-        return [tables.read_feature_sheet(sheet, source)]
-
-    def inspect(self, readings: Sequence[Reading], context: Context) -> dict[str, Any]:
+    def inspect(self, readings: Sequence[Reading], context: Context) -> Inspection:
         measured = join_samples(readings, context.answers)
         if measured.problems:
             raise measured.problems[0]
-        return {"samples": list(map(_summary, measured.samples))}
+        return Inspection("samples", list(map(_summary, measured.samples)))
 
-    def measure(self, readings: Sequence[Reading], infos: Mapping[str, SampleInfo], context: Context) -> Measured:
+    def measure(
+        self, readings: Sequence[Reading], infos: Mapping[str, SampleInfo], context: Context
+    ) -> Measured[CfdnaSample]:
         return join_samples(readings, context.answers)
 
     def assess(
-        self, measured: Measured, infos: Mapping[str, SampleInfo], model: Model, context: Context, job: Job
+        self, measured: Measured[CfdnaSample], infos: Mapping[str, SampleInfo], model: Model, context: Context, job: Job
     ) -> tuple[list[Finding], list[Control]]:
+        from engine.assays.cfdna.scoring import findings
+
         found = []
         for done, sample in enumerate(measured.samples):
             job.step(done / len(measured.samples))
-            found.append(findings.assess(sample, infos[sample.id], model, context.limits))
+            found.append(findings.assess(sample, infos[sample.id], model, context.limits(KEY)))
         return found, []
 
     def predict(self, model: Model, features: Floats) -> Floats:
+        from engine.assays.cfdna.ensemble import Ensemble
+
         return model.typed(Ensemble).scores(features)
 
-    def trainer(self) -> Trainer:
+    def trainer(self) -> Trainer[CfdnaSample]:
         from engine.assays.cfdna.training.trainer import EnsembleTrainer
 
         return EnsembleTrainer()
 
 
-def _summary(sample: CfdnaSample) -> dict[str, Any]:
+def _summary(sample: CfdnaSample) -> dict[str, object]:
     return {
         "id": sample.id,
         "methylated": sample.methylated,

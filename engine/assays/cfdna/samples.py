@@ -8,26 +8,20 @@ from typing import Any
 import numpy as np
 
 from engine.assays.cfdna.genome import within_spans
-from engine.assays.cfdna.tracks import FeatureFile, SampleFeatures, Track
+from engine.assays.cfdna.readings import FeatureFile, GenomeValues, SampleFeatures
+from engine.assays.cfdna.sheet_fields import stated
+from engine.assays.cfdna.tracks import Track
 from engine.core.errors import InputError, Question, listed
-from engine.domain.assay import Measured, Sample
-from engine.domain.details import SampleInfo
 from engine.domain.reading import Reading, of_kind
+from engine.domain.sample import Measured, Sample
+from engine.domain.sample_info import SampleInfo
 
 GENOME_WIDE = 1_000_000  # with fewer windows than this, their mean is the markers' and not the genome's
 _MEASURES = ("windows", "bins", "conversion", "tumour_fraction", "mad", "odd_size")
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
-class CfdnaSample(Sample):
-    windows: Track | None = None
-    bins: Track | None = None
-    methylated: int | None = None
-    unmethylated: int | None = None
-    conversion: float | None = None
-    tumour_fraction: float | None = None
-    mad: float | None = None
-    odd_size: int | None = None
+class CfdnaSample(Sample, GenomeValues):
     adjustments: tuple[str, ...] = ()
 
     def fingerprint_values(self) -> list[float]:
@@ -37,11 +31,11 @@ class CfdnaSample(Sample):
     def measure(self, name: str, info: SampleInfo) -> float | None:
         """Conversion, tumour fraction or MAD: the pipeline's own figure, else the sample sheet's."""
         own: float | None = getattr(self, name)
-        return getattr(info, name) if own is None else own
+        return stated(info, name) if own is None else own
 
     def global_methylation(self, info: SampleInfo, blacklist: Sequence[tuple[int, int]]) -> float | None:
         if self.windows is None or self.windows.keys.length < GENOME_WIDE:
-            return info.global_methylation
+            return stated(info, "global_methylation")
         values = self.windows.values.read()
         return float(
             (values[~within_spans(self.windows.keys.read(), blacklist)] if blacklist else values).mean(dtype=float)
@@ -57,7 +51,7 @@ def _agree(first: Any, second: Any) -> bool:
     )
 
 
-def join_samples(readings: Sequence[Reading], answers: Mapping[str, str]) -> Measured:
+def join_samples(readings: Sequence[Reading], answers: Mapping[str, str]) -> Measured[CfdnaSample]:
     entries: dict[str, list[tuple[FeatureFile, SampleFeatures]]] = defaultdict(list)
     found = [(reading, entry) for reading in of_kind(readings, FeatureFile) for entry in reading.entries]
     measured = {entry.sample for _, entry in found if entry.windows or entry.bins}

@@ -13,9 +13,7 @@ from numpy.typing import NDArray
 from engine.assays.cfdna.genome import CHROMOSOMES
 from engine.core.arrays import Floats, Ints
 from engine.core.jobs import UNWATCHED, Job
-from engine.domain.reading import Reading
 
-KEY = "cfdna"
 BLOCK = 1 << 16  # keys in the stretch of genome that is read at a time
 BLOCKS = len(CHROMOSOMES) * 16
 _IN_MEMORY_BYTES = 1_000_000
@@ -125,38 +123,3 @@ def common_keys(tracks: Sequence[Track], share: float = 0.5) -> Ints:
         times = np.bincount(np.concatenate([track.block(block)[0] for track in tracks]) - block * BLOCK)
         found.append(np.flatnonzero(times >= max(1, share * len(tracks))) + block * BLOCK)
     return np.concatenate(found).astype(np.int32)
-
-
-@dataclass(frozen=True, eq=False)
-class SampleFeatures:
-    """What one file says of one sample."""
-
-    sample: str
-    windows: Track | None = None
-    bins: Track | None = None
-    methylated: int | None = None
-    unmethylated: int | None = None
-    conversion: float | None = None
-    tumour_fraction: float | None = None
-    mad: float | None = None
-    also_called: str = ""  # by its file's name, where that has been changed
-    odd_size: int | None = None  # its regions are of this size, neither windows nor bins
-
-    @property
-    def holds(self) -> str:
-        held = {
-            "methylation": self.windows,
-            "copy number": self.bins or self.odd_size,
-            "tumour fraction": self.tumour_fraction,
-            "conversion": self.conversion,
-        }
-        return ", ".join(name for name, value in held.items() if value is not None).capitalize() or "Nothing"
-
-
-@dataclass(frozen=True, kw_only=True, eq=False)
-class FeatureFile(Reading):
-    entries: tuple[SampleFeatures, ...]
-
-    def pairing_key(self, entry: SampleFeatures) -> str:
-        """The answer under this key, if there is one, is the sample that the piece really belongs to."""
-        return f"sample:{self.key}/{entry.sample}"

@@ -2,41 +2,49 @@
 
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from typing import Any
+from dataclasses import replace
 
 from engine.assays.qpcr import samples
 from engine.assays.qpcr.layout import Layout, laid_out
-from engine.assays.qpcr.panel import Panel
-from engine.assays.qpcr.readers.grids import find_grids, read_grids
-from engine.assays.qpcr.readers.headers import find_headers
-from engine.assays.qpcr.readers.long_table import read_layout, read_plates
-from engine.assays.qpcr.readers.rdml import read_rdml
-from engine.assays.qpcr.readers.wide_table import find_markers, read_wide
-from engine.assays.qpcr.scoring import findings, quality
-from engine.assays.qpcr.scoring.controls import control_states
+from engine.assays.qpcr.limits import LIMITS
+from engine.assays.qpcr.psa import PSA
+from engine.assays.qpcr.readers import grids, layout_table, long_table, rdml, wide_table
+from engine.assays.qpcr.samples import QpcrSample
 from engine.assays.qpcr.wells import KEY, Plate
 from engine.core.arrays import Floats
 from engine.core.errors import InputError
 from engine.core.jobs import Job
-from engine.core.options import Option
-from engine.domain.assay import Context, Measured, Trainer
-from engine.domain.details import BLANK, SampleInfo
+from engine.domain.assay import Assay, InputSwitch, Inspection, Trainer
+from engine.domain.context import Context
 from engine.domain.finding import Control, Finding
 from engine.domain.model import Model
-from engine.domain.reading import Claim, Reading, of_kind
-from engine.files.sheet import Sheet
-from engine.files.source import Source
+from engine.domain.reading import Reading, of_kind
+from engine.domain.sample import Measured
+from engine.domain.sample_info import SampleInfo
+from engine.domain.specimen import SpecimenKind
 
 
-class Qpcr:
+class Qpcr(Assay[QpcrSample]):
     key = KEY
     title = "Prostate cancer, urinary RNA"
     short_title = "Prostate qPCR"
-    men_only = True
+    tag = "qPCR"
+    input_title = "qPCR plate"
+    looks_for = "Ct (Cq) column"
+    blurb = "Prostate cancer, from urinary RNA. The instrument's own export, or a table of Ct values."
+    icon = "M3 6h18v12H3zM7.500 10v.2M12 10v.2M16.500 10v.2M7.500 14v.2M12 14v.2M16.500 14v.2"
     default_model = "prostate-demo"
-    limits: tuple[Option, ...] = quality.LIMITS
-    column_roles: tuple[str, ...] = ("Ct", "Well", "Sample", "Target", "Dye", "Type", "Omit", "Plate")
-    side_sheets: tuple[str, ...] = (
+    men_only = True
+    limits = LIMITS
+    sheet_fields = (PSA,)
+    file_readers = (rdml.READER,)
+    sheet_readers = (long_table.READER, grids.READER, layout_table.READER, wide_table.READER)
+    switches = (
+        InputSwitch("layout", "a plate layout"),
+        InputSwitch("values", "what a sample × marker table holds (default: ct)", ("ct", "expression")),
+    )
+    column_roles = ("Ct", "Well", "Sample", "Target", "Dye", "Type", "Omit", "Plate")
+    side_sheets = (
         "sample setup",
         "plate setup",
         "amplification",
@@ -53,36 +61,11 @@ class Qpcr:
         "biogroup",
     )
 
-    def read_file(self, source: Source, context: Context) -> Sequence[Reading] | None:
-        return read_rdml(source)
-
-    def claim(self, sheet: Sheet, context: Context) -> Claim:
-        headers = find_headers(sheet)
-        if any(header.cts for header in headers) or any(find_grids(sheet)):
-            return Claim.CERTAIN
-        if any("target" in header.roles for header in headers):
-            return Claim.CERTAIN if any(header.is_layout for header in headers) else Claim.NO
-        if find_markers(sheet):
-            return Claim.CERTAIN
-        return Claim.POSSIBLE if any(header.is_layout for header in headers) else Claim.NO
-
-    def read_sheet(self, sheet: Sheet, source: Source, context: Context) -> Sequence[Reading]:
-        headers = find_headers(sheet)
-        if any(header.cts for header in headers):
-            return read_plates(sheet, headers, source.file)
-        if grids := list(find_grids(sheet)):
-            return [read_grids(sheet, grids, source.file)]
-        if any(header.is_layout for header in headers) and not (
-            find_markers(sheet) and "target" not in headers[0].roles
-        ):
-            return [read_layout(sheet, headers, source.file)]
-        return read_wide(sheet, source.file)
-
-    def inspect(self, readings: Sequence[Reading], context: Context) -> dict[str, Any]:
+    def inspect(self, readings: Sequence[Reading], context: Context) -> Inspection:
         plates = of_kind(readings, Plate)
         if not plates:
             raise samples.named_plates(readings, context.answers)[1][0]
-        wells = []
+        wells: list[dict[str, object]] = []
         for plate in plates:
             with suppress(InputError):  # inspecting needs no layout
                 plate = laid_out(plate, plates, of_kind(readings, Layout), context.answers)
@@ -99,21 +82,30 @@ class Qpcr:
                 }
                 for w in plate.wells
             ]
-        return {"wells": wells}
+        return Inspection("wells", wells)
 
-    def measure(self, readings: Sequence[Reading], infos: Mapping[str, SampleInfo], context: Context) -> Measured:
-        return samples.measure(readings, {name for name, info in infos.items() if info.specimen == BLANK}, context)
+    def measure(
+        self, readings: Sequence[Reading], infos: Mapping[str, SampleInfo], context: Context
+    ) -> Measured[QpcrSample]:
+        from engine.assays.qpcr.scoring.controls import control_states
+
+        blanks = {name for name, info in infos.items() if info.specimen.kind is SpecimenKind.BLANK}
+        measured, plates = samples.measure(readings, blanks, context)
+        return replace(measured, controls=list(control_states(plates, context.limits(KEY))))
 
     def assess(
-        self, measured: Measured, infos: Mapping[str, SampleInfo], model: Model, context: Context, job: Job
-    ) -> tuple[list[Finding], list[Control]]:
-        found = findings.assess(measured.samples, infos, model, context.limits, job)
-        return found, list(control_states(measured.controls, context.limits))
+        self, measured: Measured[QpcrSample], infos: Mapping[str, SampleInfo], model: Model, context: Context, job: Job
+    ) -> tuple[list[Finding], Sequence[Control]]:
+        from engine.assays.qpcr.scoring import findings
+
+        return findings.assess(measured.samples, infos, model, context.limits(KEY), job), measured.controls
 
     def predict(self, model: Model, features: Floats) -> Floats:
+        from engine.assays.qpcr.panel import Panel
+
         return model.typed(Panel).scores(features)
 
-    def trainer(self) -> Trainer:
+    def trainer(self) -> Trainer[QpcrSample]:
         from engine.assays.qpcr.training.trainer import PanelTrainer
 
         return PanelTrainer()

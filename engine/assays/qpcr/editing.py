@@ -10,10 +10,11 @@ from engine.assays.qpcr.layout import Assignment, assign
 from engine.assays.qpcr.markers import split_name
 from engine.assays.qpcr.wells import ROW_LETTERS, Plate, Role, Well, named, place, role_of
 from engine.core.errors import InputError
-from engine.core.folders import home
+from engine.core.folders import RESOURCES, home
 from engine.files.stored import load_json, save_json
 
 FORMAT = 1
+PLATE_TEMPLATE = RESOURCES / "templates" / "plate-template.xlsx"
 UNNAMED = "Plate layout"
 Splitter = Callable[[str], tuple[str, str] | None]
 

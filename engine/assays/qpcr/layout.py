@@ -9,8 +9,8 @@ from pathlib import Path
 from engine.assays.qpcr.markers import split_name
 from engine.assays.qpcr.wells import KEY, Plate, Role, Well
 from engine.core.errors import InputError, Question, counted
-from engine.domain.details import SampleInfo
 from engine.domain.reading import Reading
+from engine.domain.sample_info import SampleInfo
 from engine.files.sheet import Sheet, word
 from engine.files.source import SourceFile
 
@@ -105,9 +105,9 @@ def laid_out(plate: Plate, plates: Sequence[Plate], layouts: Sequence[Layout], a
         for part in ("sample", "target")
         if not any(getattr(w, part) for w in plate.wells if w.role is Role.SAMPLE)
     ]
-    multiplex = " Its wells are read with several dyes, so a layout file needs a Dye column." * (
-        len({w.dye for w in plate.wells}) > 1
-    )
+    multiplex = ""
+    if len({well.dye for well in plate.wells}) > 1:
+        multiplex = " Its wells are read with several dyes, so a layout file needs a Dye column."
     raise NeedsLayout(
         plate,
         f"{plate.title} does not say which {' and '.join(lacking) or 'samples and targets'} its wells hold. "

@@ -10,10 +10,11 @@ from engine.assays.qpcr.layout import Layout, laid_out
 from engine.assays.qpcr.markers import REFERENCES, marker_name
 from engine.assays.qpcr.wells import HIGHEST_CT, Plate, Role, Well, WellState
 from engine.core.errors import InputError, Question, counted, listed
-from engine.domain.assay import Context, Measured, Sample
+from engine.domain.context import Context
 from engine.domain.control_limits import ControlHistory, ControlRun
 from engine.domain.reading import Reading, of_kind
 from engine.domain.result import is_example
+from engine.domain.sample import Measured, Sample
 
 UNDETECTED_CT = 50.0  # the paper's cycle count
 ALL_TARGETS = "All targets"  # what a control with no target of its own is for
@@ -111,7 +112,9 @@ def named_plates(readings: Sequence[Reading], answers: Mapping[str, str]) -> tup
     return named, problems
 
 
-def measure(readings: Sequence[Reading], blanks: Collection[str], context: Context) -> Measured:
+def measure(
+    readings: Sequence[Reading], blanks: Collection[str], context: Context
+) -> tuple[Measured[QpcrSample], list[GroupedPlate]]:
     """`blanks` are the samples that the sample sheet calls negative controls."""
     plates, problems = named_plates(readings, context.answers)
     runs, notes = [], []
@@ -156,7 +159,7 @@ def measure(readings: Sequence[Reading], blanks: Collection[str], context: Conte
             f"{' and in '.join(plate.title for plate in rivals)}. Which counts? Use only one."
         )
         problems.append(Question(message, _retest_key(rivals), {plate.key: plate.title for plate in rivals}))
-    return Measured(samples, problems, runs, notes)
+    return Measured(samples, problems, notes), runs
 
 
 def _with_verdicts(runs: Sequence[GroupedPlate], context: Context) -> list[GroupedPlate]:
@@ -168,10 +171,10 @@ def _with_verdicts(runs: Sequence[GroupedPlate], context: Context) -> list[Group
             ControlRun(
                 *plate,
                 target or ALL_TARGETS,
-                _control_ct(level),
-                tuple(well.position for well in level.wells if well.position),
+                _control_ct(replicates),
+                tuple(well.position for well in replicates.wells if well.position),
             )
-            for target, level in run.controls[Role.POSITIVE].items()
+            for target, replicates in run.controls[Role.POSITIVE].items()
         ]
         own = ControlHistory() if any(map(is_example, run.patients)) else history  # a lab's limits are not for examples
         return replace(run, judged=own.judge(plate, controls), unjudged=own.trouble)
@@ -179,11 +182,11 @@ def _with_verdicts(runs: Sequence[GroupedPlate], context: Context) -> list[Group
     return [run if run.normalised else judged(run) for run in runs]
 
 
-def _control_ct(level: Replicates) -> float | None:
+def _control_ct(replicates: Replicates) -> float | None:
     """One stray well among three must not reject a run for good."""
-    if not level.cts:
+    if not replicates.cts:
         return None
-    return statistics.median(level.cts) if level.spread > _STRAY_SD else level.ct
+    return statistics.median(replicates.cts) if replicates.spread > _STRAY_SD else replicates.ct
 
 
 def _is_normalised(plate: Plate, answers: Mapping[str, str]) -> bool:
@@ -254,22 +257,22 @@ def _retest_key(plates: Sequence[Plate]) -> str:
 def _join(sample: str, runs: Sequence[GroupedPlate], answers: Mapping[str, str]) -> QpcrSample:
     found: dict[str, list[Replicates]] = defaultdict(list)
     for run in runs:
-        for target, level in run.patients[sample].items():
-            found[target].append(level)
+        for target, replicates in run.patients[sample].items():
+            found[target].append(replicates)
     markers: dict[str, Replicates] = {}
     adjustments = []
     for target, levels in found.items():
         if target in REFERENCES:
             continue
         if len(levels) > 1:
-            rivals = tuple(level.plate for level in levels)
-            levels = [level for level in levels if level.plate.key == answers.get(_retest_key(rivals))]
+            rivals = tuple(replicates.plate for replicates in levels)
+            levels = [replicates for replicates in levels if replicates.plate.key == answers.get(_retest_key(rivals))]
             if not levels:
                 raise _Retest(rivals)
             adjustments.append(f"Retested: the measurements in {levels[0].plate.title} count.")
         markers[target] = levels[0]
 
-    counting = {level.plate for level in markers.values()}
+    counting = {replicates.plate for replicates in markers.values()}
 
     def references(plate: Plate | None) -> dict[str, Replicates]:
         """The marker's own plate's, else those of the patient's one other plate."""
@@ -286,14 +289,16 @@ def _join(sample: str, runs: Sequence[GroupedPlate], answers: Mapping[str, str])
     on_plate = {plate: references(plate) for plate in (None, *counting)}
     normalised = {run.plate for run in runs if run.normalised}
     values = {}
-    for target, level in markers.items():
-        basis = on_plate[level.plate].values()
-        if level.plate in normalised:
-            values.update({target: level.ct} if level.cts else {})
+    for target, replicates in markers.items():
+        basis = on_plate[replicates.plate].values()
+        if replicates.plate in normalised:
+            values.update({target: replicates.ct} if replicates.cts else {})
         elif len(basis) == len(REFERENCES) and all(reference.cts for reference in basis):
-            values[target] = math.fsum(reference.ct for reference in basis) / len(basis) - level.ct
+            values[target] = math.fsum(reference.ct for reference in basis) / len(basis) - replicates.ct
     for run in runs:
-        adjustments += [*run.plate.adjustments, *["The plate was laid out in the editor."] * run.plate.edited]
+        adjustments += run.plate.adjustments
+        if run.plate.edited:
+            adjustments.append("The plate was laid out in the editor.")
         adjustments += [*run.left_out.get(sample, ()), *run.left_out.get("", ())]
     sources = tuple(dict.fromkeys(run.plate.file for run in runs))
     return QpcrSample(
@@ -302,7 +307,8 @@ def _join(sample: str, runs: Sequence[GroupedPlate], answers: Mapping[str, str])
         companions=tuple(dict.fromkeys(f for run in runs for f in run.plate.layout_files if f not in sources)),
         runs=runs,
         markers=markers,
-        references={"": on_plate[None]} | {target: on_plate[level.plate] for target, level in markers.items()},
+        references={"": on_plate[None]}
+        | {target: on_plate[replicates.plate] for target, replicates in markers.items()},
         values=values,
         adjustments=tuple(dict.fromkeys(adjustments)),
     )

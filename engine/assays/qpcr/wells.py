@@ -9,8 +9,8 @@ from functools import lru_cache
 from engine.assays.qpcr.markers import split_name
 from engine.core.errors import counted
 from engine.domain.control_names import control_named
-from engine.domain.details import SampleInfo
 from engine.domain.reading import Reading
+from engine.domain.sample_info import SampleInfo
 from engine.files.numbers import MISSING, not_a_number, small_number
 from engine.files.sheet import Cell, Sheet, text, vocabulary, word
 from engine.files.source import SourceFile
@@ -89,7 +89,6 @@ class Plate(Reading):
     wells: tuple[Well, ...]
     layout_files: tuple[SourceFile, ...] = ()
     adjustments: tuple[str, ...] = ()
-    edited: bool = False  # laid out in the editor, so no layout file applies
     maybe_normalised: bool = False  # a sample × marker table, which could hold -ΔCt in place of Ct
 
     @property
@@ -194,7 +193,7 @@ def named(well: Well, sample: str, target: str) -> Well:
 
 
 def lit(wells: Sequence[Well]) -> list[Well]:
-    """Without the passive reference dye's rows, which would pass for dark replicates."""
+    """Without the passive reference dye's rows, which would pass for undetected replicates."""
     rox = [well for well in wells if well.dye.upper() == "ROX"]
     passive = len(rox) < len(wells) and not any(well.ct or well.target for well in rox)
     return [well for well in wells if not (passive and well.dye.upper() == "ROX")]

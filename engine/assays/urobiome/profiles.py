@@ -13,8 +13,8 @@ from engine.assays.urobiome.lineage import Kind, Taxon, parse_lineage, split_lin
 from engine.assays.urobiome.readings import Abundances, Taxonomy, Unit, mixed_ranks
 from engine.core.arrays import Bools, Floats, Ints
 from engine.core.errors import InputError, Question, counted, listed
-from engine.domain.assay import Sample
 from engine.domain.reading import Reading, of_kind
+from engine.domain.sample import Sample
 
 Rank = Literal["genus", "species"]
 

@@ -12,8 +12,8 @@ import numpy as np
 from engine.assays.urobiome.lineage import looks_like_taxon
 from engine.core.arrays import Bools, Floats
 from engine.core.errors import InputError, counted, listed
-from engine.domain.details import SampleInfo
 from engine.domain.reading import Reading
+from engine.domain.sample_info import SampleInfo
 from engine.files import sizes
 from engine.files.source import SourceFile
 

@@ -1,102 +1,26 @@
-"""How well scores and calls match the diagnoses, as figures and as sections of a report."""
+"""A model's performance as sections of a report."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
-from functools import cached_property
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
 from engine.charts import build
-from engine.charts.shapes import Bars, Chart, Line, Points
-from engine.core.arrays import Bools, Floats
-from engine.domain.details import SampleInfo
+from engine.charts.shapes import Chart, Line, Points
+from engine.domain.cohort import Group
 from engine.domain.document import Section, Table, Value
-from engine.stats.intervals import Interval, wilson_brown
-from engine.stats.roc import auc_interval, is_positive, roc_band
-from engine.stats.usefulness import calibration, net_benefit, predictive_values
-from engine.workflow.evaluation.enrolment import Group
+from engine.domain.patient import Sex
+from engine.domain.performance import Performance, decision_chart, share_of
+from engine.domain.sample import Sample
+from engine.domain.sample_info import SampleInfo
+from engine.stats.roc import auc_interval
+from engine.stats.usefulness import calibration
+from engine.workflow.assays import sheet_fields
 
-
-@dataclass(frozen=True)
-class Performance:
-    group: Group
-    scores: Floats
-    positive: Bools
-
-    @cached_property
-    def auc(self) -> Interval:
-        return auc_interval(self.group.labels, self.scores, self.group.patients)
-
-    @property
-    def beats_chance(self) -> bool:
-        return self.auc.low > 0.5
-
-    @property
-    def two_by_two(self) -> Table:
-        cancer = self.group.labels
-        rows: list[tuple[Value, ...]] = [
-            (name, int((called & cancer).sum()), int((called & ~cancer).sum()), int(called.sum()))
-            for name, called in (("Called positive", self.positive), ("Called negative", ~self.positive))
-        ]
-        return Table(
-            "Calls against diagnoses",
-            ("", "Cancer", "Benign", "All"),
-            [*rows, ("All", int(cancer.sum()), int((~cancer).sum()), len(cancer))],
-        )
-
-    @property
-    def sensitivity(self) -> Interval:
-        return _share(self.positive[self.group.labels])
-
-    @property
-    def specificity(self) -> Interval:
-        return _share(~self.positive[~self.group.labels])
-
-    def facts(self, prevalence: float | None = None) -> list[tuple[str, str]]:
-        facts = [
-            ("AUC (95% CI)", str(self.auc)),
-            ("Sensitivity (95% CI)", self.sensitivity.percent),
-            ("Specificity (95% CI)", self.specificity.percent),
-        ]
-        if prevalence is not None:
-            values = predictive_values(self.sensitivity.value, self.specificity.value, prevalence)
-            facts.append(
-                (
-                    f"PPV and NPV at {100 * prevalence:g}% prevalence",
-                    " and ".join("undefined" if v is None else f"{v:.1%}" for v in values),
-                )
-            )
-        return facts
-
-    @cached_property
-    def _curve(self) -> Chart:
-        edges = np.linspace(0, 1, 51)
-        low, high = roc_band(self.group.labels, self.scores, self.group.patients, (edges[1:] + edges[:-1]) / 2)
-        spans = tuple(zip(*(build.series(part, 4) for part in (edges[:-1], edges[1:], low, high)), strict=True))
-        return build.roc_frame(
-            "ROC curve",
-            [build.roc_line(self.group.labels, self.scores)],
-            bars=[Bars(spans, "accent", "95% band", 0.16)],
-        )
-
-    def roc_chart(self) -> Chart:
-        return replace(
-            self._curve,
-            points=(Points((1 - self.specificity.value,), (self.sensitivity.value,), "ink", "Cut-off", 11, "ring"),),
-        )
-
-    def called_at(self, cutoff: float) -> "Performance":
-        moved = replace(self, positive=is_positive(self.scores, cutoff))
-        moved.__dict__.update(auc=self.auc, _curve=self._curve)  # neither depends on the cut-off, and the band is slow
-        return moved
-
-
-def _share(hits: Bools) -> Interval:
-    return wilson_brown(int(hits.sum()), len(hits))
+_SEXES = (Sex.MALE, Sex.FEMALE, Sex.UNSTATED)
 
 
 def accuracy_section(
-    title: str, text: str, performance: Performance, cutoff: float, prevalence: float | None
+    title: str, text: str, performance: Performance[Sample], cutoff: float, prevalence: float | None
 ) -> Section:
     labels = performance.group.labels
     scores = build.box_chart(
@@ -113,22 +37,7 @@ def accuracy_section(
     )
 
 
-def decision_chart(labels: Bools, calls: Mapping[str, Bools]) -> Chart:
-    thresholds = np.linspace(0.02, 0.9, 45)
-    curves = {
-        name: net_benefit(labels, positive, thresholds)
-        for name, positive in {**calls, "Act on all": np.ones_like(labels)}.items()
-    }
-    shown = {name: np.maximum(curve, -0.05) for name, curve in curves.items()}
-    caption = (
-        f"For acting on the calls, at this cohort's {labels.mean():.0%} share of cancer. "
-        "Values under −0.05 are drawn at −0.05."
-    )
-    chart = build.line_chart("Decision curve", "Threshold probability", "Net benefit", thresholds, shown, caption)
-    return replace(chart, lines=(*chart.lines, build.level(0, chart.x, "Act on none")))
-
-
-def usefulness_section(performance: Performance) -> Section:
+def usefulness_section(performance: Performance[Sample]) -> Section:
     groups = calibration(performance.group.labels, performance.scores)
     x = build.number_axis("Mean score of the group", [score for score, _ in groups], pad=0.1)
     bars = tuple(Line((score, score), (share.low, share.high), "accent", width=1) for score, share in groups)
@@ -145,28 +54,22 @@ def usefulness_section(performance: Performance) -> Section:
 
 def _divisions(infos: Sequence[SampleInfo]) -> Iterator[tuple[str, list[str], bool]]:
     """(what divides, each sample's subgroup or "", whether it describes the cancers only)."""
-    yield "Sex", [info.sex for info in infos], False
+    yield "Sex", [info.patient.sex for info in infos], False
     yield (
         "Age",
         ["" if info.years is None else "under 65" if info.years < 65 else "65 and over" for info in infos],
         False,
     )
-    yield (
-        "PSA",
-        [
-            "" if (psa := info.psa_value) is None else "under 3" if psa < 3 else "3–10" if psa <= 10 else "over 10"
-            for info in infos
-        ],
-        False,
-    )
+    fields = [(each.label, each.subgroup, each.of_cancers) for each in sheet_fields() if each.subgroup]
+    yield from ((label, list(map(subgroup, infos)), False) for label, subgroup, of_cancers in fields if not of_cancers)
     yield "Stage", [info.stage for info in infos], True
     yield "Grade", [info.grade for info in infos], True
-    yield "Mutation", [{None: "", True: "positive", False: "negative"}[info.mutation] for info in infos], True
+    yield from ((label, list(map(subgroup, infos)), True) for label, subgroup, of_cancers in fields if of_cancers)
     for column in sorted({column for info in infos for column in info.extra}):
         yield column, [info.extra.get(column, "") for info in infos], False
 
 
-def subgroup_section(performance: Performance) -> Section:
+def subgroup_section(performance: Performance[Sample]) -> Section:
     cancer, positive = performance.group.labels, performance.positive
     rows: list[tuple[Value, ...]] = []
     for division, values, of_cancers in _divisions(performance.group.infos):
@@ -190,24 +93,24 @@ def subgroup_section(performance: Performance) -> Section:
                     str(auc_interval(cancer[both], performance.scores[both], performance.group.patients[both]))
                     if enough
                     else "Too few",
-                    _share(positive[cases]).percent if cases.any() else "–",
-                    _share(~positive[controls]).percent if controls.any() else "–",
+                    share_of(positive[cases]).percent if cases.any() else "–",
+                    share_of(~positive[controls]).percent if controls.any() else "–",
                 )
             )
     if not rows:
         return Section(
             "Subgroups",
-            "The sample sheet has no column that divides this cohort, such as sex, age, PSA, stage or grade.",
+            "The sample sheet has no column that divides this cohort, such as sex, age, stage or grade.",
         )
     header = ("Subgroup", "Cancer", "Benign", "AUC (95% CI)", "Sensitivity (95% CI)", "Specificity (95% CI)")
     return Section(
         "Subgroups",
-        "Exploratory. Cancers of each stage, grade and mutation are set against all benign samples.",
+        "Exploratory. A subgroup that describes a cancer, such as its stage, is set against all benign samples.",
         tables=[Table("Subgroups", header, rows)],
     )
 
 
-def characteristics_table(group: Group) -> Table:
+def characteristics_table(group: Group[Sample]) -> Table:
     sides = [
         [info for info, label in zip(group.infos, group.labels, strict=True) if label == cancer]
         for cancer in (True, False)
@@ -225,22 +128,21 @@ def characteristics_table(group: Group) -> Table:
         ("Patients", *(str(group.patient_count(cancer)) for cancer in (True, False))),
         (
             "Men / women / not given",
-            *(" / ".join(str(sum(i.sex == sex for i in side)) for sex in ("male", "female", "")) for side in sides),
+            *(" / ".join(str(sum(i.patient.sex is sex for i in side)) for sex in _SEXES) for side in sides),
         ),
         ("Age, median (quartiles)", *(quartiles([info.years for info in side]) for side in sides)),
     ]
-    if any(info.psa for info in group.infos):
-        rows.append(
-            ("PSA in ng/mL, median (quartiles)", *(quartiles([info.psa_value for info in side]) for side in sides))
-        )
-    if dates := [info.collected for info in group.infos if info.collected]:
+    for label, quantity in (each.quantity for each in sheet_fields() if each.quantity):
+        if any(quantity(info) is not None for info in group.infos):
+            rows.append((f"{label}, median (quartiles)", *(quartiles(list(map(quantity, side))) for side in sides)))
+    if dates := [info.specimen.collected for info in group.infos if info.specimen.collected]:
         rows.append(("Collected, both groups", f"From {min(dates)}", f"To {max(dates)}"))
     return Table("Participants", ("", "Cancer", "Benign"), rows)
 
 
-def score_table(performance: Performance, title: str) -> Table:
+def score_table(performance: Performance[Sample], title: str) -> Table:
     rows: list[tuple[Value, ...]] = [
-        (info.sample, info.patient, info.diagnosis, float(score), "positive" if positive else "negative")
+        (info.sample, info.patient.id, info.diagnosis_word, float(score), "positive" if positive else "negative")
         for info, score, positive in zip(performance.group.infos, performance.scores, performance.positive, strict=True)
     ]
     return Table(title, ("Sample", "Patient", "Diagnosis", "Score", "Side of the cut-off"), rows, shown=0)

@@ -2,15 +2,18 @@
 
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
-from pathlib import Path
 
 from engine import VERSION
 from engine.core.errors import counted
 from engine.core.options import Choices, Option
+from engine.domain.cohort import Group
 from engine.domain.document import Section, Table
 from engine.domain.model import Reference
+from engine.domain.provenance import files_table, left_out_table, settings_facts
 from engine.domain.result import Call, Result
-from engine.workflow.evaluation.enrolment import Group, Pool, left_out_table
+from engine.domain.sample import Sample
+from engine.domain.sample_info import Diagnosis
+from engine.workflow.evaluation.enrolment import Pool
 from engine.workflow.evaluation.performance_sections import characteristics_table
 from engine.workflow.scoring import inconclusive_flags
 
@@ -19,7 +22,7 @@ CHANCE = "The AUC's interval reaches 0.5 or below, so this does no better than c
 
 def _by_diagnosis(results: Iterable[Result]) -> str:
     n = Counter(result.info.diagnosis for result in results)
-    return f"{counted(n.total(), 'sample')}: {n['cancer']} cancer, {n['benign']} benign"
+    return f"{counted(n.total(), 'sample')}: {n[Diagnosis.CANCER]} cancer, {n[Diagnosis.BENIGN]} benign"
 
 
 def unscored_facts(results: Sequence[Result]) -> list[tuple[str, str]]:
@@ -40,8 +43,8 @@ def why_unscored(results: Sequence[Result]) -> dict[str, str]:
     return {r.sample: f"{r.call.word}: {r.flags[0].code.replace('_', ' ')}" for r in results if r.score is None}
 
 
-def participants_section(pool: Pool, groups: Mapping[str, Group], left_out: Mapping[str, str]) -> Section:
-    facts = [("In the data files", counted(len(pool.measured.samples), "sample"))]
+def participants_section(pool: Pool, groups: Mapping[str, Group[Sample]], left_out: Mapping[str, str]) -> Section:
+    facts = [("In the data files", counted(len(pool.samples), "sample"))]
     facts += [(name, str(group)) for name, group in groups.items() if group.samples]
     facts += [
         ("Left out", f"{counted(times, 'sample')}: {reason}")
@@ -69,19 +72,5 @@ def provenance_section(
         "Methods and provenance",
         text,
         [("Program", f"UroCall {VERSION}"), *values],
-        tables=[files_table(pool), *scores],
+        tables=[files_table(pool.files), *scores],
     )
-
-
-def settings_facts(options: Sequence[Option], choices: Choices) -> list[tuple[str, str]]:
-    def worded(option: Option) -> str:
-        value = choices.value(option)
-        if isinstance(value, bool):
-            return "Yes" if value else "No"
-        return (Path(str(value)).name if option.is_file else str(value)) or "Not set"
-
-    return [(option.label, worded(option)) for option in options]
-
-
-def files_table(pool: Pool) -> Table:
-    return Table("Files", ("File", "SHA-256"), [(file.name, file.sha256) for file in pool.files], shown=12)

@@ -4,39 +4,37 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import date
 
-import msgspec
 import numpy as np
 
-from engine.core.arrays import Floats
 from engine.core.errors import InputError, counted, listed
 from engine.core.jobs import UNWATCHED, Job
 from engine.core.options import Choices
-from engine.domain.assay import Assay, Context
+from engine.domain.cohort import Fitted, Group, out_of_fold_reference
+from engine.domain.context import Context
 from engine.domain.document import Document, Section
 from engine.domain.model import (
     WHOLE,
     Evidence,
-    KnownAnswers,
     Model,
     ModelCard,
     Population,
-    Reference,
-    measured_reference,
 )
+from engine.domain.performance import Performance
 from engine.domain.result import Result
+from engine.domain.sample import Sample
 from engine.stats.crossval import OutOfFold
 from engine.stats.intervals import Z95
 from engine.stats.roc import is_positive
 from engine.workflow import explain
 from engine.workflow.evaluation import report_sections
-from engine.workflow.evaluation.enrolment import FEWEST_PATIENTS, Cohort, Fitted, Group, too_few
+from engine.workflow.evaluation.enrolment import FEWEST_PATIENTS, Enrolment, too_few
 from engine.workflow.evaluation.performance_sections import (
-    Performance,
     accuracy_section,
     score_table,
     subgroup_section,
     usefulness_section,
 )
+from engine.workflow.models.file import seal
 
 _Z99 = 2.576
 
@@ -44,8 +42,8 @@ _Z99 = 2.576
 @dataclass(frozen=True)
 class Training:
     model: Model | None  # None if it failed a check
-    honest: Performance
-    test: Performance | None
+    honest: Performance[Sample]
+    test: Performance[Sample] | None
     left_out: Mapping[str, str]
     cutoff: float
     selected: tuple[str, ...]
@@ -53,22 +51,7 @@ class Training:
     document: Document
 
 
-def seal(assay: Assay, card: ModelCard, parameters: object, known_inputs: Floats) -> Model:
-    """A model with its known answers."""
-    plain = msgspec.json.decode(msgspec.json.encode(parameters))
-    inputs = np.round(np.asarray(known_inputs, dtype=float), 4)
-    scores = assay.predict(Model(card, plain, KnownAnswers((), ())), inputs)
-    return Model(card, plain, KnownAnswers(tuple(map(tuple, inputs.tolist())), tuple(np.round(scores, 9).tolist())))
-
-
-def out_of_fold_reference(honest: OutOfFold, group: Group, cutoff: float, cutoff_origin: str) -> Reference:
-    origin = f"Out-of-fold scores of the training cohort: {group}."
-    return measured_reference(
-        group.labels, honest.scores[honest.typical], group.patients, cutoff, cutoff_origin, origin
-    )
-
-
-def train(cohort: Cohort, choices: Choices, context: Context, job: Job = UNWATCHED) -> Training:
+def train(cohort: Enrolment, choices: Choices, context: Context, job: Job = UNWATCHED) -> Training:
     if cohort.obstacle:
         raise InputError(cohort.obstacle)
     pool, group = cohort.pool, cohort.training
@@ -78,10 +61,10 @@ def train(cohort: Cohort, choices: Choices, context: Context, job: Job = UNWATCH
     card = _card(cohort, fitted, group, fitted.honest)
     model = seal(pool.assay, card, fitted.parameters, fitted.known_inputs) if fitted.parameters else None
 
-    def scored(group: Group) -> list[Result]:
+    def scored(group: Group[Sample]) -> list[Result]:
         if model is None or not group.samples:
             return []
-        return pool.score(group, model, context, job.quiet())
+        return pool.score(group, model, job.quiet())
 
     # The estimate is of calls, so it must not count samples to which the finished model would give none.
     own, tested = scored(group), scored(cohort.test)
@@ -116,7 +99,7 @@ def train(cohort: Cohort, choices: Choices, context: Context, job: Job = UNWATCH
         *fitted.sections,
         report_sections.provenance_section(
             pool,
-            [(trainer.options, choices), (pool.assay.limits, context.limits)],
+            [(trainer.options, choices), (pool.assay.limits, context.limits(pool.assay.key))],
             [score_table(honest, "Out-of-fold scores")],
         ),
     ]
@@ -125,7 +108,7 @@ def train(cohort: Cohort, choices: Choices, context: Context, job: Job = UNWATCH
     return Training(kept, honest, test, left_out, fitted.cutoff, fitted.selected, dict(fitted.optimistic), document)
 
 
-def _card(cohort: Cohort, fitted: Fitted, called: Group, folds: OutOfFold) -> ModelCard:
+def _card(cohort: Enrolment, fitted: Fitted, called: Group[Sample], folds: OutOfFold) -> ModelCard:
     pool = cohort.pool
     references = {WHOLE: out_of_fold_reference(folds, called, fitted.cutoff, fitted.cutoff_origin), **fitted.parts}
     if pool.is_example:
@@ -136,7 +119,7 @@ def _card(cohort: Cohort, fitted: Fitted, called: Group, folds: OutOfFold) -> Mo
         version=date.today().isoformat(),
         assay=pool.assay.key,
         evidence=Evidence.SIMULATED if pool.is_example else Evidence.LOCAL,
-        population=cohort.training.population(pool.assay, Population()),
+        population=cohort.training.population(pool.assay.men_only, Population()),
         inputs=fitted.inputs,
         references=references,
         source=f"Trained on {cohort.training}. {fitted.method}",
@@ -146,7 +129,7 @@ def _card(cohort: Cohort, fitted: Fitted, called: Group, folds: OutOfFold) -> Mo
     )
 
 
-def _obstacle(model: Model | None, shortage: str, honest: Performance, test: Performance | None) -> str:
+def _obstacle(model: Model | None, shortage: str, honest: Performance[Sample], test: Performance[Sample] | None) -> str:
     """Why the model is not kept; "" if it is."""
     if not honest.beats_chance:
         return report_sections.CHANCE
@@ -163,7 +146,7 @@ def _obstacle(model: Model | None, shortage: str, honest: Performance, test: Per
 
 
 def _summary(
-    card: ModelCard, fitted: Fitted, honest: Performance, obstacle: str, more: Sequence[tuple[str, str]]
+    card: ModelCard, fitted: Fitted, honest: Performance[Sample], obstacle: str, more: Sequence[tuple[str, str]]
 ) -> Section:
     verdict = "The model separates cancer from benign better than chance. The honest estimate is the figure to go by."
     return Section(
@@ -183,8 +166,8 @@ def _summary(
 
 
 def _test_set(
-    cohort: Cohort, results: Sequence[Result], cutoff: float, prevalence: float | None
-) -> tuple[Performance | None, list[Section]]:
+    cohort: Enrolment, results: Sequence[Result], cutoff: float, prevalence: float | None
+) -> tuple[Performance[Sample] | None, list[Section]]:
     offered = sum(info.set == "test" for info in cohort.pool.infos.values())
     scores = {result.sample: result.score for result in results if result.score is not None and result.part == WHOLE}
     group = cohort.pool.group([sample for sample in cohort.test.samples if sample.id in scores])
@@ -196,7 +179,7 @@ def _test_set(
     )
     listing = score_table(performance, "Test scores")
     if not scores:
-        return None, [Section("Test set", "None of its samples got a score.")] * bool(offered)
+        return None, [Section("Test set", "None of its samples got a score.")] if offered else []
     if group.labels.all() or not group.labels.any():
         name, share = (
             ("Sensitivity", performance.sensitivity) if group.labels.all() else ("Specificity", performance.specificity)

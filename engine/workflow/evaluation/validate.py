@@ -10,16 +10,17 @@ import numpy as np
 
 from engine.core.errors import InputError
 from engine.core.jobs import UNWATCHED, Job
-from engine.domain.assay import Context
+from engine.domain.context import Context
 from engine.domain.document import Document, Section
 from engine.domain.model import Evidence, Model, Reference, measured_reference
+from engine.domain.performance import Performance
 from engine.domain.result import Result
+from engine.domain.sample import Sample
 from engine.stats.roc import is_positive
 from engine.workflow import explain
 from engine.workflow.evaluation import report_sections
-from engine.workflow.evaluation.enrolment import FEWEST_PATIENTS, Pool, too_few
+from engine.workflow.evaluation.enrolment import FEWEST_PATIENTS, Pool, require_same_test, too_few
 from engine.workflow.evaluation.performance_sections import (
-    Performance,
     accuracy_section,
     score_table,
     subgroup_section,
@@ -33,7 +34,7 @@ class Validation:
     context: Context
     model: Model
     part: str
-    performance: Performance
+    performance: Performance[Sample]
     cutoff: float
     left_out: Mapping[str, str]
     results: Sequence[Result]
@@ -90,7 +91,7 @@ class Validation:
             title=self.adopted_title,
             version=date.today().isoformat(),
             evidence=Evidence.SIMULATED if self.pool.is_example else Evidence.LOCAL,
-            population=group.population(self.pool.assay, old.population),
+            population=group.population(self.pool.assay.men_only, old.population),
             fitted_to=tuple(sorted({*old.fitted_to, *chose_cutoff})),
             references={self.part: self.reference},
             source=f"The weights of {old.name} ({old.evidence}), validated on {self.performance.group}. {old.source}",
@@ -115,7 +116,7 @@ class Validation:
             summary,
             accuracy_section(
                 "Accuracy",
-                "The model was fixed before it met these samples." * (not self.obstacle),
+                "" if self.obstacle else "The model was fixed before it met these samples.",
                 performance,
                 self.cutoff,
                 prevalence,
@@ -125,7 +126,7 @@ class Validation:
             subgroup_section(performance),
             report_sections.provenance_section(
                 self.pool,
-                [(self.pool.assay.limits, self.context.limits)],
+                [(self.pool.assay.limits, self.context.limits(self.pool.assay.key))],
                 [score_table(performance, "Scores")],
             ),
         ]
@@ -134,15 +135,14 @@ class Validation:
 
 
 def validate(pool: Pool, model: Model, context: Context, job: Job = UNWATCHED) -> Validation:
-    if model.card.assay != pool.assay.key:
-        raise InputError(f"The model {model.card.name} is for another test than these {pool.assay.short_title} files.")
+    require_same_test(pool, model)
     met = set(model.card.fitted_to)
-    left_out = {s.id: "The model was fitted to this sample" for s in pool.measured.samples if s.fingerprint in met}
+    left_out = {s.id: "The model was fitted to this sample" for s in pool.samples if s.fingerprint in met}
     left_out |= pool.unlabelled()
-    labelled = pool.group([sample for sample in pool.measured.samples if sample.id not in left_out])
+    labelled = pool.group([sample for sample in pool.samples if sample.id not in left_out])
     # The published index's 0.1% rule stands in for a lab's own evidence, so the weights are tried here as if adopted.
     as_adopted = replace(model, card=replace(model.card, evidence=Evidence.LOCAL))
-    results = pool.score(labelled, as_adopted, context, job.part(0, 0.9, "Scoring"))
+    results = pool.score(labelled, as_adopted, job.part(0, 0.9, "Scoring"))
     # Scores of different parts of a model are on different scales, and cannot share a curve.
     parts = Counter(result.part for result in results if result.score is not None)
     part = max(model.card.references, key=parts.__getitem__)

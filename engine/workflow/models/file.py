@@ -8,12 +8,16 @@ from pathlib import Path
 import msgspec
 import numpy as np
 
+from engine.core.arrays import Floats
 from engine.core.errors import InputError
-from engine.domain.model import Model
+from engine.domain.assay import Assay
+from engine.domain.model import KnownAnswers, Model, ModelCard
+from engine.domain.sample import Sample
 from engine.files import sizes
 from engine.files.archive import open_zip
 from engine.files.stored import write_whole
 from engine.workflow.assays import assay_named
+from engine.workflow.models.stored import StoredModel, converted
 
 FORMAT = 1
 SUFFIX = ".urocall"
@@ -21,14 +25,12 @@ DOCUMENT, CHECKSUM = "model.json", "model.sha256"
 
 
 def encode_model(model: Model) -> bytes:
-    content = {"card": model.card, "parameters": model.parameters, "known": model.known}
-    document = msgspec.json.encode({"format": FORMAT, "model": content})
+    document = msgspec.json.encode({"format": FORMAT, "model": converted(model, StoredModel)})
     packed = io.BytesIO()
     with zipfile.ZipFile(packed, "w") as archive:
         for name, data in ((DOCUMENT, document), (CHECKSUM, hashlib.sha256(document).hexdigest().encode())):
-            archive.writestr(
-                zipfile.ZipInfo(name), data, zipfile.ZIP_DEFLATED
-            )  # undated, so equal models are equal files
+            # Undated, so that equal models are equal files.
+            archive.writestr(zipfile.ZipInfo(name), data, zipfile.ZIP_DEFLATED)
     return packed.getvalue()
 
 
@@ -51,7 +53,7 @@ def load_model(path: Path) -> Model:
         stored = msgspec.json.decode(document)
         if stored["format"] > FORMAT:
             raise refusal("was made by a newer UroCall. Update UroCall to use it.")
-        model = msgspec.convert(stored["model"], Model)
+        model = converted(msgspec.convert(stored["model"], StoredModel), Model)
         scores = assay_named(model.card.assay).predict(model, np.array(model.known.inputs))
         sound = scores.size > 0 and np.allclose(scores, model.known.scores, rtol=0, atol=1e-6)
         complete = bool(model.card.references) and all(r.cancer and r.benign for r in model.card.references.values())
@@ -60,3 +62,11 @@ def load_model(path: Path) -> Model:
     if not (sound and complete):
         raise refusal("does not reproduce its own known answers, so it cannot be trusted. Train or export it again.")
     return model
+
+
+def seal(assay: Assay[Sample], card: ModelCard, parameters: object, known_inputs: Floats) -> Model:
+    """A model with its known answers."""
+    plain = msgspec.json.decode(msgspec.json.encode(parameters))
+    inputs = np.round(np.asarray(known_inputs, dtype=float), 4)
+    scores = assay.predict(Model(card, plain, KnownAnswers((), ())), inputs)
+    return Model(card, plain, KnownAnswers(tuple(map(tuple, inputs.tolist())), tuple(np.round(scores, 9).tolist())))

@@ -3,7 +3,7 @@
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QAbstractItemView, QHeaderView, QTableWidget, QTableWidgetItem, QWidget
 
-from engine.assays.cfdna.tracks import FeatureFile
+from engine.assays.cfdna.readings import FeatureFile
 from engine.domain.reading import of_kind
 from gui.files.file_set import FileSet
 from gui.widgets.basics import STRETCH, button, column, label, row
@@ -14,9 +14,11 @@ class PairingDialog(Dialog):
     def __init__(self, parent: QWidget, files: FileSet) -> None:
         super().__init__(parent, "Pair files")
         self._files = files
-        entries = [(reading, entry) for reading in of_kind(files.readings, FeatureFile) for entry in reading.entries]
+        entries = [
+            (reading, entry) for reading in of_kind(files.batch.readings, FeatureFile) for entry in reading.entries
+        ]
         self._lines = sorted(
-            (files.answers.get(r.pairing_key(p), p.sample), p.holds, r.title, r.pairing_key(p), p.sample)
+            (files.batch.answers.get(r.pairing_key(p), p.sample), p.holds, r.title, r.pairing_key(p), p.sample)
             for r, p in entries
         )
         self.table = QTableWidget(len(self._lines), 3)

@@ -162,7 +162,7 @@ class PlateEditor(Dialog):
         samples, targets = ({getattr(well, part) for well in patients} - {None} for part in ("sample", "target"))
         self.status.setText(
             f"{counted(len(samples), 'sample')}, {counted(len(targets), 'target')}. "
-            + f"Wells with a Ct that still lack a name: {unnamed}." * bool(unnamed)
+            + (f"Wells with a Ct that still lack a name: {unnamed}." if unnamed else "")
         )
         self._show_selection()
         self._show_split()

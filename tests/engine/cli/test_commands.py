@@ -6,8 +6,7 @@ import pytest
 
 from engine.cli.arguments import parse
 from engine.cli.commands import run
-from engine.core.folders import ROOT
-from engine.workflow.examples import EXAMPLES
+from engine.core.folders import EXAMPLES, ROOT
 from tests.helpers import POSITIVE_INDEX, plate
 
 COUNTS = "Genus,S1\nPorphyromonas,1000\nSphingomonas,100\nEscherichia,2900\n"

@@ -10,7 +10,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from engine.core.errors import InputError
-from engine.domain.assay import Context
+from engine.domain.context import Context
+from engine.domain.settings import Settings
 from engine.workflow.intake import Dropped, load
 from engine.workflow.scoring import score_batch
 from tests.helpers import PORPHYROMONAS, inspect, read, score, weighed, workbook
@@ -31,7 +32,7 @@ def summary(field):
 
 
 def age(path):
-    return read(path)[0].infos[0].age
+    return read(path)[0].infos[0].patient.age
 
 
 # Each kind: its rows, how to get one figure from it, and that figure by arithmetic.
@@ -175,7 +176,7 @@ def test_a_cut_or_corrupted_file_is_read_or_refused_but_never_crashes(kind, writ
         st.lists(st.tuples(st.integers(0, 9999), st.sampled_from(b'\0\n\t",;-9e\xff')), max_size=3)
     ):
         content[at % len(content)] = byte
-    loaded = load(Dropped(write(form, bytes(content[: len(content) - data.draw(st.integers(0, 30))]))), Context())
+    loaded = load(Dropped(write(form, bytes(content[: len(content) - data.draw(st.integers(0, 30))]))), Settings())
     assert bool(loaded.readings) != bool(loaded.problem)
     assert all(result.score is not None or result.flags for result in score_batch(loaded.readings, Context()).results)
 
@@ -217,6 +218,6 @@ def test_a_large_table_reads_as_a_small_one_does(odd, end, write, monkeypatch):
     outcomes = []
     for size in (0, 10**9):
         monkeypatch.setattr("engine.files.text.LARGE_CHARACTERS", size)
-        loaded = load(Dropped(path), Context())
+        loaded = load(Dropped(path), Settings())
         outcomes.append(str(loaded.problem or loaded.readings[0].values.tolist()))
     assert outcomes[0] == outcomes[1]

@@ -5,8 +5,6 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from engine.core.errors import InputError
-from engine.domain.assay import Context
-from engine.domain.settings import Settings
 from engine.files.dates import read_date
 from engine.files.numbers import read_block, small_number
 from engine.files.sheet import Sheet
@@ -77,10 +75,10 @@ def test_an_ambiguous_date_is_settled_by_its_column_or_the_setting_and_else_refu
     path = write("s.csv", "sample,collected\nA,03/04/2026\n")
     with pytest.raises(InputError, match=r"line 2: .*ambiguous"):
         read(path)
-    assert read(path, context=Context(Settings(date_order="month")))[0].infos[0].collected == date(2026, 3, 4)
-    assert read(write("s.csv", "sample,collected\nA,03/04/2026\nB,25/04/2026\n"))[0].infos[0].collected == date(
-        2026, 4, 3
-    )
+    assert read(path, date_order="month")[0].infos[0].specimen.collected == date(2026, 3, 4)
+    assert read(write("s.csv", "sample,collected\nA,03/04/2026\nB,25/04/2026\n"))[0].infos[
+        0
+    ].specimen.collected == date(2026, 4, 3)
 
 
 def test_age_comes_from_birth_and_collection(write):

@@ -6,14 +6,12 @@ import openpyxl
 import pytest
 
 from engine.core.errors import InputError
-from engine.domain.assay import Context
 from engine.domain.settings import Settings
 from engine.files import sizes
 from engine.files.column_mapping import KEEP, ColumnMapping, UnknownColumns
 from engine.files.stored import replacing
-from engine.workflow.intake import expand, read_all
 from engine.workflow.settings_file import load_settings, save_settings
-from tests.helpers import read, score, unzipped, workbook, zipped
+from tests.helpers import opened, read, score, unzipped, workbook, zipped
 
 TABLE = "Genus,A,B,C\n" + "Porphyromonas,900,900,900\n" * 200
 
@@ -86,8 +84,8 @@ def test_other_files_are_skipped_in_a_folder_but_refused_alone(write):
     write("run/t.csv", TABLE)
     notes = write("run/notes.txt", "Remember to order tips")
     write("run/reads.bam", b"\x1f\x8b")
-    readings, skipped = read_all(expand([notes.parent]), Context())
-    assert (len(readings), [path.name for path in skipped]) == (1, ["notes.txt", "reads.bam"])
+    batch = opened(notes.parent)
+    assert (len(batch.readings), [path.name for path in batch.skipped]) == (1, ["notes.txt", "reads.bam"])
     with pytest.raises(InputError, match=r"notes\.txt"):
         read(notes)
 

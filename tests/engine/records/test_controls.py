@@ -11,10 +11,10 @@ import pytest
 from engine.assays.qpcr import editing
 from engine.assays.qpcr.wells import Role
 from engine.core.errors import InputError
-from engine.domain.assay import Context
+from engine.domain.context import Context
 from engine.domain.control_limits import ControlHistory, ControlRun, Verdict
 from engine.domain.letterhead import Letterhead
-from engine.records import changes, schema, store, trends
+from engine.records import store, trends
 from engine.records.controls import control_history, type_limits
 from engine.records.saving import save_batch
 from engine.workflow.examples import example_files
@@ -165,19 +165,3 @@ def test_under_three_in_a_hundred_good_runs_of_eleven_targets_are_rejected(sprea
             verdicts = [each.verdict for each in history.judge((str(number), ""), controls)]
             rejected += [Verdict.REJECTED in verdicts] * (number >= 10)
     assert np.mean(rejected) < 0.03
-
-
-def test_version_1_controls_get_their_verdicts_and_a_rejected_runs_draft_is_not_released(run, home):
-    paths = [run(ct) for ct in (*BASELINE, 34)]
-    for path in paths:
-        save_batch(replace(batch(path, model=MODEL), controls=()), Letterhead(), "", "L1")
-    with sqlite3.connect(home / store.FILE_NAME) as record:
-        old = next(part for part in schema._VERSION_1.split(";") if "CREATE TABLE controls" in part)
-        record.executescript(f"DROP TABLE control_runs; DROP TABLE control_limits; {old}; PRAGMA user_version = 1")
-        for path, ct in zip(paths, (*BASELINE, 34), strict=True):
-            checksum = read(path)[0].file.sha256
-            record.execute("INSERT INTO controls VALUES (NULL, ?, '', 'PCA3', ?, 'L1', '2026')", (checksum, ct))
-    changes.release([10], "Director", Letterhead())
-    with pytest.raises(InputError, match="rejects the run"):
-        changes.release([11], "Director", Letterhead())
-    assert save(paths[-1]).call == save(run(26)).call == "invalid"

@@ -1,15 +1,12 @@
 import csv
 import os
-import shutil
 import sqlite3
 import subprocess
 import sys
 from datetime import date
-from pathlib import Path
 
 import pytest
 
-from engine.assays.qpcr.editing import saved_layouts
 from engine.core.errors import InputError
 from engine.core.folders import ROOT
 from engine.domain.letterhead import Letterhead
@@ -19,14 +16,11 @@ from engine.records.queries import Search
 from engine.records.saving import save_batch
 from engine.reports.export import export_report
 from engine.workflow.examples import example_files
-from engine.workflow.models.library import find_model
-from engine.workflow.settings_file import load_settings
-from tests.helpers import PORPHYROMONAS, POSITIVE_INDEX, batch, pdf_pages, plate, score, table
+from tests.helpers import batch, pdf_pages, plate, table
 
 HEAD = Letterhead("Lab One")
 COUNTS = "Genus,U-1,=U-2\nPorphyromonas,1000,0\nSphingomonas,100,1000\nEscherichia,2900,3000\n"
 SHEET = "sample,patient,name,sex,age\nU-1,MRN-771,Zoë Quill,M,70\n=U-2,MRN-882,,M,70\n"
-FIXTURES = Path(__file__).parents[2] / "fixtures"
 
 
 @pytest.fixture
@@ -267,27 +261,6 @@ def test_a_damaged_or_newer_store_is_refused_untouched(at, patch, cause, files, 
     with pytest.raises(store.StoreError, match=cause):
         save(*files)
     assert (home / store.FILE_NAME).read_bytes() == content
-
-
-def test_what_version_1_stored_opens_whole(home, files, tmp_path):
-    shutil.copytree(FIXTURES / "version-1", home)
-    found = [(entry.result.sample, entry.result.call, entry.signoff.word) for entry in queries.entries([1, 2, 3, 4, 5])]
-    assert found == [
-        ("U-1", "positive", "Superseded"),
-        ("U-2", "negative", "Draft"),
-        ("P1", "demo_positive", "Draft"),
-        ("C1", "demo_positive", "Draft"),
-        ("U-1", "positive", "Amended"),
-    ]
-    assert queries.entries([5])[0].result.score == pytest.approx(PORPHYROMONAS / 4)
-    assert "Fixture lab" in printed([1, 3, 4], tmp_path / "r.pdf")[1]
-    assert (load_settings().prevalence, saved_layouts()[0].name) == ({"urobiome": 0.1}, "Panel")
-    assert [find_model(f"stored-{assay}").card.assay for assay in ("qpcr", "urobiome", "cfdna")] == [
-        "qpcr",
-        "urobiome",
-        "cfdna",
-    ]
-    assert score(files[0], model="stored-urobiome")["U-1"].score == pytest.approx(POSITIVE_INDEX)
 
 
 def test_a_later_migration_runs_once_and_keeps_the_rows(files, monkeypatch):

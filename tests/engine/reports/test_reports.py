@@ -8,7 +8,7 @@ import typst
 from engine.core.errors import Cancelled, InputError
 from engine.core.folders import RESOURCES
 from engine.core.jobs import Job
-from engine.domain.assay import Context
+from engine.domain.context import Context
 from engine.domain.letterhead import Letterhead
 from engine.domain.report import Report, unsaved_entries
 from engine.reports.export import export_document, export_report

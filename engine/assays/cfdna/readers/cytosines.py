@@ -1,106 +1,39 @@
-"""Per-cytosine counts from MethylDackel, Bismark and methylKit, streamed into 300 bp windows."""
+"""Summing per-cytosine counts into 300 bp windows, a block of lines at a time."""
 
-import io
 import re
 import threading
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import replace
 from typing import IO, Any
 
 import numpy as np
 
-from engine.assays.cfdna.genome import chromosome_number
-from engine.assays.cfdna.readers.cytosine_forms import Form, context_of, form_of
+from engine.assays.cfdna.readers.cytosine_forms import Form
 from engine.assays.cfdna.readers.regions import own_name
-from engine.assays.cfdna.readers.window_totals import WindowTotals
-from engine.assays.cfdna.tracks import KEY, FeatureFile, SampleFeatures
-from engine.core.arrays import Bools, Ints
+from engine.assays.cfdna.readers.window_totals import Sites, WindowTotals
+from engine.assays.cfdna.readings import KEY, FeatureFile, SampleFeatures
 from engine.core.errors import InputError, counted
 from engine.core.jobs import CORES
 from engine.files import sizes
-from engine.files.numbers import is_number
-from engine.files.sheet import Sheet, text
 from engine.files.source import Source
 
 BLOCK_BYTES = 1 << 21
-_TIDY_BYTES = 50 * sizes.MB  # up to this, a file that does not stream is read again as a table
 _SUFFIX = re.compile(
     r"(?i)([._-](cpg|chh|chg|cx|report|cytosinereport|bedgraph|methylkit|cov|bismark|zero|bt2|pe|se|deduplicated|dedup"
     r"|markdup|sorted|merged|evidence|fastq|fq|trimmed|val_1|bam))+$"
 )
 
 
-class _Untidy(InputError):
+class Untidy(InputError):
     pass
 
 
-def read_stream(source: Source) -> FeatureFile | None:
-    """For files as the tools write them, of any size."""
-    lines = source.head.decode("ascii", "replace").splitlines(keepends=True)[:60]
-    if len(source.head) > 60_000:
-        lines = lines[:-1] if len(lines) < 60 else lines
-    title = lines[0] if lines and lines[0].startswith(("track", "chrBase\t")) else ""
-    rows = [[cell.strip() for cell in line.split("\t")] for line in lines[bool(title) :] if line.strip()]
-    if not rows and title.startswith("track"):
-        if context_of(title, source.name) == "CPG":
-            raise InputError(f"{source.name} has a header but no counts. Check that the pipeline finished.")
-        return FeatureFile(
-            assay=KEY, file=source.file, kind="CHH file with no sites", entries=(SampleFeatures(_sample(source)),)
-        )
-    form = form_of(rows, title, source.name) if rows and source.head.isascii() else None
-    if form is None:
-        return None
-    try:
-        with ThreadPoolExecutor(1) as helper, source.stream() as (stream, share_read):
-            checksum = helper.submit(lambda: source.file)
-            stream.read(len(title))
-            features = _tally(source, stream, share_read, form, context_of(title, source.name))
-            checksum.result()
-            return features
-    except _Untidy:
-        if source.size > _TIDY_BYTES or source.name.endswith(".gz"):
-            raise
-        return None
-
-
-def _sheet_form(sheet: Sheet) -> tuple[int, str, Form] | None:
-    title = ""
-    for at, cells in enumerate(sheet.rows[:12] if sheet.rows and len(sheet.rows[0]) < 8 else ()):
-        if text(cells[0]).lower().startswith("track"):
-            title = " ".join(map(text, cells))
-        elif form := form_of([list(map(text, row)) for row in sheet.rows[at : at + 50]], title, sheet.file):
-            return at, title, form
-    return None
-
-
-def is_cytosine_sheet(sheet: Sheet) -> bool:
-    return _sheet_form(sheet) is not None
-
-
-def read_cytosine_sheet(sheet: Sheet, source: Source) -> FeatureFile:
-    """For a file that has been through a spreadsheet or an editor: tidy its rows, then stream them."""
-    found = _sheet_form(sheet)
-    assert found is not None
-    first, title, form = found
-    last = max(
-        at
-        for at, row in enumerate(sheet.rows)
-        if is_number(row[form.position]) or (at > first and chromosome_number(text(row[0])) >= 0)
-    )
-    sheet.require_whole(range(first, last + 1), -1)
-    tidy = "".join("\t".join(map(text, row)).replace(",", ".") + "\n" for row in sheet.rows[first : last + 1])
-    return replace(
-        _tally(source, io.BytesIO(tidy.encode()), lambda: 0.5, form, context_of(title, source.name)), sheet=sheet.name
-    )
-
-
-def _sample(source: Source) -> str:
+def sample_of(source: Source) -> str:
     name = re.sub(r"(?i)^(cpg|chh|chg)_context_|\.(gz|txt|tsv|csv|xlsx?)", "", source.name)
     return own_name(_SUFFIX.sub("", name), source.path)
 
 
-def _tally(source: Source, stream: IO[bytes], share_read: Callable[[], float], form: Form, context: str) -> FeatureFile:
+def tally(source: Source, stream: IO[bytes], share_read: Callable[[], float], form: Form, context: str) -> FeatureFile:
     windows = WindowTotals()
     blocks = _blocks(stream, source.name)
     reading, failed = threading.Lock(), threading.Event()
@@ -113,7 +46,8 @@ def _tally(source: Source, stream: IO[bytes], share_read: Callable[[], float], f
                     block = next(blocks, None)
                 if block is None:
                     return
-                windows.add(*_parse(block, form, source.name, context))
+                if sites := _parse(block, form, source.name, context):
+                    windows.add(sites)
         except BaseException:
             failed.set()
             raise
@@ -128,12 +62,12 @@ def _tally(source: Source, stream: IO[bytes], share_read: Callable[[], float], f
             assay=KEY,
             file=source.file,
             kind="CHH counts, for conversion",
-            entries=(SampleFeatures(_sample(source), conversion=conversion),),
+            entries=(SampleFeatures(sample_of(source), conversion=conversion),),
         )
     methylated, unmethylated = windows.methylated, windows.unmethylated
     track = windows.finish(source.name)
     entry = SampleFeatures(
-        _sample(source), track, methylated=methylated, unmethylated=unmethylated, conversion=conversion
+        sample_of(source), windows=track, methylated=methylated, unmethylated=unmethylated, conversion=conversion
     )
     return FeatureFile(
         assay=KEY, file=source.file, kind=f"{form.name}, {counted(track.count, 'window')}", entries=(entry,)
@@ -147,7 +81,7 @@ def _blocks(stream: IO[bytes], name: str) -> Iterator[bytes]:
         total += len(block)
         sizes.within(total, sizes.STREAM_BYTES, "bytes", f"{name}, unpacked,")
         if not (rest or block).endswith(b"\n"):
-            raise _Untidy(
+            raise Untidy(
                 f"{name} ends in the middle of a line, so it is cut off. Copy it again from where it was made."
             )
         yield block + rest
@@ -159,9 +93,7 @@ def _numbers(column: Any, dtype: type) -> Any:
     return np.frombuffer(array.buffers()[1], dtype, len(array))
 
 
-def _parse(
-    block: bytes, form: Form, name: str, context: str
-) -> tuple[list[str], Ints, Ints, Ints, Ints, Bools | None, Bools | None]:
+def _parse(block: bytes, form: Form, name: str, context: str) -> Sites | None:
     import pyarrow as pa
     from pyarrow import csv
 
@@ -188,11 +120,11 @@ def _parse(
             ),
         )
     except pa.ArrowInvalid as error:
-        raise _Untidy(
+        raise Untidy(
             f"{name} has a damaged line ({str(error)[:120]}). Copy it again from where it was made."
         ) from error
     if not table.num_rows:
-        return [], *np.empty((4, 0), dtype=np.int32), None, None  # type: ignore[return-value]
+        return None
     contigs = table[0].chunk(0)
     positions, second = _numbers(table[1], np.int32) - form.first_base, _numbers(table[3], np.int32)
     if form.percent:
@@ -211,7 +143,7 @@ def _parse(
         is_cpg, is_chh = (named == "CG")[which], (named == "CHH")[which]
     elif context == "CHH":
         is_cpg, is_chh = np.zeros(len(positions), dtype=bool), np.ones(len(positions), dtype=bool)
-    return (
+    return Sites(
         contigs.dictionary.to_pylist(),
         _numbers(contigs.indices, np.int32),
         positions,

@@ -7,7 +7,8 @@ from pathlib import Path
 import numpy as np
 
 from engine.assays.cfdna.genome import BIN, CHROMOSOMES, WINDOW, make_keys, region_name
-from engine.assays.cfdna.tracks import SampleFeatures, SpillFile, Track, make_track
+from engine.assays.cfdna.readings import SampleFeatures
+from engine.assays.cfdna.tracks import SpillFile, Track, make_track
 from engine.core.arrays import Bools, Floats, Ints
 from engine.core.errors import InputError
 
@@ -67,7 +68,10 @@ class Regions:
 
     def entry(self, sample: str, values: Floats) -> SampleFeatures:
         return SampleFeatures(
-            sample, self._track(sample, values, WINDOW), self._track(sample, values, BIN), odd_size=self.odd_size
+            sample,
+            windows=self._track(sample, values, WINDOW),
+            bins=self._track(sample, values, BIN),
+            odd_size=self.odd_size,
         )
 
     def _track(self, sample: str, column: Floats, size: int) -> Track | None:

@@ -1,4 +1,4 @@
-"""Feature tables and ichorCNA's files, from a sheet of cells."""
+"""Feature tables and ichorCNA's bins, from a sheet of cells."""
 
 import re
 from collections.abc import Sequence
@@ -9,12 +9,14 @@ import numpy as np
 
 from engine.assays.cfdna.genome import chromosome_number
 from engine.assays.cfdna.readers.regions import REGION, Regions, is_generic, is_region, own_name, require_ids
-from engine.assays.cfdna.tracks import KEY, FeatureFile, SampleFeatures
+from engine.assays.cfdna.readings import KEY, FeatureFile, SampleFeatures
 from engine.core.arrays import Floats
 from engine.core.errors import InputError, counted
+from engine.domain.details import DetailColumns
+from engine.domain.reading import Claim, SheetReader
 from engine.domain.sample_sheet import details_beside, id_column
 from engine.files import sizes
-from engine.files.numbers import is_missing, is_number, not_a_number, read_block, small_number, value_columns
+from engine.files.numbers import is_number, read_block, value_columns
 from engine.files.sheet import Cell, Sheet, text, vocabulary, word
 from engine.files.source import Source, SourceFile
 from engine.files.text import Unreadable
@@ -115,10 +117,6 @@ def _header(sheet: Sheet, own_sample: str) -> tuple[int, Columns | None] | None:
     return None
 
 
-def is_feature_sheet(sheet: Sheet) -> bool:
-    return _is_params(sheet) or _header(sheet, "") is not None
-
-
 def parse_regions(title: str, names: Sequence[str]) -> Regions:
     pattern = re.compile(REGION)
     found = [pattern.fullmatch(name.replace(",", "")) for name in names]
@@ -129,9 +127,11 @@ def parse_regions(title: str, names: Sequence[str]) -> Regions:
     return Regions(title, np.array([chromosome_number(part[0]) for part in parts]), starts, ends)
 
 
-def read_feature_sheet(sheet: Sheet, source: Source) -> FeatureFile:
-    if _is_params(sheet):
-        return _read_params(sheet, source.file)
+def _sniff(sheet: Sheet, details: DetailColumns) -> Claim:
+    return Claim.CERTAIN if _header(sheet, "") else Claim.NO
+
+
+def _read(sheet: Sheet, source: Source, details: DetailColumns) -> FeatureFile:
     found = _header(sheet, sample_from_name(source.file))
     if found is None:
         raise InputError(f"{sheet.title} has no chr, start and end columns, and no column of regions. Point at them.")
@@ -152,7 +152,7 @@ def read_feature_sheet(sheet: Sheet, source: Source) -> FeatureFile:
         samples = [text(sheet.rows[row][owner]) for row in rows]
         require_ids(sheet.title, samples)
         entries = list(map(regions.entry, samples, _values(sheet, rows, across, source)))
-        infos = details_beside(sheet, words, rows, owner)
+        infos = details_beside(sheet, words, rows, owner, details)
         return replace(features(source.file, sheet.name, "Feature table", entries), infos=infos)
     columns = replace(columns, samples={c: columns.samples[c] for c in value_columns(sheet, rows, columns.samples)})
     require_ids(sheet.title, list(columns.samples.values()))
@@ -185,34 +185,4 @@ def _values(sheet: Sheet, rows: Sequence[int], columns: Sequence[int], source: S
     return values / 100 if percentages else values
 
 
-def _labelled(sheet: Sheet) -> dict[str, tuple[int, Cell]]:
-    return {
-        word(cells[0]): (at, cells[1])
-        for at, cells in enumerate(sheet.rows[:60])
-        if text(cells[0]).endswith(":") and len(cells) > 1
-    }
-
-
-def _is_params(sheet: Sheet) -> bool:
-    return {"tumorfraction", "ploidy"} <= set(_labelled(sheet))
-
-
-def _read_params(sheet: Sheet, file: SourceFile) -> FeatureFile:
-    labelled = _labelled(sheet)
-
-    def value(label: str, highest: float) -> float | None:
-        row, cell = labelled.get(label, (0, ""))
-        number = small_number(cell)
-        if not is_missing(cell) and (number is None or not 0 <= number <= highest):
-            raise not_a_number(sheet, row, cell, f"a number from 0 to {highest:g}")
-        return number
-
-    above = sheet.rows[labelled.get("gender", labelled["tumorfraction"])[0] - 1]  # the ID has a line of its own
-    sample = own_name(text(above[0]), Path(file.path)) if not any(above[1:]) else sample_from_name(file)
-    entry = SampleFeatures(
-        sample,
-        tumour_fraction=value("tumorfraction", 1),
-        mad=value("gcmapcorrectionmad", 100),
-        also_called=sample_from_name(file),
-    )
-    return features(file, sheet.name, "ichorCNA parameters", [entry])
+READER = SheetReader(_sniff, lambda sheet, source, details: [_read(sheet, source, details)])

@@ -1,6 +1,7 @@
 """Summing read counts into 300 bp windows, from blocks in any order."""
 
 import threading
+from dataclasses import dataclass
 from itertools import pairwise
 
 import numpy as np
@@ -15,6 +16,19 @@ MIN_WINDOW_READS = 30
 _MOST_WINDOWS = 30_000_000  # three human genomes
 
 
+@dataclass(frozen=True)
+class Sites:
+    """A block of cytosines."""
+
+    names: list[str]  # of its contigs
+    contigs: Ints  # each site's place among those
+    positions: Ints
+    methylated: Ints
+    unmethylated: Ints
+    is_cpg: Bools | None  # None if all are
+    is_chh: Bools | None  # None if none is
+
+
 class WindowTotals:
     """Running totals. A window's two counts share one 64-bit number, so that one pass adds both."""
 
@@ -25,16 +39,15 @@ class WindowTotals:
         self._size = 0
         self._lock = threading.Lock()
 
-    def add(
-        self,
-        names: list[str],
-        contigs: Ints,
-        positions: Ints,
-        methylated: Ints,
-        unmethylated: Ints,
-        is_cpg: Bools | None,
-        is_chh: Bools | None,
-    ) -> None:
+    def add(self, sites: Sites) -> None:
+        names, contigs, positions, is_cpg, is_chh = (
+            sites.names,
+            sites.contigs,
+            sites.positions,
+            sites.is_cpg,
+            sites.is_chh,
+        )
+        methylated, unmethylated = sites.methylated, sites.unmethylated
         chh = (0, 0) if is_chh is None else (int(methylated[is_chh].sum()), int(unmethylated[is_chh].sum()))
         if is_cpg is not None:
             contigs, positions, methylated, unmethylated = (

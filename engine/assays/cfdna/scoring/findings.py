@@ -5,15 +5,17 @@ from collections.abc import Sequence
 import numpy as np
 
 from engine.assays.cfdna.ensemble import PART_NAMES, Ensemble, Part, combination_key
+from engine.assays.cfdna.limits import MAX_MISSING
 from engine.assays.cfdna.samples import CfdnaSample
 from engine.assays.cfdna.scoring import pictures
 from engine.assays.cfdna.scoring.gaps import score_range
-from engine.assays.cfdna.scoring.quality import MAX_MISSING, quality
+from engine.assays.cfdna.scoring.quality import quality
+from engine.assays.cfdna.sheet_fields import mutation_of
 from engine.core.errors import listed
 from engine.core.options import Choices
-from engine.domain.details import SampleInfo
-from engine.domain.finding import Check, Doubt, Effect, Finding, Flag, Status
+from engine.domain.finding import Check, Doubt, Effect, Finding, Flag, SecondResult, Status
 from engine.domain.model import WHOLE, Model
+from engine.domain.sample_info import SampleInfo
 
 INPUTS: dict[Part, str] = {
     "methylation": "methylation",
@@ -98,6 +100,7 @@ def assess(sample: CfdnaSample, info: SampleInfo, model: Model, limits: Choices)
             )
         )
     shares = {PART_NAMES[part]: scores[part] / len(used) for part in used if part in scores}
+    mutation = mutation_of(info)
     score = sum(shares.values()) if shares else None
     return Finding(
         sample=sample.id,
@@ -113,7 +116,7 @@ def assess(sample: CfdnaSample, info: SampleInfo, model: Model, limits: Choices)
         baseline=f"The score is the mean of its parts: each bar is a part ÷ {len(used)}.",
         pictures=tuple(charts),
         adjustments=sample.adjustments,
-        mutation=info.mutation,
+        second_result=None if mutation is None else SecondResult("Mutation result", mutation),
     )
 
 

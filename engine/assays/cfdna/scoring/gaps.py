@@ -7,7 +7,7 @@ values stand in, and where they say nothing, the worst is assumed.
 import numpy as np
 
 from engine.assays.cfdna.ensemble import ArmView, Booster, Part
-from engine.core.arrays import Bools, Floats, Ints
+from engine.core.arrays import Bools, Floats, Ints, Random
 from engine.stats.trees import logistic
 
 _DRAWS = 39  # a 40th would fall within their range 19 times in 20
@@ -30,7 +30,7 @@ def score_range(booster: Booster, part: Part, values: Floats) -> tuple[float, fl
     return float(logistic(totals).min()), float(logistic(totals).max())
 
 
-def _like_other_markers(deviations: Floats, directions: Floats, random: np.random.Generator) -> Floats:
+def _like_other_markers(deviations: Floats, directions: Floats, random: Random) -> Floats:
     """Each missing marker has moved as far towards the tumour's level as a measured one, drawn at random."""
     missing: Bools = np.isnan(deviations)
     moves = (deviations * directions)[~missing & (directions != 0)]
@@ -40,7 +40,7 @@ def _like_other_markers(deviations: Floats, directions: Floats, random: np.rando
     return completed
 
 
-def _like_neighbours(deviations: Floats, keys: Ints, random: np.random.Generator) -> Floats:
+def _like_neighbours(deviations: Floats, keys: Ints, random: Random) -> Floats:
     """Each missing bin is like a measured one near it, drawn at random. With too few near, it stays NaN."""
     missing: Bools = np.isnan(deviations)
     first, end = np.searchsorted(keys[~missing], [keys[missing] - _REACH, keys[missing] + _REACH + 1])
@@ -51,7 +51,7 @@ def _like_neighbours(deviations: Floats, keys: Ints, random: np.random.Generator
     return completed
 
 
-def _arm_completions(arms: ArmView, deviations: Floats, random: np.random.Generator) -> Floats:
+def _arm_completions(arms: ArmView, deviations: Floats, random: Random) -> Floats:
     """A stretch that is out of sight is tried both as flat and as the typical tumour's."""
     standard = np.where(np.isnan(deviations), np.nan, arms.standardised(deviations[None])[0])
     completed = _like_neighbours(standard, np.array(arms.keys), random)

@@ -1,19 +1,12 @@
 """The quality rules of a cfDNA sample that need no model but its genome build."""
 
 from engine.assays.cfdna.genome import Build, past_the_end
+from engine.assays.cfdna.limits import MAX_MAD, MIN_CONVERSION, WARN_MAD
 from engine.assays.cfdna.samples import CfdnaSample
 from engine.core.errors import listed
-from engine.core.options import Choices, Option
-from engine.domain.details import SampleInfo
+from engine.core.options import Choices
 from engine.domain.finding import Check, Effect, Flag, Status
-
-MIN_CONVERSION = Option("min_conversion", "Lowest CHH conversion", 0.97, "Below this the sample is invalid.", high=1)
-MAX_MAD = Option("max_mad", "Highest GC-Map MAD", 0.3, "Above this the sample is invalid.", high=10)
-WARN_MAD = Option("warn_mad", "GC-Map MAD that warns", 0.15, high=10)
-MAX_MISSING = Option(
-    "max_missing", "Most features missing", 0.5, "With a larger share missing the sample is invalid.", high=0.95
-)
-LIMITS = (MIN_CONVERSION, MAX_MAD, WARN_MAD, MAX_MISSING)
+from engine.domain.sample_info import SampleInfo
 
 
 def quality(sample: CfdnaSample, info: SampleInfo, build: Build, limits: Choices) -> tuple[list[Flag], list[Check]]:

@@ -16,6 +16,8 @@ from engine.charts.shapes import Axis, Chart, Heat, Line
 from engine.core.arrays import Floats, Ints
 from engine.core.jobs import Job
 from engine.domain.document import Section, Table, Value, shown
+from engine.domain.sample_info import Diagnosis
+from engine.domain.specimen import SpecimenKind
 
 _HEAT_ROWS, _HEAT_COLUMNS = 160, 230
 _SHUFFLES = 9999
@@ -41,7 +43,10 @@ def profiles(members: Sequence[Member], job: Job) -> Profiles:
 
 
 def patient_correlation(cohort: Profiles) -> Section:
-    matched = pairs(of(cohort.members, "urine", "cancer"), of(cohort.members, "tissue", "cancer"))
+    matched = pairs(
+        of(cohort.members, SpecimenKind.URINE, Diagnosis.CANCER),
+        of(cohort.members, SpecimenKind.TISSUE, Diagnosis.CANCER),
+    )
     if len(matched) < FEWEST_PAIRS:
         raise Lacking(
             f"Needs {FEWEST_PAIRS} cancer patients with copy number of both urine and tissue "

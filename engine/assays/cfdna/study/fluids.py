@@ -12,6 +12,8 @@ from engine.charts import build
 from engine.core.arrays import Floats, Ints
 from engine.core.jobs import Job
 from engine.domain.document import Section, Table, Value, shown
+from engine.domain.sample_info import Diagnosis
+from engine.domain.specimen import SpecimenKind
 from engine.stats.compare import signed_rank_p
 
 _COMPARED_WINDOWS = 100_000
@@ -24,7 +26,7 @@ def _cosine(first: Floats, second: Floats) -> float | None:
 
 
 def _similarity_to_tissue(members: Sequence[Member], job: Job) -> Callable[[Member], float | None]:
-    tissues = windows(of(members, "tissue", "cancer"))
+    tissues = windows(of(members, SpecimenKind.TISSUE, Diagnosis.CANCER))
     keys: Ints = common_keys(tissues) if tissues else np.empty(0, dtype=np.int32)
     keys = keys[:: 1 + len(keys) // _COMPARED_WINDOWS]
     profile = np.nanmean(value_matrix(tissues, keys, job), axis=0) if keys.size else keys.astype(float)
@@ -32,7 +34,9 @@ def _similarity_to_tissue(members: Sequence[Member], job: Job) -> Callable[[Memb
 
 
 def urine_against_plasma(members: Sequence[Member], blacklist: Sequence[tuple[int, int]], job: Job) -> Section:
-    matched = pairs(of(members, "urine", "cancer"), of(members, "plasma", "cancer"))
+    matched = pairs(
+        of(members, SpecimenKind.URINE, Diagnosis.CANCER), of(members, SpecimenKind.PLASMA, Diagnosis.CANCER)
+    )
     if len(matched) < FEWEST_PAIRS:
         raise Lacking(
             f"Needs {FEWEST_PAIRS} cancer patients with both a urine and a plasma sample "
@@ -62,7 +66,12 @@ def urine_against_plasma(members: Sequence[Member], blacklist: Sequence[tuple[in
 
 
 def concordance(members: Sequence[Member], discovery: Discovery, job: Job) -> Section:
-    matched = pairs(*(with_windows(of(members, specimen, "cancer")) for specimen in ("urine", "tissue")))
+    matched = pairs(
+        *(
+            with_windows(of(members, specimen, Diagnosis.CANCER))
+            for specimen in (SpecimenKind.URINE, SpecimenKind.TISSUE)
+        )
+    )
     if len(matched) < FEWEST_PAIRS:
         raise Lacking(
             f"Needs {FEWEST_PAIRS} cancer patients with methylation of both urine and tissue "

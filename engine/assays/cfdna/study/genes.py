@@ -15,6 +15,8 @@ from engine.core.arrays import Ints
 from engine.core.errors import counted
 from engine.core.jobs import Job
 from engine.domain.document import Section, Table, Value, shown
+from engine.domain.sample_info import Diagnosis
+from engine.domain.specimen import SpecimenKind
 from engine.stats.compare import benjamini_hochberg, groups_p
 
 _SET_SIZES = (5, 500)
@@ -89,10 +91,10 @@ def gene_by_stage(genes: Spans, gene: str, discovery: Discovery, members: Sequen
         )
     keys = discovery.markers.keys if gene in counts else discovery.tested_keys
     keys = keys[np.any([(keys >= genes.first[at]) & (keys <= genes.last[at]) for at in rows], axis=0)]
-    urine = once_each(with_windows(of(members, "urine")))
+    urine = once_each(with_windows(of(members, SpecimenKind.URINE)))
     stages: dict[str, list[float]] = defaultdict(list)
     for member, values in zip(urine, value_matrix(windows(urine), keys, job), strict=True):
-        stage = "Benign" if member.info.diagnosis == "benign" else member.info.stage
+        stage = "Benign" if member.info.diagnosis is Diagnosis.BENIGN else member.info.stage
         if stage and np.isfinite(values).any():
             stages[stage].append(float(np.nanmean(values)))
     if len(stages.keys() - {"Benign"}) < 2:

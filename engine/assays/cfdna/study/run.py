@@ -2,70 +2,39 @@
 
 from collections import Counter
 from collections.abc import Callable
-from dataclasses import dataclass
 from functools import cache
 
 from engine.assays.cfdna.ensemble import Ensemble
 from engine.assays.cfdna.genome import Build
+from engine.assays.cfdna.options import BLACKLIST, BUILD, COLOUR, GENE, GENE_SETS, GENES, STUDY_OPTIONS, UMAP
 from engine.assays.cfdna.readers.annotations import Spans, read_blacklist, read_gene_sets, read_spans
+from engine.assays.cfdna.readings import KEY
+from engine.assays.cfdna.samples import CfdnaSample
 from engine.assays.cfdna.scoring.quality import quality
 from engine.assays.cfdna.study import copy_number, fluids, genes, scores
 from engine.assays.cfdna.study.members import Lacking, Member, of, once_each, windows, with_windows
-from engine.assays.cfdna.tracks import KEY
 from engine.assays.cfdna.training import discovery
 from engine.assays.cfdna.training.discovery import Discovery
-from engine.assays.cfdna.training.trainer import BUILD
-from engine.core.errors import InputError, counted
-from engine.core.jobs import UNWATCHED, Job
-from engine.core.options import SEED, Choices, Option
-from engine.domain.assay import Context
+from engine.core.errors import counted
+from engine.core.jobs import Job
+from engine.core.options import SEED, Choices
+from engine.domain.cohort import ListedSamples
+from engine.domain.context import Context
 from engine.domain.document import Document, Section
 from engine.domain.finding import Effect
 from engine.domain.model import Evidence, Model
+from engine.domain.provenance import files_table, left_out_table, settings_facts
 from engine.domain.result import Result
-from engine.workflow.evaluation.enrolment import Pool, left_out_table, patient_of
-from engine.workflow.evaluation.report_sections import files_table, settings_facts
-
-GENES = Option(
-    "genes",
-    "Gene table",
-    "",
-    "Columns symbol, chr, start and end, on the cohort's genome build.",
-    is_file=True,
-    remembered=True,
-)
-GENE_SETS = Option("gene_sets", "Gene sets (GMT)", "", is_file=True, remembered=True)
-GENE = Option("gene", "Gene to show by stage", "", "Empty: the gene with the most markers.")
-COLOUR = Option("colour", "Colour samples by", "diagnosis", "Any column of the sample sheet, such as batch or kit.")
-UMAP = Option("umap", "UMAP (slow)", False, "Needs the optional umap extra.")
-OPTIONS = (
-    COLOUR,
-    GENES,
-    GENE_SETS,
-    GENE,
-    discovery.BLACKLIST,
-    BUILD,
-    discovery.MAX_FDR,
-    discovery.MIN_DIFFERENCE,
-    UMAP,
-    SEED,
-)
+from engine.domain.sample_info import Diagnosis, patient_of
+from engine.domain.specimen import SpecimenKind
 
 
-@dataclass(frozen=True)
-class Study:
-    document: Document
-    discovery: Discovery | None
-
-
-def _enrol(pool: Pool, choices: Choices, context: Context) -> tuple[list[Member], dict[str, str]]:
-    if pool.assay.key != KEY:
-        raise InputError("The study analyses are for cfDNA feature files.")
-    left_out = {name: why for name, why in pool.unlabelled().items() if "sample sheet" in why}
+def _enrol(pool: ListedSamples[CfdnaSample], choices: Choices, context: Context) -> tuple[list[Member], dict[str, str]]:
+    left_out = dict(pool.unmatched)
     build: Build = "hg38" if choices.text(BUILD) == "hg38" else "hg19"
-    everyone = pool.group(pool.measured.samples)
+    everyone = pool.group(pool.samples)
     for sample, info in zip(everyone.samples, everyone.infos, strict=True):
-        for flag in quality(sample, info, build, context.limits)[0]:
+        for flag in quality(sample, info, build, context.limits(KEY))[0]:
             if flag.effect is Effect.INVALID:
                 left_out.setdefault(sample.id, f"Invalid: {flag.code.replace('_', ' ')}")
     members = [
@@ -74,9 +43,11 @@ def _enrol(pool: Pool, choices: Choices, context: Context) -> tuple[list[Member]
     return members, left_out
 
 
-def cohort_section(pool: Pool, choices: Choices, context: Context) -> Section:
+def cohort_section(pool: ListedSamples[CfdnaSample], choices: Choices, context: Context) -> Section:
     members, left_out = _enrol(pool, choices, context)
-    kinds = Counter(f"{member.specimen.capitalize()}, {member.info.diagnosis or 'no diagnosis'}" for member in members)
+    kinds = Counter(
+        f"{member.specimen.capitalize()}, {member.info.diagnosis_word or 'no diagnosis'}" for member in members
+    )
     return Section(
         "Cohort",
         facts=[(kind, counted(n, "sample")) for kind, n in sorted(kinds.items())],
@@ -87,15 +58,21 @@ def cohort_section(pool: Pool, choices: Choices, context: Context) -> Section:
 class _Study:
     """Works out what several analyses share, once each and only if one asks."""
 
-    def __init__(self, pool: Pool, model: Model, choices: Choices, context: Context, job: Job) -> None:
+    def __init__(
+        self, pool: ListedSamples[CfdnaSample], model: Model, choices: Choices, context: Context, job: Job
+    ) -> None:
         self.pool, self.model, self.choices, self.context, self.job = pool, model, choices, context, job
-        self.blacklist = read_blacklist(choices.text(discovery.BLACKLIST))
+        self.blacklist = read_blacklist(choices.text(BLACKLIST))
         self.members, _ = _enrol(pool, choices, context)
         marked = [member for member in self.members if member.info.set == "markers"]
         held_back = {patient_of(member.info) for member in self.members if member.info.set == "test"}
         free = [member for member in self.members if patient_of(member.info) not in held_back]
-        tumours = of(marked, "tissue", "cancer") or of(marked, "urine", "cancer") or of(free, "tissue", "cancer")
-        healthy = of(marked, "urine", "benign") or of(free, "urine", "benign")
+        tumours = (
+            of(marked, SpecimenKind.TISSUE, Diagnosis.CANCER)
+            or of(marked, SpecimenKind.URINE, Diagnosis.CANCER)
+            or of(free, SpecimenKind.TISSUE, Diagnosis.CANCER)
+        )
+        healthy = of(marked, SpecimenKind.URINE, Diagnosis.BENIGN) or of(free, SpecimenKind.URINE, Diagnosis.BENIGN)
         self.tumours, self.healthy = (windows(once_each(with_windows(side))) for side in (tumours, healthy))
         self.found, self.genes, self.profiles, self.results = (
             cache(self._found),
@@ -129,8 +106,10 @@ class _Study:
         return copy_number.profiles(self.members, self.job)
 
     def _results(self) -> list[Result]:
-        urine = self.pool.group([member.genome for member in of(self.members, "urine") if member.info.set != "markers"])
-        results = self.pool.score(urine, self.model, self.context, self.job)
+        urine = self.pool.group(
+            [member.genome for member in of(self.members, SpecimenKind.URINE) if member.info.set != "markers"]
+        )
+        results = self.pool.score(urine, self.model, self.job)
         parts = Counter(result.part for result in results if result.score is not None)
         if not parts:
             raise Lacking(
@@ -150,9 +129,9 @@ class _Study:
         return about
 
 
-def run_study(pool: Pool, model: Model, choices: Choices, context: Context, job: Job = UNWATCHED) -> Study:
-    if not pool.assay.key == model.card.assay == KEY:
-        raise InputError("The study analyses are for cfDNA feature files and a cfDNA model.")
+def run_study(
+    pool: ListedSamples[CfdnaSample], model: Model, choices: Choices, context: Context, job: Job
+) -> tuple[Document, Discovery | None]:
     quiet = job.quiet()
     study = _Study(pool, model, choices, context, quiet)
     analyses: dict[str, Callable[[], Section]] = {
@@ -183,6 +162,8 @@ def run_study(pool: Pool, model: Model, choices: Choices, context: Context, job:
         except Lacking as lacking:
             sections.append(Section(title, f"Not run. {lacking}"))
             skipped.add(title)
-    sections.append(Section("Provenance", facts=settings_facts(OPTIONS, choices), tables=[files_table(pool)]))
+    sections.append(
+        Section("Provenance", facts=settings_facts(STUDY_OPTIONS, choices), tables=[files_table(pool.files)])
+    )
     document = Document("cfDNA study", "Markers, concordance and biology", sections, simulated=pool.is_example)
-    return Study(document, None if "Marker discovery" in skipped else study.found())
+    return document, None if "Marker discovery" in skipped else study.found()

@@ -7,21 +7,22 @@ import numpy as np
 import pandas as pd
 
 from engine.assays.cfdna.ensemble import PART_NAMES
+from engine.assays.cfdna.sheet_fields import mutation_of, mutation_word
 from engine.assays.cfdna.study.genes import stage_order
 from engine.assays.cfdna.study.members import Lacking, once_each
 from engine.charts import build
-from engine.domain.details import SampleInfo
 from engine.domain.document import Section, Table, Value, shown
+from engine.domain.performance import decision_chart
 from engine.domain.result import Result
+from engine.domain.sample_info import Diagnosis, SampleInfo
 from engine.stats.compare import groups_p
-from engine.workflow.evaluation.performance_sections import decision_chart
 
 _DIVISIONS: dict[str, Callable[[SampleInfo], str]] = {
     "stage": lambda info: info.stage,
     "grade": lambda info: info.grade,
-    "mutation": lambda info: {None: "", True: "positive", False: "negative"}[info.mutation],
+    "mutation": mutation_word,
     "age": lambda info: "" if info.years is None else "under 65" if info.years < 65 else "65 and over",
-    "sex": lambda info: info.sex,
+    "sex": lambda info: info.patient.sex,
 }
 
 
@@ -30,7 +31,7 @@ def scores_by_group(results: Sequence[Result], about: str) -> Section:
     rows: list[tuple[Value, ...]] = []
     for division, group_of in _DIVISIONS.items():
         # Within one diagnosis only: across both, any trait of the cancer group would seem to move the score.
-        for diagnosis in ("cancer", "benign") if division in ("age", "sex") else ("cancer",):
+        for diagnosis in (Diagnosis.CANCER, Diagnosis.BENIGN) if division in ("age", "sex") else (Diagnosis.CANCER,):
             found: dict[str, list[float]] = defaultdict(list)
             for result in once_each([r for r in results if r.info.diagnosis == diagnosis]):
                 if group_of(result.info) and result.score is not None:
@@ -75,12 +76,14 @@ def decision_curves(results: Sequence[Result], about: str) -> Section:
     tested = [
         result
         for result in results
-        if result.info.mutation is not None and result.info.diagnosis in ("cancer", "benign")
+        if mutation_of(result.info) is not None and result.info.diagnosis in (Diagnosis.CANCER, Diagnosis.BENIGN)
     ]
-    cancer = np.array([result.info.diagnosis == "cancer" for result in tested], dtype=bool)
+    cancer = np.array([result.info.diagnosis is Diagnosis.CANCER for result in tested], dtype=bool)
     if cancer.all() or not cancer.any():
         raise Lacking("Needs a mutation result (column mutation) for scored samples of both diagnoses.")
-    ensemble, mutation = np.array([(result.call.is_positive, result.info.mutation) for result in tested], dtype=bool).T
+    ensemble, mutation = np.array(
+        [(result.call.is_positive, mutation_of(result.info)) for result in tested], dtype=bool
+    ).T
     calls = {"Ensemble": ensemble, "Mutation": mutation, "Either": ensemble | mutation}
     rows: list[tuple[Value, ...]] = [
         (name, float(called[cancer].mean()), float(1 - called[~cancer].mean())) for name, called in calls.items()

@@ -9,27 +9,18 @@ import numpy as np
 from scipy import special
 
 from engine.assays.cfdna.genome import WINDOW, region_name, within_spans
+from engine.assays.cfdna.options import MAX_FDR, MIN_DIFFERENCE
 from engine.assays.cfdna.tracks import BLOCK, Track, used_blocks
 from engine.charts import build
 from engine.charts.shapes import Chart, Points
 from engine.core.arrays import Bools, Floats, Ints
 from engine.core.errors import InputError
 from engine.core.jobs import Job
-from engine.core.options import Choices, Option
+from engine.core.options import Choices
 from engine.domain.document import Section, Table, Value
 from engine.files.stored import write_whole
 from engine.stats.compare import benjamini_hochberg
 
-MAX_FDR = Option("max_fdr", "Marker FDR below", 1e-5, low=1e-300, high=0.5)
-MIN_DIFFERENCE = Option("min_difference", "Marker AMF difference above", 0.25, high=1)
-BLACKLIST = Option(
-    "blacklist",
-    "Blacklist (BED)",
-    "",
-    "Windows in it are never markers, and not in global methylation.",
-    is_file=True,
-    remembered=True,
-)
 FEWEST_EACH = 3
 _BACKGROUND = 40_000
 

@@ -15,9 +15,9 @@ from engine.core.arrays import Floats, Ints
 from engine.core.errors import InputError
 from engine.core.jobs import Job
 from engine.core.options import SEED, Choices, Option
+from engine.domain.cohort import Cohort, Group
 from engine.domain.document import Section
 from engine.stats.compare import first_of_each
-from engine.workflow.evaluation.enrolment import Cohort, Group
 
 CNV_FEATURES = Option(
     "cnv_features",
@@ -41,7 +41,7 @@ class Inputs:
 
     def __init__(
         self,
-        cohort: Cohort,
+        cohort: Cohort[CfdnaSample],
         parts: Sequence[Part],
         needed: Sequence[Part],
         blacklist: tuple[tuple[int, int], ...],
@@ -65,7 +65,7 @@ class Inputs:
                     raise
         self.parts = [part for part in parts if part in self._plain or part in self.fitters]
 
-    def _add_methylation(self, group: Group, keys: Ints, choices: Choices, job: Job) -> None:
+    def _add_methylation(self, group: Group[CfdnaSample], keys: Ints, choices: Choices, job: Job) -> None:
         values = value_matrix(tracks_of(group.samples, "methylation"), keys, job)
         if np.isnan(values).all():
             raise InputError("No marker is among the samples' windows. Check the marker list and its genome build.")
@@ -74,7 +74,7 @@ class Inputs:
             keys, values, group.labels, boosters.METHYLATION_ETA, choices.whole(SEED), job
         )
 
-    def _add_cnv(self, group: Group, choices: Choices, job: Job) -> None:
+    def _add_cnv(self, group: Group[CfdnaSample], choices: Choices, job: Job) -> None:
         tracks, seed = tracks_of(group.samples, "cnv"), choices.whole(SEED)
         keys = common_keys(tracks)
         keys = keys[genome.split_keys(keys, genome.BIN)[0] < genome.AUTOSOMES]  # X and Y would teach it the sex
@@ -89,9 +89,11 @@ class Inputs:
             else boosters.screening_fitter(keys, values, group.labels, boosters.CNV_ETA, seed, job)
         )
 
-    def _markers(self, cohort: Cohort, blacklist: tuple[tuple[int, int], ...], choices: Choices, job: Job) -> Ints:
+    def _markers(
+        self, cohort: Cohort[CfdnaSample], blacklist: tuple[tuple[int, int], ...], choices: Choices, job: Job
+    ) -> Ints:
         marked = cohort.markers
-        once = first_of_each(marked.patients, marked.labels)
+        once = first_of_each(zip(marked.patients, marked.labels, strict=True))
         tumours, healthy = (
             tracks_of([marked.samples[at] for at in np.flatnonzero(once & side).tolist()], "methylation")
             for side in (marked.labels, ~marked.labels)
@@ -132,6 +134,8 @@ class Inputs:
         return scores
 
 
-def plain_scores(group: Group, parts: Sequence[Part], blacklist: tuple[tuple[int, int], ...]) -> dict[Part, Floats]:
+def plain_scores(
+    group: Group[CfdnaSample], parts: Sequence[Part], blacklist: tuple[tuple[int, int], ...]
+) -> dict[Part, Floats]:
     known = [plain_parts(sample, info, blacklist) for sample, info in zip(group.samples, group.infos, strict=True)]
     return {part: np.array([each[part] for each in known]) for part in parts if all(part in each for each in known)}

@@ -8,26 +8,28 @@ import numpy as np
 
 from engine.assays.cfdna import genome
 from engine.assays.cfdna.ensemble import PART_NAMES, Booster, Ensemble, Part, combination_key
+from engine.assays.cfdna.limits import MAX_MISSING
+from engine.assays.cfdna.options import BLACKLIST, BUILD, MAX_FDR, MIN_DIFFERENCE
 from engine.assays.cfdna.readers.annotations import read_blacklist
+from engine.assays.cfdna.readings import KEY
 from engine.assays.cfdna.samples import CfdnaSample
 from engine.assays.cfdna.scoring.findings import INPUTS, plain_parts
-from engine.assays.cfdna.scoring.quality import MAX_MISSING, quality
+from engine.assays.cfdna.scoring.quality import quality
 from engine.assays.cfdna.tracks import value_matrix
-from engine.assays.cfdna.training import boosters, discovery
+from engine.assays.cfdna.training import boosters
 from engine.assays.cfdna.training.inputs import CNV_FEATURES, MARKER_LIST, Inputs, plain_scores, tracks_of
 from engine.charts import build
 from engine.core.arrays import Floats, Ints
 from engine.core.errors import InputError
 from engine.core.jobs import Job
 from engine.core.options import SEED, Choices, Option
-from engine.domain.assay import Context
-from engine.domain.details import SampleInfo
+from engine.domain.cohort import Cohort, Fitted, Group, out_of_fold_reference
+from engine.domain.context import Context
 from engine.domain.document import Section, Table, Value
 from engine.domain.finding import Effect
+from engine.domain.sample_info import SampleInfo
 from engine.stats.crossval import OutOfFold, cross_validate, from_cutoff, patient_folds, repeated_folds, spread_of
 from engine.stats.roc import auc, specificity_cutoff
-from engine.workflow.evaluation.enrolment import Cohort, Fitted, Group
-from engine.workflow.evaluation.train import out_of_fold_reference
 
 Combination = tuple[Part, ...]
 COMBINATIONS: list[Combination] = [parts for size in (1, 2, 3, 4) for parts in combinations(PART_NAMES, size)]
@@ -39,7 +41,6 @@ PARTS = Option(
     "“best” chooses among the 15, inside each fold.",
     ("best", *map(combination_key, COMBINATIONS)),
 )
-BUILD = Option("build", "Genome build", "hg19", choices=("hg19", "hg38"))
 SPECIFICITY = Option("specificity", "Specificity that sets the cut-off", 0.8, low=0.5, high=0.99)
 REPEATS = Option("repeats", "Repeats of the 3-fold cross-validation", 10, low=1, high=100)
 FOLDS = 3
@@ -62,9 +63,9 @@ class EnsembleTrainer:
         CNV_FEATURES,
         BUILD,
         MARKER_LIST,
-        discovery.BLACKLIST,
-        discovery.MAX_FDR,
-        discovery.MIN_DIFFERENCE,
+        BLACKLIST,
+        MAX_FDR,
+        MIN_DIFFERENCE,
         SPECIFICITY,
         REPEATS,
         SEED,
@@ -84,7 +85,7 @@ class EnsembleTrainer:
         }
         for sample in samples:
             info = infos[sample.id]
-            for flag in quality(sample, info, cast(genome.Build, choices.text(BUILD)), context.limits)[0]:
+            for flag in quality(sample, info, cast(genome.Build, choices.text(BUILD)), context.limits(KEY))[0]:
                 if flag.effect is Effect.INVALID:
                     reasons.setdefault(sample.id, f"Invalid: {flag.code.replace('_', ' ')}")
             for part in cast(list[Part], ["methylation"]) if info.set == "markers" else needed:
@@ -94,14 +95,14 @@ class EnsembleTrainer:
                     info.set != "markers"
                     and part in usual
                     and tracks_of([sample], part)[0].keys.length
-                    < (1 - context.limits.number(MAX_MISSING)) * usual[part]
+                    < (1 - context.limits(KEY).number(MAX_MISSING)) * usual[part]
                 ):
                     reasons.setdefault(sample.id, "Invalid: low coverage")
         return reasons
 
-    def fit(self, cohort: Cohort, choices: Choices, context: Context, job: Job) -> Fitted:
+    def fit(self, cohort: Cohort[CfdnaSample], choices: Choices, context: Context, job: Job) -> Fitted:
         group, seed, specificity = cohort.training, choices.whole(SEED), choices.number(SPECIFICITY)
-        labels, blacklist = group.labels, read_blacklist(choices.text(discovery.BLACKLIST))
+        labels, blacklist = group.labels, read_blacklist(choices.text(BLACKLIST))
         available = [
             part
             for part in PART_NAMES
@@ -170,9 +171,12 @@ class EnsembleTrainer:
             cutoff_origin=origin,
             method=f"The mean of: {', '.join(PART_NAMES[part] for part in final)}. "
             f"XGBoost, depth 3, {boosters.ROUNDS} rounds. {inputs.origin}"
-            + f" Asked for, but left out because half the samples or more lack it: {', '.join(lacking)}."
-            * bool(lacking),
-            caveat=_GIVEN_MARKERS * bool(choices.text(MARKER_LIST) and "methylation" in final),
+            + (
+                f" Asked for, but left out because half the samples or more lack it: {', '.join(lacking)}."
+                if lacking
+                else ""
+            ),
+            caveat=_GIVEN_MARKERS if choices.text(MARKER_LIST) and "methylation" in final else "",
             optimistic=[
                 (
                     "By the paper's protocol (optimistic)",
@@ -191,7 +195,10 @@ class EnsembleTrainer:
 
 
 def _test_scores(
-    test: Group, fitted: Mapping[Part, Booster], parts: Sequence[Part], blacklist: tuple[tuple[int, int], ...]
+    test: Group[CfdnaSample],
+    fitted: Mapping[Part, Booster],
+    parts: Sequence[Part],
+    blacklist: tuple[tuple[int, int], ...],
 ) -> dict[Part, Floats]:
     if test.labels.all() or not test.labels.any():
         return {}
@@ -202,7 +209,7 @@ def _test_scores(
 
 
 def _combination_section(
-    tried: Mapping[Combination, OutOfFold], cohort: Cohort, test: Mapping[Combination, Floats]
+    tried: Mapping[Combination, OutOfFold], cohort: Cohort[CfdnaSample], test: Mapping[Combination, Floats]
 ) -> Section:
     labels = cohort.training.labels
     ranked = sorted(tried, key=lambda parts: -float(np.mean(tried[parts].aucs)))
@@ -224,8 +231,11 @@ def _combination_section(
     return Section(
         "Combinations of the parts",
         "Each is the plain mean of its parts. Picking the top row and quoting its figure is optimistic."
-        + " Global methylation and tumour fraction join in when every sample has them."
-        * (len(tried) < len(COMBINATIONS)),
+        + (
+            " Global methylation and tumour fraction join in when every sample has them."
+            if len(tried) < len(COMBINATIONS)
+            else ""
+        ),
         charts=[
             build.roc_chart("Each part alone, out of fold", labels, singles),
             build.bar_chart("Cross-validated AUC", "Mean AUC", areas),

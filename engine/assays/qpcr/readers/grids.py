@@ -2,17 +2,17 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from engine.assays.qpcr.layout import Assignment, make_layout
 from engine.assays.qpcr.markers import known_marker
 from engine.assays.qpcr.wells import ROW_LETTERS, Well, make_plate, means_no_signal, read_ct, role_of
 from engine.core.errors import InputError
-from engine.domain.reading import Reading
+from engine.domain.details import DetailColumns
+from engine.domain.reading import Claim, Reading, SheetReader
 from engine.files.numbers import small_number
 from engine.files.sheet import Cell, Sheet, text, word
-from engine.files.source import SourceFile
+from engine.files.source import Source
 
 _TITLES = {
     "ct": r"\b(ct|cq|cp)s?\b",
@@ -35,7 +35,8 @@ def _column_number(cell: Cell) -> int:
     return int(text(cell)) if text(cell).isdecimal() and len(text(cell)) < 3 else 0
 
 
-def find_grids(sheet: Sheet) -> Iterator[Grid]:
+def _find_grids(sheet: Sheet) -> list[Grid]:
+    grids = []
     for at, cells in enumerate(sheet.rows[:-1][:2000] if sheet.rows and len(sheet.rows[0]) < 100 else ()):
         below = sheet.rows[at + 1]
         if "A" not in below and "a" not in below:
@@ -43,7 +44,8 @@ def find_grids(sheet: Sheet) -> Iterator[Grid]:
         for start in range(1, len(cells) - 1):
             letters = next((c for c in (start - 1, start - 2) if c >= 0 and text(below[c]).upper() == "A"), None)
             if letters is not None and (_column_number(cells[start]), _column_number(cells[start + 1])) == (1, 2):
-                yield _read_grid(sheet, at, letters, start)
+                grids.append(_read_grid(sheet, at, letters, start))
+    return grids
 
 
 def _read_grid(sheet: Sheet, header: int, letters: int, start: int) -> Grid:
@@ -79,7 +81,12 @@ def _kind(title: str, cells: list[Cell], labelled: bool) -> str | None:
     return "ct" if mostly_read and (any(n % 1 for n in numbers) or all(10 <= n <= 50 for n in numbers)) else "sample"
 
 
-def read_grids(sheet: Sheet, grids: list[Grid], file: SourceFile) -> Reading:
+def _sniff(sheet: Sheet, columns: DetailColumns) -> Claim:
+    return Claim.CERTAIN if sheet.once(_find_grids) else Claim.NO
+
+
+def _read(sheet: Sheet, source: Source, columns: DetailColumns) -> list[Reading]:
+    file, grids = source.file, sheet.once(_find_grids)
     layers: dict[str, _Cells] = {}
     for grid in grids:
         for title, layer in grid.layers.items():
@@ -103,7 +110,7 @@ def read_grids(sheet: Sheet, grids: list[Grid], file: SourceFile) -> Reading:
 
     assignments = [assignment(where) for where in {where: None for layer in layers.values() for where in layer}]
     if "ct" not in layers:
-        return make_layout(file, sheet, [each for each in assignments if each.sample or each.target], ())
+        return [make_layout(file, sheet, [each for each in assignments if each.sample or each.target], ())]
     is_export = any(grid.labelled for grid in grids) and "type" in layers
     wells = []
     for each in assignments:
@@ -112,4 +119,7 @@ def read_grids(sheet: Sheet, grids: list[Grid], file: SourceFile) -> Reading:
             wells.append(
                 Well(each.position, each.sample, each.target, *read_ct(sheet, row, cell, is_export), each.role)
             )
-    return make_plate(file, sheet.name, "Plate grid", wells, is_export)
+    return [make_plate(file, sheet.name, "Plate grid", wells, is_export)]
+
+
+READER = SheetReader(_sniff, _read)

@@ -1,143 +1,25 @@
-"""Reading tables with a row a well: results, and layouts."""
+"""Results with a row a well: the instruments' exports, and tables made by hand."""
 
-import re
-from collections.abc import Iterator
 from dataclasses import replace
-from functools import cached_property
 
-from engine.assays.qpcr.layout import Assignment, Layout, make_layout
-from engine.assays.qpcr.markers import is_dye, known_marker
-from engine.assays.qpcr.readers.headers import Header
+from engine.assays.qpcr.readers.headers import find_headers
+from engine.assays.qpcr.readers.well_table import WellTable, well_tables
 from engine.assays.qpcr.wells import (
     Plate,
     Well,
     WellState,
-    is_reading,
-    is_ticked,
     make_plate,
-    position,
-    read_ct,
-    role_of,
 )
 from engine.core.errors import InputError
-from engine.domain.details import SampleInfo
-from engine.domain.sample_sheet import details_beside
-from engine.files.numbers import is_number
-from engine.files.sheet import Row, Sheet, text, word
-from engine.files.source import SourceFile
+from engine.domain.details import DetailColumns
+from engine.domain.reading import Claim, SheetReader
+from engine.files.sheet import Sheet
+from engine.files.source import Source
 
 _Wells = dict[object, Well]
 
 
-class _Table:
-    def __init__(self, sheet: Sheet, header: Header, end: int) -> None:
-        self.sheet, self.header, self.roles, self.is_export = sheet, header, header.roles, header.is_export
-        self.rows = list(self._data_rows(end))
-        self.title = text(sheet.rows[header.row - 1][0]) if header.row else ""
-        page = re.search(r"Cycling [A-Z]\.(\w+)(?: \((.*)\))?", self.title)  # Rotor-Gene's channel and page
-        self._channel, self._page = (page[1], known_marker(page[2] or "") or "") if page else ("", "")
-
-    def _data_rows(self, end: int) -> Iterator[int]:
-        for row in range(self.header.row + 1, end):
-            cells = self.sheet.rows[row]
-            if re.fullmatch(r"\[[\w ]+\]", text(cells[0])) and not any(cells[1:]):
-                return
-            cts = [cells[column] for column in self.header.cts]
-            # With no Ct that can be read, a row made by hand is still no footer: reading it will say what is wrong.
-            measured = any(map(is_reading, cts)) or (any(cts) and not self.is_export)
-            target = self.cell(cells, "target")
-            if ("well" in self.roles and position(cells[min(self.roles["well"])], 24)) or (
-                (self.cell(cells, "sample") or target) and (measured or known_marker(target))
-            ):
-                yield row
-
-    @cached_property
-    def _plate_columns(self) -> int:
-        numbers = [text(self.sheet.rows[row][self.roles["well"][0]]) for row in self.rows]
-        preamble = " ".join(text(cell) for cells in self.sheet.rows[: self.header.row][:60] for cell in cells[:2])
-        return (
-            24 if any(n.isdecimal() and int(n) > 96 for n in numbers) or re.search(r"(?i)384.?well", preamble) else 12
-        )
-
-    def cell(self, cells: Row, role: str) -> str:
-        """From the role's preferred column. Only Agilent's Well Name stands in for an empty Sample Name."""
-        for rank, column in enumerate(self.roles.get(role, ())):
-            if (not rank or self.header.words[column] == "wellname") and (found := text(cells[column])) not in (
-                "",
-                "---",
-            ):
-                return found
-        return ""
-
-    def names(self, cells: Row) -> Well:
-        number, sample, target = (self.cell(cells, role) for role in ("well", "sample", "target"))
-        where = position(number, self._plate_columns) if number else None
-        if self.is_export and number.isdecimal() and sample in (position(number, 12), position(number, 24)):
-            where, sample = sample, ""  # the 7900HT names an unnamed well after its place
-        dye = self.cell(cells, "dye") or self._channel
-        if is_dye(target) or target == "None":
-            dye, target = dye or target.replace("None", ""), ""
-        role = role_of(self.cell(cells, "type"), sample)
-        return Well(where, sample or None, target or self._page or None, None, WellState.NOT_MEASURED, role, dye)
-
-    def wells(self, row: int) -> Iterator[Well]:
-        cells = self.sheet.rows[row]
-        well = self.names(cells)
-        if not (well.position or well.sample or self.is_export):
-            raise self.sheet.error(row, "the sample ID is missing. Fill it in on every row.")
-        omitted = is_ticked(self.cell(cells, "omit")) or not is_ticked(self.cell(cells, "include") or "yes")
-        no_amp = word(self.cell(cells, "amp")) == "noamp" or is_ticked(self.cell(cells, "noamp"))
-        for column in self.header.cts:
-            ct, state = read_ct(self.sheet, row, cells[column], self.is_export)
-            if word(self.cell(cells, "call")) == "invalid":
-                ct, state = None, WellState.NOT_MEASURED
-            yield Well(
-                well.position,
-                well.sample,
-                well.target,
-                ct,
-                WellState.OMITTED if omitted else state,
-                well.role,
-                well.dye,
-                no_amp,
-            )
-
-    def check(self) -> None:
-        sheet, header = self.sheet, self.header
-        if any(
-            header.words.count(header.words[self.roles[role][0]]) > 1
-            for role in ("sample", "well")
-            if role in self.roles
-        ):
-            raise sheet.error(
-                header.row, "two tables stand side by side. Put one under the other, or on its own sheet."
-            )
-        if self.is_export and header.cts:
-            sheet.require_whole(self.rows[-1:], header.cts[-1])
-            return
-        sheet.require_headed(header.row, self.rows)
-        beside = header.cts[-1] + 1 if header.cts else len(header.words)
-        if header.words[beside : beside + 1] == [""] and any(is_number(sheet.rows[row][beside]) for row in self.rows):
-            raise sheet.error(
-                header.row,
-                "the column after Ct has numbers but no header. If they are replicates, head them Ct 2, Ct 3.",
-            )
-
-    def details(self) -> tuple[SampleInfo, ...]:
-        words = [
-            "" if column in self.roles.get("type", ()) else found for column, found in enumerate(self.header.words)
-        ]
-        return details_beside(self.sheet, words, self.rows, self.roles["sample"][0]) if "sample" in self.roles else ()
-
-
-def _tables(sheet: Sheet, headers: list[Header]) -> list[_Table]:
-    ends = [*(header.row for header in headers[1:]), len(sheet.rows)]
-    return [
-        _Table(sheet, header, end) for header, end in zip(headers, ends, strict=True) if header.cts or header.is_layout
-    ]
-
-
-def _by_plate(table: _Table) -> dict[str, _Wells]:
+def _by_plate(table: WellTable) -> dict[str, _Wells]:
     """Under "" if it has no column of plates. An empty cell there continues the plate above."""
     plates: dict[str, _Wells] = {}
     label = ""
@@ -154,8 +36,13 @@ def _by_plate(table: _Table) -> dict[str, _Wells]:
     return plates
 
 
-def read_plates(sheet: Sheet, headers: list[Header], file: SourceFile) -> list[Plate]:
-    tables = [table for table in _tables(sheet, headers) if table.header.cts]
+def _sniff(sheet: Sheet, columns: DetailColumns) -> Claim:
+    return Claim.CERTAIN if any(header.cts for header in sheet.once(find_headers)) else Claim.NO
+
+
+def _read(sheet: Sheet, source: Source, columns: DetailColumns) -> list[Plate]:
+    file, headers = source.file, sheet.once(find_headers)
+    tables = [table for table in well_tables(sheet, headers) if table.header.cts]
     if any(table.is_export and "well" in table.roles for table in tables):
         tables = [table for table in tables if "well" in table.roles]  # the others summarise replicates
     plates: dict[str, _Wells] = {}
@@ -174,7 +61,7 @@ def read_plates(sheet: Sheet, headers: list[Header], file: SourceFile) -> list[P
             f"{sheet.title} has a Ct column but no Ct values. "
             "Analyse the run in the instrument's software and export the results."
         )
-    is_export, infos = tables[0].is_export, [info for table in tables for info in table.details()]
+    is_export, infos = tables[0].is_export, [info for table in tables for info in table.details(columns)]
     form = "qPCR export" if is_export else "Ct table"
     found = {
         label: make_plate(file, sheet.name, form, list(wells.values()), is_export, infos)
@@ -186,14 +73,4 @@ def read_plates(sheet: Sheet, headers: list[Header], file: SourceFile) -> list[P
     ]
 
 
-def read_layout(sheet: Sheet, headers: list[Header], file: SourceFile) -> Layout:
-    assignments = []
-    tables = _tables(sheet, headers)
-    for table in tables:
-        table.check()
-        for row in table.rows:
-            well = table.names(sheet.rows[row])
-            if well.position is None:
-                raise sheet.error(row, f"“{table.cell(sheet.rows[row], 'well')}” is not a well. Write it like A1.")
-            assignments.append(Assignment(well.position, well.sample, well.target, well.role, well.dye))
-    return make_layout(file, sheet, assignments, [info for table in tables for info in table.details()])
+READER = SheetReader(_sniff, _read)

@@ -7,6 +7,8 @@ from typing import TYPE_CHECKING
 from engine.assays.qpcr.markers import is_dye
 from engine.assays.qpcr.wells import HIGHEST_CT, Plate, Well, WellState, make_plate, position, role_of
 from engine.core.errors import InputError
+from engine.domain.details import DetailColumns
+from engine.domain.reading import FileReader
 from engine.files import sizes
 from engine.files.archive import read_member
 from engine.files.source import Source
@@ -15,19 +17,25 @@ if TYPE_CHECKING:
     from xml.etree.ElementTree import Element
 
 
-def read_rdml(source: Source) -> list[Plate] | None:
+def _zipped_xml(source: Source) -> str | None:
     members = [name for name in source.members if name.lower().endswith(".xml") and "/" not in name]
-    if (
-        members
-        and not source.workbook
-        and ("rdml_data.xml" in members or len(source.members) == 1 or source.path.suffix.lower() in (".rdml", ".rdm"))
-    ):
-        xml = read_member(source.path, "rdml_data.xml" if "rdml_data.xml" in members else members[0], sizes.XML_BYTES)
-    elif b"<rdml" in source.head[:2000]:
+    if not members or source.workbook:
+        return None
+    if "rdml_data.xml" in members:
+        return "rdml_data.xml"
+    return members[0] if len(source.members) == 1 or source.path.suffix.lower() in (".rdml", ".rdm") else None
+
+
+def _sniff(source: Source) -> bool:
+    return bool(_zipped_xml(source)) or b"<rdml" in source.head[:2000]
+
+
+def _read(source: Source, columns: DetailColumns) -> list[Plate]:
+    if member := _zipped_xml(source):
+        xml = read_member(source.path, member, sizes.XML_BYTES)
+    else:
         sizes.within(source.size, sizes.XML_BYTES, "bytes", source.name)
         xml = source.content()
-    else:
-        return None
     from defusedxml import ElementTree
 
     sizes.within(len(xml), sizes.XML_BYTES, "bytes", f"{source.name}, unpacked,")
@@ -91,3 +99,6 @@ def _plates(root: "Element", source: Source) -> list[Plate]:
     return [
         make_plate(source.file, label if len(found) > 1 else "", "RDML", wells, True) for label, wells in found.items()
     ]
+
+
+READER = FileReader(_sniff, _read)

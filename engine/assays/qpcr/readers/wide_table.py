@@ -6,13 +6,15 @@ from dataclasses import replace
 from itertools import groupby
 
 from engine.assays.qpcr.markers import known_marker
-from engine.assays.qpcr.readers.headers import ROLES, names_a_ct
+from engine.assays.qpcr.readers.headers import ROLES, find_headers, names_a_ct
 from engine.assays.qpcr.wells import Plate, Well, WellState, is_reading, is_ticked, make_plate, read_ct, role_of
 from engine.core.errors import counted
-from engine.domain.sample_sheet import column_meaning, details_beside, id_column
+from engine.domain.details import DetailColumns
+from engine.domain.reading import Claim, SheetReader
+from engine.domain.sample_sheet import details_beside, id_column
 from engine.files.column_mapping import UnknownColumns
 from engine.files.sheet import HEADER_SEARCH_ROWS, SUMMARIES, Cell, Row, Sheet, text, word
-from engine.files.source import SourceFile
+from engine.files.source import Source, SourceFile
 
 _DECORATION = re.compile(r"(?i)^c[tq][\s_:(]+|[\s_(]+c[tq]\)?$|[\s_.(]+(rep\w*[\s_]*)?\d\)?$|\)$")
 _SUMMARIES = SUMMARIES | {"sd", "min", "max"}
@@ -31,7 +33,7 @@ def _lists_markers(cells: Row) -> bool:
     )
 
 
-def find_markers(sheet: Sheet) -> tuple[int, bool] | None:
+def _find_markers(sheet: Sheet) -> tuple[int, bool] | None:
     """The header's row, and whether the markers run across it and not down the first column."""
     top = sheet.rows[:HEADER_SEARCH_ROWS]
     for at, cells in enumerate(top):
@@ -46,9 +48,14 @@ def find_markers(sheet: Sheet) -> tuple[int, bool] | None:
     return max(headed or range(first), key=lambda at: sum(cell != "" for cell in top[at])), False
 
 
-def read_wide(sheet: Sheet, file: SourceFile) -> list[Plate]:
+def _sniff(sheet: Sheet, details: DetailColumns) -> Claim:
+    has_target_column = any("target" in header.roles for header in sheet.once(find_headers))
+    return Claim.CERTAIN if not has_target_column and sheet.once(_find_markers) else Claim.NO
+
+
+def _read(sheet: Sheet, source: Source, details: DetailColumns) -> list[Plate]:
     widest = max(range(len(sheet.top)), key=lambda at: sum(cell != "" for cell in sheet.rows[at][1:]))
-    first, across = find_markers(sheet) or (widest, True)
+    first, across = sheet.once(_find_markers) or (widest, True)
     corner = word(sheet.rows[first][0])
 
     def heads(cells: Row) -> bool:
@@ -56,7 +63,7 @@ def read_wide(sheet: Sheet, file: SourceFile) -> list[Plate]:
 
     headers = [first, *(at for at in range(first + 1, len(sheet.rows)) if heads(sheet.rows[at]))]
     plates = [
-        _read_block(sheet, at, end, across, file)
+        _read_block(sheet, at, end, across, source.file, details)
         for at, end in zip(headers, [*headers[1:], len(sheet.rows)], strict=True)
     ]
     if len(plates) == 1:
@@ -66,12 +73,12 @@ def read_wide(sheet: Sheet, file: SourceFile) -> list[Plate]:
     ]
 
 
-def _read_block(sheet: Sheet, at: int, end: int, across: bool, file: SourceFile) -> Plate:
+def _read_block(sheet: Sheet, at: int, end: int, across: bool, file: SourceFile, details: DetailColumns) -> Plate:
     header = sheet.rows[at]
     words = [word(cell) for cell in header]
     label = (id_column(words) or 0) if across else 0
     columns = [c for c, found in enumerate(words) if c != label and found not in _SUMMARIES]
-    columns = [c for c in columns if not (across and (column_meaning(words[c]) or words[c] in _NOT_MARKERS))]
+    columns = [c for c in columns if not (across and (details.meaning(words[c]) or words[c] in _NOT_MARKERS))]
     rows = [
         row
         for row in range(at + 1, end)
@@ -112,7 +119,9 @@ def _read_block(sheet: Sheet, at: int, end: int, across: bool, file: SourceFile)
                     role_of(well_type, text(sample)),
                 )
             )
-    plate = make_plate(file, sheet.name, "", wells, False, details_beside(sheet, words, rows, label) if across else ())
+    plate = make_plate(
+        file, sheet.name, "", wells, False, details_beside(sheet, words, rows, label, details) if across else ()
+    )
     samples, markers = (len({getattr(well, part) for well in wells}) for part in ("sample", "target"))
     return replace(
         plate, kind=f"Marker table, {counted(samples, 'sample')} × {counted(markers, 'marker')}", maybe_normalised=True
@@ -134,3 +143,6 @@ def _require_replicates(sheet: Sheet, at: int, first_row: int, columns: Sequence
             raise sheet.error(
                 row, "this second header shows that not every column holds a Ct. Keep only those that do."
             )
+
+
+READER = SheetReader(_sniff, _read)

@@ -1,8 +1,8 @@
 """Whether a qPCR sample is like those that the model learned from."""
 
+from engine.assays.qpcr.limits import DETECTION_LIMIT
 from engine.assays.qpcr.panel import MarkerRange, Panel
 from engine.assays.qpcr.samples import QpcrSample
-from engine.assays.qpcr.scoring.quality import DETECTION_LIMIT
 from engine.core.errors import listed
 from engine.core.options import Choices
 from engine.domain.finding import Effect, Flag

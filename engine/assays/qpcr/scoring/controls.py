@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator, Sequence
 
+from engine.assays.qpcr.limits import CONTROL_GAP, REPLICATE_SD
 from engine.assays.qpcr.samples import ALL_TARGETS, GroupedPlate, Replicates
-from engine.assays.qpcr.scoring.quality import CONTROL_GAP, REPLICATE_SD
 from engine.assays.qpcr.wells import KEY, Role
 from engine.core.options import Choices
 from engine.domain.control_limits import ControlRun, Verdict
@@ -19,7 +19,7 @@ _STATUSES = {
 
 def control_states(runs: Sequence[GroupedPlate], limits: Choices) -> Iterator[Control]:
     for run in (run for run in runs if not run.normalised):
-        no_template = [_no_template(run, level, limits) for level in run.controls[Role.NO_TEMPLATE].values()]
+        no_template = [_no_template(run, replicates, limits) for replicates in run.controls[Role.NO_TEMPLATE].values()]
         positive = [_positive(run, control, limits) for control in run.judged]
         for role, states in ((Role.NO_TEMPLATE, no_template), (Role.POSITIVE, positive)):
             yield from states or [_state(run, role, "", "None on the plate", Status.NOT_ASSESSED)]
@@ -33,10 +33,12 @@ def _state(
 
 def _no_template(run: GroupedPlate, control: Replicates, limits: Choices) -> Control:
     if not control.cts:
-        return _state(run, Role.NO_TEMPLATE, control.target, "Dark", Status.PASSED)
+        return _state(run, Role.NO_TEMPLATE, control.target, "Undetected", Status.PASSED)
     ct = min(control.cts)
-    patients = (level for own in run.patients.values() for name, level in own.items() if control.target in (name, ""))
-    too_close = any(ct < level.ct + limits.number(CONTROL_GAP) - 1e-9 for level in patients)
+    patients = (
+        replicates for own in run.patients.values() for name, replicates in own.items() if control.target in (name, "")
+    )
+    too_close = any(ct < replicates.ct + limits.number(CONTROL_GAP) - 1e-9 for replicates in patients)
     return _state(run, Role.NO_TEMPLATE, control.target, f"Ct {ct:.1f}", Status.FAILED if too_close else Status.WARNING)
 
 

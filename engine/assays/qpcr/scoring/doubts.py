@@ -6,9 +6,9 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from engine.assays.qpcr.limits import DETECTION_LIMIT, EARLIEST_CT, REPLICATE_SD
 from engine.assays.qpcr.panel import MarkerRange, Panel
 from engine.assays.qpcr.samples import UNDETECTED_CT, QpcrSample, Replicates
-from engine.assays.qpcr.scoring.quality import DETECTION_LIMIT, EARLIEST_CT, REPLICATE_SD
 from engine.assays.qpcr.wells import Well
 from engine.core.arrays import Floats
 from engine.core.errors import listed
@@ -22,7 +22,7 @@ _STEP = 0.5  # cycles between the Cts that are tried over a range
 class _Uncertain:
     """One target whose Ct may be any of `cts`."""
 
-    level: Replicates
+    replicates: Replicates
     cts: list[float]
     subject: str
     next_step: str
@@ -34,7 +34,8 @@ def doubts(sample: QpcrSample, panel: Panel, limits: Choices) -> list[Doubt]:
         return []
     own = np.array([sample.values[name] for name in panel.names])
     changes = [
-        np.outer(np.subtract(each.cts, each.level.ct), _per_cycle(each.level, sample, panel)) for each in uncertain
+        np.outer(np.subtract(each.cts, each.replicates.ct), _per_cycle(each.replicates, sample, panel))
+        for each in uncertain
     ]
     scores = [panel.scores(own + change) for change in changes]
     found = [
@@ -42,7 +43,7 @@ def doubts(sample: QpcrSample, panel: Panel, limits: Choices) -> list[Doubt]:
         for each, tried in zip(uncertain, scores, strict=True)
     ]
     if len(uncertain) > 1:
-        targets = listed(dict.fromkeys(each.level.target for each in uncertain), 11)
+        targets = listed(dict.fromkeys(each.replicates.target for each in uncertain), 11)
         lowest, highest = (_furthest(own, changes, panel, direction) for direction in (-1, 1))
         found.append(Doubt(f"the doubtful Cts of {targets} together", "repeat them", lowest, highest, joint=True))
     return found
@@ -57,23 +58,25 @@ def _furthest(own: Floats, changes: Sequence[Floats], panel: Panel, direction: i
     return float(panel.scores(row[None])[0])
 
 
-def _per_cycle(level: Replicates, sample: QpcrSample, panel: Panel) -> list[float]:
+def _per_cycle(replicates: Replicates, sample: QpcrSample, panel: Panel) -> list[float]:
     """How far each marker's −ΔCt moves when this target comes one cycle later."""
 
     def effect(name: str) -> float:
         references = sample.references[name].values()
-        if level in references and sample.is_raw(name):
+        if replicates in references and sample.is_raw(name):
             return 1 / len(references)
-        return -1 if sample.markers[name] is level else 0
+        return -1 if sample.markers[name] is replicates else 0
 
     return [effect(name) for name in panel.names]
 
 
 def _uncertain_targets(sample: QpcrSample, panel: Panel, limits: Choices) -> Iterator[_Uncertain]:
     markers = [marker for marker in panel.markers if sample.is_raw(marker.name)]
-    references = dict.fromkeys(level for marker in markers for level in sample.references[marker.name].values())
-    for level in (*(sample.markers[marker.name] for marker in markers), *references):
-        if level.cts and (found := _doubtful_wells(level, limits)):
+    references = dict.fromkeys(
+        replicates for marker in markers for replicates in sample.references[marker.name].values()
+    )
+    for replicates in (*(sample.markers[marker.name] for marker in markers), *references):
+        if replicates.cts and (found := _doubtful_wells(replicates, limits)):
             yield found
     for marker in markers:
         if not sample.markers[marker.name].cts:
@@ -86,48 +89,51 @@ def _cts_from(first: float) -> list[float]:
 
 def _non_detect(sample: QpcrSample, marker: MarkerRange, limits: Choices) -> _Uncertain:
     """It lies anywhere past the detection limit, which in dilute RNA is well within the usual range."""
-    level = sample.markers[marker.name]
+    replicates = sample.markers[marker.name]
     cts = _cts_from(limits.number(DETECTION_LIMIT))
     if marker.usually_detected:  # then its wells may simply have failed
         cts += [sample.reference_ct(marker.name) - group[1] for group in (marker.benign, marker.cancer)]
-    return _Uncertain(level, cts, f"{marker.name}, which was not detected", "repeat it with more RNA")
+    return _Uncertain(replicates, cts, f"{marker.name}, which was not detected", "repeat it with more RNA")
 
 
-def _doubtful_wells(level: Replicates, limits: Choices) -> _Uncertain | None:
+def _doubtful_wells(replicates: Replicates, limits: Choices) -> _Uncertain | None:
     earliest, limit = limits.number(EARLIEST_CT), limits.number(DETECTION_LIMIT)
-    sound = [well for well in level.wells if well.ct is None or (well.ct >= earliest and not well.no_amp)]
-    agreeing = _agreeing(replace(level, wells=sound), limits.number(REPLICATE_SD))
-    if len(agreeing.wells) == len(level.wells):
+    sound = [well for well in replicates.wells if well.ct is None or (well.ct >= earliest and not well.no_amp)]
+    agreeing = _agreeing(replace(replicates, wells=sound), limits.number(REPLICATE_SD))
+    if len(agreeing.wells) == len(replicates.wells):
         return None
 
     def readings(wells: list[Well]) -> list[float]:
-        kept = replace(level, wells=wells)
+        kept = replace(replicates, wells=wells)
         return [kept.ct] if kept.cts else _cts_from(limit)
 
-    target = level.target
+    target = replicates.target
     if not sound:
         return _Uncertain(
-            level, _cts_from(earliest), _named(level.wells, target), f"check the curve, and repeat {target}"
+            replicates, _cts_from(earliest), _named(replicates.wells, target), f"check the curve, and repeat {target}"
         )
     if 2 * len(agreeing.wells) > len(sound):
-        odd = [well for well in level.wells if not any(well is kept for kept in agreeing.wells)]
+        odd = [well for well in replicates.wells if not any(well is kept for kept in agreeing.wells)]
         step = f"exclude {'it' if len(odd) == 1 else 'them'}, or repeat {target}"
-        return _Uncertain(level, readings(agreeing.wells), _named(odd, target), step)
+        return _Uncertain(replicates, readings(agreeing.wells), _named(odd, target), step)
     # With no majority, any one of them may be the right one.
     cts = [ct for well in sound for ct in readings([well])]
     return _Uncertain(
-        level, cts, f"which of {_named(level.wells, target)} is right", f"exclude the faulty one, or repeat {target}"
+        replicates,
+        cts,
+        f"which of {_named(replicates.wells, target)} is right",
+        f"exclude the faulty one, or repeat {target}",
     )
 
 
-def _agreeing(level: Replicates, widest: float) -> Replicates:
+def _agreeing(replicates: Replicates, widest: float) -> Replicates:
     """The replicates that are left when the one furthest from the median is dropped until the rest agree."""
-    while level.disagrees(widest):
-        cts = [UNDETECTED_CT if well.ct is None else well.ct for well in level.wells]
+    while replicates.disagrees(widest):
+        cts = [UNDETECTED_CT if well.ct is None else well.ct for well in replicates.wells]
         middle = statistics.median(cts)
         furthest = max(range(len(cts)), key=lambda at: abs(cts[at] - middle))
-        level = replace(level, wells=level.wells[:furthest] + level.wells[furthest + 1 :])
-    return level
+        replicates = replace(replicates, wells=replicates.wells[:furthest] + replicates.wells[furthest + 1 :])
+    return replicates
 
 
 def _named(wells: Sequence[Well], target: str) -> str:

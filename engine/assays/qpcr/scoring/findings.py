@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from engine.assays.qpcr.panel import Panel
+from engine.assays.qpcr.psa import psa_facts
 from engine.assays.qpcr.samples import QpcrSample, Replicates
 from engine.assays.qpcr.scoring import pictures
 from engine.assays.qpcr.scoring.applicability import applicability_flags
@@ -13,16 +14,11 @@ from engine.assays.qpcr.scoring.quality import Quality
 from engine.core.errors import listed
 from engine.core.jobs import Job
 from engine.core.options import Choices
-from engine.domain.details import SampleInfo
 from engine.domain.finding import Finding
 from engine.domain.model import Evidence, Model
+from engine.domain.sample_info import SampleInfo
 
-GREY_ZONE = (3, 10)
 _CHUNK = 100
-
-
-def in_grey_zone(info: SampleInfo) -> bool:
-    return info.psa_value is not None and GREY_ZONE[0] <= info.psa_value <= GREY_ZONE[1]
 
 
 def assess(
@@ -67,28 +63,17 @@ def assess(
                     unit=unit,
                     remarks={}
                     if sample.normalised
-                    else {name: _wells(level) for name, level in sample.markers.items()},
+                    else {name: _wells(replicates) for name, replicates in sample.markers.items()},
                     contributions=dict(zip(names, parts, strict=False)),
                     baseline=f"The bars add up to the change from {typical:.2f}, the score of a typical benign sample.",
                     pictures=tuple(charts),
-                    facts=_psa(infos[sample.id]),
+                    facts=psa_facts(infos[sample.id]),
                     adjustments=sample.adjustments,
                 )
             )
     return findings
 
 
-def _wells(level: Replicates) -> str:
-    where = listed([well.position for well in level.wells if well.position], 3)
-    return (f"Ct {level.ct:.2f}" if level.cts else "Not detected") + (f" in {where}" if where else "")
-
-
-def _psa(info: SampleInfo) -> tuple[tuple[str, str], ...]:
-    if not info.psa:
-        return ()
-    zone = (
-        ""
-        if info.psa_value is None
-        else f", {'in' if in_grey_zone(info) else 'outside'} the grey zone of {GREY_ZONE[0]}–{GREY_ZONE[1]}"
-    )
-    return (("PSA", f"{info.psa} ng/mL{zone}. It is not part of the score."),)
+def _wells(replicates: Replicates) -> str:
+    where = listed([well.position for well in replicates.wells if well.position], 3)
+    return (f"Ct {replicates.ct:.2f}" if replicates.cts else "Not detected") + (f" in {where}" if where else "")

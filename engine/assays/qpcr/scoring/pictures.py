@@ -58,6 +58,11 @@ def plate_map(run: GroupedPlate) -> Chart | None:
 
 
 def with_own_wells(chart: Chart, run: GroupedPlate, sample: str) -> Chart:
-    places = [place(well.position) for level in run.patients[sample].values() for well in level.wells if well.position]
+    places = [
+        place(well.position)
+        for replicates in run.patients[sample].values()
+        for well in replicates.wells
+        if well.position
+    ]
     x, y = (tuple(column + 0.5 for _, column in places), tuple(chart.y.high - row - 0.5 for row, _ in places))
     return replace(chart, points=(Points(x, y, "ink", "This sample", 6, "ring"),))

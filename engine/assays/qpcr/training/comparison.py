@@ -41,7 +41,7 @@ def rising(data: Data) -> dict[str, Floats]:
 def marker_section(data: Data, job: Job) -> Section:
     markers, labels = rising(data), data.labels
     columns = {name: data.values[:, data.names.index(name)] for name in markers}
-    once = first_of_each(data.patients, labels)
+    once = first_of_each(zip(data.patients, labels, strict=True))
     p = [rank_sum_p(column[labels & once], column[~labels & once]) for column in columns.values()]
     areas = job.map(lambda scores: str(bootstrap_interval(labels, scores, data.patients)), list(markers.values()))
     rows: list[tuple[Value, ...]] = [
@@ -205,7 +205,7 @@ def margin_section(data: Data, trials: Mapping[tuple[str, Kind], Trial]) -> Sect
     return Section(
         "Decision margins and agreement",
         "A margin is a leave-one-out score's distance from 0.5, negative when the call is wrong."
-        + " Agreement between classifiers needs the full comparison to be ticked." * (len(kinds) == 1),
+        + (" Agreement between classifiers needs the full comparison to be ticked." if len(kinds) == 1 else ""),
         charts=[replace(boxes, wide=True)],
         tables=[
             Table(

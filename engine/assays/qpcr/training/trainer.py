@@ -9,8 +9,8 @@ import numpy as np
 
 from engine.assays.qpcr.markers import BASELINE_PANEL, marker_name
 from engine.assays.qpcr.panel import CUTOFF, Kind, Panel
+from engine.assays.qpcr.psa import in_grey_zone, psa_level
 from engine.assays.qpcr.samples import QpcrSample
-from engine.assays.qpcr.scoring.findings import in_grey_zone
 from engine.assays.qpcr.scoring.quality import Quality
 from engine.assays.qpcr.training import comparison
 from engine.assays.qpcr.training.classifiers import NAMES
@@ -24,18 +24,20 @@ from engine.assays.qpcr.training.selection import (
     made_up_rows,
     tune,
 )
+from engine.assays.qpcr.wells import KEY
 from engine.charts import build
 from engine.core.arrays import Floats, Ints
 from engine.core.errors import InputError, listed
 from engine.core.jobs import Job
 from engine.core.options import SEED, Choices, Option
-from engine.domain.assay import Context
-from engine.domain.details import SampleInfo
+from engine.domain.cohort import Cohort, Fitted, Group
+from engine.domain.context import Context
 from engine.domain.document import Section, Table
 from engine.domain.finding import Effect
+from engine.domain.patient import Sex
+from engine.domain.sample_info import SampleInfo
 from engine.stats.crossval import cross_validate, repeated_folds
 from engine.stats.roc import auc
-from engine.workflow.evaluation.enrolment import Cohort, Fitted, Group
 
 CLASSIFIER = Option("classifier", "Classifier", "boosting", choices=tuple(NAMES))
 SELECT = Option("select", "Choose markers by recursive elimination", True)
@@ -71,16 +73,16 @@ class PanelTrainer:
         self, samples: Sequence[QpcrSample], infos: Mapping[str, SampleInfo], choices: Choices, context: Context
     ) -> dict[str, str]:
         names = _markers(samples, choices, context)
-        reasons = {sample.id: "A woman" for sample in samples if infos[sample.id].sex == "female"}
+        reasons = {sample.id: "A woman" for sample in samples if infos[sample.id].patient.sex is Sex.FEMALE}
         for sample in samples:
             if lacking := [name for name in names if name not in sample.markers]:
                 reasons.setdefault(sample.id, f"Invalid: {listed(lacking, 3)} missing")
-            for flag in Quality(sample, names, context.limits).flags:
+            for flag in Quality(sample, names, context.limits(KEY)).flags:
                 if flag.effect is Effect.INVALID:
                     reasons.setdefault(sample.id, f"Invalid: {flag.code.replace('_', ' ')}")
         return reasons
 
-    def fit(self, cohort: Cohort, choices: Choices, context: Context, job: Job) -> Fitted:
+    def fit(self, cohort: Cohort[QpcrSample], choices: Choices, context: Context, job: Job) -> Fitted:
         group, seed = cohort.training, choices.whole(SEED)
         kind = next(kind for kind in NAMES if kind == choices.text(CLASSIFIER))
         names = [
@@ -161,11 +163,14 @@ def _with_detection_rates(panel: Panel, samples: Sequence[QpcrSample]) -> Panel:
     return replace(panel, markers=tuple(markers))
 
 
-def _unused_markers(group: Group, names: Sequence[str], choices: Choices) -> list[tuple[str, str]]:
+def _unused_markers(group: Group[QpcrSample], names: Sequence[str], choices: Choices) -> list[tuple[str, str]]:
     dropped = sorted({name for sample in group.samples for name in sample.markers} - set(names))
     why = "Not asked for" if choices.text(MARKERS) else "Left out, as too many samples lack them"
     baseline = listed([name for name in BASELINE_PANEL if name in names]) or "None of its markers was used"
-    return [(BASELINE, baseline), *[(why, listed(dropped, 40))] * bool(dropped)]
+    facts = [(BASELINE, baseline)]
+    if dropped:
+        facts.append((why, listed(dropped, 40)))
+    return facts
 
 
 def _panel_section(
@@ -210,7 +215,7 @@ def _panel_section(
 
 
 def _grey_zone(
-    group: Group, data: Data, kinds: Sequence[Kind], panels: Mapping[str, list[str]], seed: int, job: Job
+    group: Group[QpcrSample], data: Data, kinds: Sequence[Kind], panels: Mapping[str, list[str]], seed: int, job: Job
 ) -> Section:
     inside = np.array([in_grey_zone(info) for info in group.infos])
     zone = data.rows(inside)
@@ -218,7 +223,7 @@ def _grey_zone(
         return Section(
             "PSA grey zone", "Needs at least 8 patients of each diagnosis with a PSA of 3–10 ng/mL in the sample sheet."
         )
-    psa = np.array([info.psa_value for info in group.infos if in_grey_zone(info)], dtype=float)
+    psa = np.array([psa_level(info) for info in group.infos if in_grey_zone(info)], dtype=float)
     return comparison.comparison_section(
         "PSA grey zone", zone, comparison.run_trials(kinds, zone, panels, seed, job), {"PSA": psa}
     )

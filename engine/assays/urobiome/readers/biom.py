@@ -1,52 +1,26 @@
-"""BIOM tables, in JSON and HDF5, and the QIIME 2 artifacts that wrap them."""
+"""BIOM tables, in JSON and HDF5."""
 
 import io
 import re
-from collections.abc import Sequence
 from typing import Any
 
 import msgspec
 import numpy as np
 
 from engine.assays.urobiome.lineage import looks_like_taxon
-from engine.assays.urobiome.readers.shape import find_shape
-from engine.assays.urobiome.readers.tables import read_table
 from engine.assays.urobiome.readings import abundances
 from engine.core.arrays import Floats
 from engine.core.errors import InputError
-from engine.domain.reading import Reading
+from engine.domain.reading import FileReader, Reading
 from engine.files import sizes
-from engine.files.archive import read_member
 from engine.files.source import Source
-from engine.files.text import Unreadable, decode, read_text
+from engine.files.text import Unreadable, decode
 
 _HDF5 = b"\x89HDF\r\n\x1a\n"
 _Table = tuple[list[str], list[str], list[str], Floats]  # samples, feature IDs, lineages, samples × features
 
 
-def read_biom_or_artifact(source: Source) -> Sequence[Reading] | None:
-    if any(re.fullmatch(r"[^/]+/metadata\.yaml", member) for member in source.members):
-        return [_artifact(source)]
-    if source.head.startswith(_HDF5) or re.match(rb'\W{0,9}\{\s*"', source.head):
-        return [_biom(source, source.content())]
-    return None
-
-
-def _artifact(source: Source) -> Reading:
-    for member in source.members:
-        if re.fullmatch(r"[^/]+/data/feature-table\.biom", member):
-            return _biom(source, read_member(source.path, member, sizes.TABLE_BYTES))
-        if re.fullmatch(r"[^/]+/data/(taxonomy\.tsv|level-6\.csv)", member):
-            finest = next((m for m in source.members if m.endswith("/data/level-7.csv")), member)
-            sheet = read_text(source.name, read_member(source.path, finest, sizes.TABLE_BYTES), source.job)
-            if shape := find_shape(sheet):
-                return read_table(shape, source)
-    raise Unreadable(
-        f"{source.name} is a QIIME 2 file with no feature table or taxonomy. Drop table.qza and taxonomy.qza."
-    )
-
-
-def _biom(source: Source, data: bytes) -> Reading:
+def read_biom(source: Source, data: bytes) -> Reading:
     try:
         samples, ids, lineages, values = (_from_hdf5 if data.startswith(_HDF5) else _from_json)(source.name, data)
         if values.shape != (len(samples), len(ids)) or len(lineages) != len(ids):
@@ -110,3 +84,10 @@ def _from_hdf5(name: str, data: bytes) -> _Table:
         except KeyError:
             lineages = [""] * len(ids)
     return samples, ids, lineages, values
+
+
+def _sniff(source: Source) -> bool:
+    return source.head.startswith(_HDF5) or bool(re.match(rb'\W{0,9}\{\s*"', source.head))
+
+
+READER = FileReader(_sniff, lambda source, columns: [read_biom(source, source.content())])

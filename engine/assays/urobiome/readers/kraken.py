@@ -8,6 +8,8 @@ import numpy as np
 from engine.assays.urobiome.readers.tables import sample_from_name
 from engine.assays.urobiome.readings import Abundances, abundances
 from engine.core.errors import InputError
+from engine.domain.details import DetailColumns
+from engine.domain.reading import Claim, SheetReader
 from engine.files.numbers import is_number, read_block
 from engine.files.sheet import HEADER_SEARCH_ROWS, Row, Sheet, text
 from engine.files.source import Source
@@ -20,13 +22,12 @@ def _is_clade(row: Row) -> bool:
     return len(row) in (6, 8) and bool(_RANK_CODE.fullmatch(text(row[-3]))) and all(map(is_number, (*row[:3], row[-2])))
 
 
-def is_kraken_report(sheet: Sheet) -> bool:
-    return any(
-        _is_clade(row) and text(row[-1]).lower() in ("root", "unclassified") for row in sheet.rows[:HEADER_SEARCH_ROWS]
-    )
+def _sniff(sheet: Sheet, columns: DetailColumns) -> Claim:
+    tops = (row for row in sheet.rows[:HEADER_SEARCH_ROWS] if _is_clade(row))
+    return Claim.CERTAIN if any(text(row[-1]).lower() in ("root", "unclassified") for row in tops) else Claim.NO
 
 
-def read_kraken_report(sheet: Sheet, source: Source) -> Abundances:
+def _read(sheet: Sheet, source: Source, columns: DetailColumns) -> list[Abundances]:
     rows = [at for at, row in enumerate(sheet.rows) if is_number(row[0]) and is_number(row[1])]
     sheet.require_whole(rows, -1)
     clade, direct = np.nan_to_num(read_block(sheet, rows, [1, 2], job=source.job)).T
@@ -58,4 +59,7 @@ def read_kraken_report(sheet: Sheet, source: Source) -> Abundances:
     table = abundances(
         source.file, sheet.name, "Kraken report", [sample_from_name(source, sheet)], lineages, direct[None]
     )
-    return replace(table, unit="counts", own_reads=True)
+    return [replace(table, unit="counts", own_reads=True)]
+
+
+READER = SheetReader(_sniff, _read)

@@ -7,12 +7,13 @@ import numpy as np
 
 from engine.assays.urobiome.lineage import RANKS, looks_like_taxon
 from engine.assays.urobiome.readers.naming import read_lineages
-from engine.assays.urobiome.readers.shape import ROLES, Shape, is_feature_id
+from engine.assays.urobiome.readers.shape import ROLES, Shape, find_shape, is_feature_id
 from engine.assays.urobiome.readings import Abundances, Unit, abundances, taxonomy
 from engine.core.arrays import Floats
 from engine.core.errors import InputError
-from engine.domain.reading import Reading
-from engine.domain.sample_sheet import column_meaning, details_beside, id_column
+from engine.domain.details import DetailColumns
+from engine.domain.reading import Claim, Reading, SheetReader
+from engine.domain.sample_sheet import details_beside, id_column
 from engine.files.column_mapping import UnknownColumns
 from engine.files.numbers import is_number, read_block, value_columns
 from engine.files.sheet import Row, Sheet, text, word
@@ -34,7 +35,21 @@ def sample_from_name(source: Source, sheet: Sheet) -> str:
     return sheet.name if len(source.sheet_names) > 1 else _TOOL_SUFFIX.sub("", source.file.stem) or source.file.stem
 
 
-def read_table(shape: Shape, source: Source) -> Reading:
+def _sniff(sheet: Sheet, details: DetailColumns) -> Claim:
+    shape = sheet.once(find_shape)
+    return shape.claim if shape else Claim.NO
+
+
+def _read(sheet: Sheet, source: Source, details: DetailColumns) -> list[Reading]:
+    if shape := sheet.once(find_shape):
+        return [read_table(shape, source, details)]
+    raise UnknownColumns(sheet, f"{sheet.title}: found no taxon names beside counts. Point at the taxonomy column.")
+
+
+READER = SheetReader(_sniff, _read)
+
+
+def read_table(shape: Shape, source: Source, details: DetailColumns) -> Reading:
     sheet, rows = shape.sheet, _body(shape)
     if not rows:
         raise InputError(f"{sheet.title} has a header but no rows. Export the table again.")
@@ -43,12 +58,12 @@ def read_table(shape: Shape, source: Source) -> Reading:
     for row in (row for row in rows if corner and sheet.rows[row][0] == sheet.rows[0][0]):
         raise sheet.error(row, "a second table starts here. Save each table in a file or sheet of its own.")
     if shape.form == "taxa in columns":
-        return _taxa_in_columns(sheet, rows, source)
+        return _taxa_in_columns(sheet, rows, source, details)
     label = next((column for column, cell in enumerate(sheet.rows[0]) if ROLES.get(word(cell)) == "feature"), 0)
     if shape.form == "taxonomy":
         ids = _texts(sheet, rows, label)
         return taxonomy(source.file, sheet.name, ids, read_lineages(sheet, rows, skip=label) or ids)
-    return _taxa_in_rows(sheet, rows, label, source)
+    return _taxa_in_rows(sheet, rows, label, source, details)
 
 
 def _texts(sheet: Sheet, rows: Sequence[int], column: int) -> list[str]:
@@ -79,7 +94,7 @@ def _unit(sheet: Sheet, row: int, column: int) -> Unit:
     return "proportions" if metaphlan or text(sheet.rows[row][column]).endswith("%") else "counts" if counted else ""
 
 
-def _taxa_in_rows(sheet: Sheet, rows: list[int], label: int, source: Source) -> Abundances:
+def _taxa_in_rows(sheet: Sheet, rows: list[int], label: int, source: Source, details: DetailColumns) -> Abundances:
     header = sheet.rows[0]
     words = [word(cell) for cell in header]
     lineages = read_lineages(sheet, rows)
@@ -91,7 +106,9 @@ def _taxa_in_rows(sheet: Sheet, rows: list[int], label: int, source: Source) -> 
 
     owner = _owner_column(sheet, rows, words, features) if measures or len(columns) == 1 else None
     if owner is not None:
-        return _long_table(sheet, rows, owner, (measures or columns)[0], features, lineages is not None, source)
+        return _long_table(
+            sheet, rows, owner, (measures or columns)[0], features, lineages is not None, source, details
+        )
     values = read_block(sheet, rows, columns, job=source.job).T if columns else np.empty((0, len(rows)))
     samples = [text(header[column]) for column in columns]
     if any(text(cell).endswith("_frac") for cell in header):
@@ -124,7 +141,10 @@ def _owner_column(sheet: Sheet, rows: Sequence[int], words: Sequence[str], featu
     of_features = owner is not None and words[owner] == "id" and len(set(ids)) == len(ids)
     if ids and not of_features and ids != features and not looks_like_taxon(ids[0]):
         return owner
-    for column in _unnamed_columns(sheet, rows, words) + [0] * (words[0] not in ROLES and words[0] not in RANKS):
+    candidates = _unnamed_columns(sheet, rows, words)
+    if words[0] not in ROLES and words[0] not in RANKS:
+        candidates.append(0)
+    for column in candidates:
         groups = _texts(sheet, rows, column)
         if 1 < len(set(groups)) <= len(rows) / 2 >= len(set(features)) and len(
             set(zip(groups, features, strict=True))
@@ -138,7 +158,14 @@ def _owner_column(sheet: Sheet, rows: Sequence[int], words: Sequence[str], featu
 
 
 def _long_table(
-    sheet: Sheet, rows: Sequence[int], owner: int, measure: int, features: Sequence[str], named: bool, source: Source
+    sheet: Sheet,
+    rows: Sequence[int],
+    owner: int,
+    measure: int,
+    features: Sequence[str],
+    named: bool,
+    source: Source,
+    details: DetailColumns,
 ) -> Abundances:
     ids = _texts(sheet, rows, owner)
     if "" in ids:
@@ -148,14 +175,14 @@ def _long_table(
     amounts = np.nan_to_num(read_block(sheet, rows, [measure], job=source.job)[:, 0])
     np.add.at(values, ([samples[name] for name in ids], [taxa[name] for name in features]), amounts)
     words = ["" if word(cell) in RANKS else word(cell) for cell in sheet.rows[0]]
-    infos = details_beside(sheet, words, list(dict(zip(ids, rows, strict=True)).values()), owner)
+    infos = details_beside(sheet, words, list(dict(zip(ids, rows, strict=True)).values()), owner, details)
     unit = _unit(sheet, rows[0], measure)
     return abundances(
         source.file, sheet.name, _FORM, list(samples), list(taxa), values, named=named, unit=unit, infos=infos
     )
 
 
-def _taxa_in_columns(sheet: Sheet, rows: list[int], source: Source) -> Abundances:
+def _taxa_in_columns(sheet: Sheet, rows: list[int], source: Source, details: DetailColumns) -> Abundances:
     names = [text(cell) for cell in sheet.rows[0]]
     words = [word(name) if len(name) < 40 else "" for name in names]
     if words[:2] == ["label", "group"]:  # mothur, which repeats the samples for each distance
@@ -169,7 +196,9 @@ def _taxa_in_columns(sheet: Sheet, rows: list[int], source: Source) -> Abundance
 
     def is_detail(column: int) -> bool:
         known = (
-            column_meaning(words[column]) or ROLES.get(words[column], "name") != "name" or _DETAIL.search(names[column])
+            details.meaning(words[column])
+            or ROLES.get(words[column], "name") != "name"
+            or _DETAIL.search(names[column])
         )
         return column == owner or not names[column] or bool(known and not looks_like_taxon(names[column]))
 
@@ -193,5 +222,5 @@ def _taxa_in_columns(sheet: Sheet, rows: list[int], source: Source) -> Abundance
         read_block(sheet, rows, columns, job=source.job),
         named=not all(is_feature_id(name) or is_number(name) for name in features),
         unit=_unit(sheet, rows[0], columns[0]),
-        infos=details_beside(sheet, words, rows, owner),
+        infos=details_beside(sheet, words, rows, owner, details),
     )

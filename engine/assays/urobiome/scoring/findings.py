@@ -14,11 +14,9 @@ from engine.charts import build
 from engine.charts.shapes import Bars, Chart
 from engine.core.arrays import Floats
 from engine.core.errors import listed
-from engine.core.options import Option
 from engine.domain.finding import Check, Control, Effect, Finding, Flag, Status
 from engine.domain.model import Evidence, Model
 
-MIN_READS = Option("min_reads", "Fewest reads", 1000, "A sample with fewer prokaryote reads is invalid.", low=1)
 _LEAST_COVERED = 0.2
 _LEAST_HEALTHY_SIDE = 0.001
 _LEAST_IF_MOSTLY_SEEN = 0.0008  # the paper's own mean cancer profile has this much, of three of the four genera

@@ -6,8 +6,10 @@ from typing import cast
 
 import numpy as np
 
+from engine.assays.urobiome.limits import MIN_READS
 from engine.assays.urobiome.profiles import MicrobiomeSample, Rank
-from engine.assays.urobiome.scoring.findings import MIN_READS, depth_rule
+from engine.assays.urobiome.readings import KEY
+from engine.assays.urobiome.scoring.findings import depth_rule
 from engine.assays.urobiome.training.signature import (
     LOW_SPREAD,
     MIN_COUNT,
@@ -24,15 +26,15 @@ from engine.core.arrays import Bools, Floats, Ints
 from engine.core.errors import InputError
 from engine.core.jobs import Job
 from engine.core.options import SEED, Choices, Option
-from engine.domain.assay import Context
-from engine.domain.details import SampleInfo
+from engine.domain.cohort import Cohort, Fitted, Group
+from engine.domain.context import Context
 from engine.domain.document import Section, Table, Value, shown
+from engine.domain.performance import Performance
+from engine.domain.sample_info import SampleInfo
 from engine.stats.compare import first_of_each, logistic_regression, rank_sum_p
 from engine.stats.crossval import OutOfFold, cross_validate, from_cutoff, repeated_folds, shuffle_labels, spread_of
 from engine.stats.intervals import Z95, mean_interval
 from engine.stats.roc import auc, auc_interval, is_positive, youden_cutoff
-from engine.workflow.evaluation.enrolment import Cohort, Fitted, Group
-from engine.workflow.evaluation.performance_sections import Performance
 
 LEVEL = Option("level", "Level of the model", "genus", "The other level is reported beside it.", ("genus", "species"))
 REPEATS = Option("repeats", "Repeats of the 5-fold cross-validation", 10, low=1, high=100)
@@ -63,10 +65,10 @@ class IndexTrainer:
     ) -> dict[str, str]:
         reasons = {"low_depth": "Too few reads", "depth_unknown": "Proportions, where the filters need read counts"}
         missing = {s.id: "Blank cells, where other zeros are written out" for s in samples if s.has_gaps}
-        fewest = context.limits.whole(MIN_READS)
+        fewest = context.limits(KEY).whole(MIN_READS)
         return missing | {s.id: reasons[flag.code] for s in samples for flag in depth_rule(s, fewest)[0]}
 
-    def fit(self, cohort: Cohort, choices: Choices, context: Context, job: Job) -> Fitted:
+    def fit(self, cohort: Cohort[MicrobiomeSample], choices: Choices, context: Context, job: Job) -> Fitted:
         group, level = cohort.training, cast(Rank, choices.text(LEVEL))
         everyone = np.arange(len(group.labels))
         tables = {each: count_table(group.samples, each) for each in dict.fromkeys((level, "genus", "species"))}
@@ -138,7 +140,9 @@ class IndexTrainer:
         )
 
 
-def _honest(table: CountTable, labels: Bools, group: Group, choices: Choices, repeats: int, job: Job) -> OutOfFold:
+def _honest(
+    table: CountTable, labels: Bools, group: Group[MicrobiomeSample], choices: Choices, repeats: int, job: Job
+) -> OutOfFold:
     def learn(rows: Ints, held_out: Ints) -> list[tuple[Floats, float]]:
         scores = learn_signature(table, labels, rows, choices, job).scores
         return [from_cutoff(scores[held_out], youden_cutoff(labels[rows], scores[rows]), scores[rows])]
@@ -149,7 +153,9 @@ def _honest(table: CountTable, labels: Bools, group: Group, choices: Choices, re
     )[0]
 
 
-def _papers_protocol(scores: Floats, group: Group, choices: Choices, job: Job) -> tuple[OutOfFold, float]:
+def _papers_protocol(
+    scores: Floats, group: Group[MicrobiomeSample], choices: Choices, job: Job
+) -> tuple[OutOfFold, float]:
     labels = group.labels
     folds = repeated_folds(labels, group.patients, FOLDS, choices.whole(REPEATS), choices.whole(SEED))
     (fixed,) = cross_validate(
@@ -162,7 +168,9 @@ def _papers_protocol(scores: Floats, group: Group, choices: Choices, job: Job) -
     return fixed, _permutation_p(null, auc(labels, scores))
 
 
-def _pipeline_permutation(table: CountTable, group: Group, choices: Choices, observed: float, job: Job) -> float:
+def _pipeline_permutation(
+    table: CountTable, group: Group[MicrobiomeSample], choices: Choices, observed: float, job: Job
+) -> float:
     random = np.random.default_rng(choices.whole(SEED))
     null = []
     for done in range(shuffles := choices.whole(SHUFFLES)):
@@ -189,7 +197,7 @@ def _repeat_rows(protocol: str, folds: OutOfFold) -> list[tuple[Value, ...]]:
     ]
 
 
-def _index_sections(signature: Signature, group: Group, features: int) -> list[Section]:
+def _index_sections(signature: Signature, group: Group[MicrobiomeSample], features: int) -> list[Section]:
     index, labels, scores = signature.index, group.labels, signature.scores
     title = f"The {index.level} index on the whole cohort"
     facts = [
@@ -204,7 +212,7 @@ def _index_sections(signature: Signature, group: Group, features: int) -> list[S
     ]
     if not index.members:
         return [Section(title, "No taxon passed the MDA threshold.", facts)]
-    cutoff, once = youden_cutoff(labels, scores), first_of_each(group.patients, labels)
+    cutoff, once = youden_cutoff(labels, scores), first_of_each(zip(group.patients, labels, strict=True))
     facts += [
         *Performance(group, scores, is_positive(scores, cutoff)).facts(),
         ("Youden's cut-off", f"{cutoff:.4g}"),
@@ -250,9 +258,9 @@ def _index_sections(signature: Signature, group: Group, features: int) -> list[S
     return [Section(title, text, facts, charts, [Table(f"Taxa of the {index.level} index", header, rows)])]
 
 
-def _age_adjusted(scores: Floats, group: Group) -> str:
+def _age_adjusted(scores: Floats, group: Group[MicrobiomeSample]) -> str:
     ages = np.array([np.nan if info.years is None else info.years for info in group.infos])
-    known = ~np.isnan(ages) & first_of_each(group.patients, group.labels)
+    known = ~np.isnan(ages) & first_of_each(zip(group.patients, group.labels, strict=True))
     if min((known & group.labels).sum(), (known & ~group.labels).sum()) < 5:
         return "Needs ages in the sample sheet."
     fit = logistic_regression(group.labels[known], np.column_stack([scores / scores.std(), ages / 10 - 6])[known])

@@ -6,12 +6,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from engine.assays.cfdna import assay, genome, tracks
-from engine.assays.cfdna.readers import cytosines
-from engine.assays.cfdna.readers.large_tables import save_features
+from engine.assays.cfdna import genome, tracks
+from engine.assays.cfdna.feature_export import save_features
+from engine.assays.cfdna.readers import cytosines, large_table
 from engine.core.errors import Cancelled, InputError
 from engine.core.jobs import Job
-from engine.domain.assay import Context
+from engine.domain.settings import Settings
 from engine.workflow.examples import example_files
 from engine.workflow.intake import Dropped, load
 from tests.helpers import inspect, read, score, table, workbook
@@ -126,7 +126,7 @@ def test_a_large_table_reads_as_a_small_one_does(place, write, monkeypatch):
     )
     path = write("t.tsv", frame[[*place, "007"]].to_csv(sep="\t", index=False, na_rep="NA"))
     small = only(path)
-    monkeypatch.setattr(assay, "LARGE_TABLE_BYTES", 0)
+    monkeypatch.setattr(large_table, "LARGE_TABLE_BYTES", 0)
     assert only(path) == small and (small["id"], small["windows"], small["global_methylation"]) == ("007", 333, 0.25)
 
 
@@ -160,7 +160,7 @@ def test_streaming_reports_progress_and_can_be_cancelled(write, monkeypatch):
     with pytest.raises(Cancelled):
         load(
             Dropped(write("S.bedGraph", "chr1\t9\t10\t66\t6\t3\n" * 5000)),
-            Context(),
+            Settings(),
             Job(lambda share, stage: seen.append(share), lambda: len(seen) > 20),
         )
     assert 0 < seen[-1] < 1

@@ -7,20 +7,21 @@ from scipy import stats
 
 from engine.assays.cfdna import genome
 from engine.assays.cfdna.readers.annotations import read_marker_list
+from engine.assays.cfdna.study.analysis import Study
 from engine.assays.cfdna.study.run import run_study
 from engine.assays.cfdna.tracks import SpillFile, make_track
 from engine.assays.cfdna.training.discovery import discover, write_bed
 from engine.core.jobs import UNWATCHED
 from engine.core.options import Choices
-from engine.domain.assay import Context
-from engine.workflow.examples import example_annotations, example_cohort
+from engine.domain.context import Context
+from engine.workflow.examples import example_cohort
 from engine.workflow.models.library import find_model
 from tests.helpers import pool, write_noise_genomes
 
 
 def study(*paths, **options):
-    done = run_study(pool(*paths), find_model("cfdna-demo"), Choices(options), Context())
-    return done, {section.title: section for section in done.document.sections}
+    document, found = run_study(pool(*paths), find_model("cfdna-demo"), Choices(options), Context(), UNWATCHED)
+    return document, found, {section.title: section for section in document.sections}
 
 
 @pytest.mark.parametrize("fdr", [1e-5, 0.01])
@@ -47,8 +48,8 @@ def test_markers_equal_scipys_welch_and_benjamini_hochberg_with_missing_values(f
 
 
 def test_each_analysis_recovers_what_was_planted():
-    done, sections = study(*example_cohort("cfdna"), **example_annotations())
-    assert done.discovery.hyper + done.discovery.hypo == 400  # the bundled model's windows, and none of the 800 others
+    document, found, sections = study(*example_cohort("cfdna"), **Study.example_options)
+    assert found.hyper + found.hypo == 400  # the bundled model's windows, and none of the 800 others
     assert not any(section.text.startswith("Not run") for section in sections.values())
     fraction, _, similarity = sections["Urine against plasma"].tables[0].rows
     assert all(urine > plasma and p < 0.01 for _, _, urine, plasma, p in (fraction, similarity))
@@ -70,7 +71,7 @@ def test_each_analysis_recovers_what_was_planted():
     assert min(min(row[1:]) for row in sections["Correlation of the parts"].tables[0].rows) > 0.4
     ensemble, mutation, either = sections["Decision curves"].tables[0].rows
     assert either[1] >= max(ensemble[1], mutation[1]) > 0.6
-    assert done.document.simulated
+    assert document.simulated
 
 
 def test_a_null_cohort_finds_nothing(tmp_path):
@@ -87,8 +88,8 @@ def test_a_null_cohort_finds_nothing(tmp_path):
         for specimen in (("urine", "plasma", "tissue") if n < 14 else ("urine",))
     ]
     pd.DataFrame(rows).to_csv(tmp_path / "sheet.csv", index=False)
-    done, sections = study(tmp_path / "sheet.csv", write_noise_genomes(tmp_path, [row["sample"] for row in rows]))
-    assert done.discovery.hyper == done.discovery.hypo == 0
+    _, found, sections = study(tmp_path / "sheet.csv", write_noise_genomes(tmp_path, [row["sample"] for row in rows]))
+    assert found.hyper == found.hypo == 0
     assert all(row[4] > 0.05 for row in sections["Urine against plasma"].tables[0].rows)
     assert abs(sections["Within and between patients"].tables[0].rows[0][2]) < 0.1
     assert [row[0] for row in sections["Tissue-urine concordance"].tables[0].rows] == ["Background"]

@@ -11,7 +11,7 @@ from engine.assays.qpcr.panel import Classifier, MarkerRange, Panel
 from engine.domain.model import Evidence
 from engine.workflow import explain
 from engine.workflow.assays import assay_named
-from engine.workflow.evaluation.train import seal
+from engine.workflow.models.file import seal
 from engine.workflow.models.library import find_model
 from tests.helpers import PANEL_CTS, codes, plate, score, table
 
@@ -84,7 +84,7 @@ def test_a_non_detect_lies_anywhere_past_the_limit_and_says_little_in_dilute_rna
 
 
 def test_the_detection_limit_is_the_labs_to_set(write):
-    assert result(write, (27,), fusion=("Undetermined",), options={"detection_limit": 40}).call == "negative"
+    assert result(write, (27,), fusion=("Undetermined",), options={"qpcr": {"detection_limit": 40}}).call == "negative"
 
 
 def test_a_marker_that_is_always_there_may_have_failed_when_it_is_not(write):

@@ -2,8 +2,8 @@
 
 import pytest
 
+from engine.assays.qpcr.editing import PLATE_TEMPLATE
 from engine.core.errors import InputError
-from engine.workflow.examples import PLATE_TEMPLATE
 from tests.helpers import inspect, read, score, workbook, zipped
 
 HEAD = [

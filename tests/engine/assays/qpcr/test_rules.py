@@ -62,7 +62,7 @@ def test_a_failed_control_says_what_to_do(write):
 
 
 def test_limits_are_the_labs_to_edit(write):
-    result = score(write("p.csv", plate()), options={"reference_ct": 22})["P1"]
+    result = score(write("p.csv", plate()), options={"qpcr": {"reference_ct": 22}})["P1"]
     assert result.call == "invalid" and result.checks[1].limit == "At most 22"
 
 

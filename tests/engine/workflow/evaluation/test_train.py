@@ -7,7 +7,7 @@ from engine.assays.urobiome.training.signature import passing_features
 from engine.core.errors import Cancelled, InputError
 from engine.core.jobs import Job
 from engine.core.options import Choices
-from engine.domain.assay import Context
+from engine.domain.context import Context
 from engine.workflow.evaluation.enrolment import enrol
 from engine.workflow.evaluation.train import train
 from engine.workflow.examples import example_cohort

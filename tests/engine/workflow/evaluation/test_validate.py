@@ -1,7 +1,7 @@
 import pytest
 
 from engine.core.errors import InputError
-from engine.domain.assay import Context
+from engine.domain.context import Context
 from engine.workflow.evaluation.validate import validate
 from engine.workflow.examples import example_cohort
 from engine.workflow.models.library import find_model

@@ -1,0 +1,133 @@
+"""The commands that work on samples with known diagnoses."""
+
+from argparse import Namespace
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from engine.cli import output
+from engine.cli.paths import open_batch, reports_wanted
+from engine.core.errors import InputError
+from engine.core.options import Choices, Option
+from engine.domain.context import Context
+from engine.domain.document import Document
+from engine.domain.letterhead import letterhead
+from engine.domain.model import Model
+from engine.domain.performance import Performance
+from engine.domain.sample import Sample
+from engine.reports.export import export_document
+from engine.workflow.assays import analysis_for
+from engine.workflow.evaluation.enrolment import Pool, enrol, require_same_test
+from engine.workflow.models.file import save_model
+from engine.workflow.models.library import default_model, find_model, retitled
+
+
+def _pool(arguments: Namespace) -> tuple[Pool, Context]:
+    batch = open_batch(arguments)
+    return batch.pool(), batch.context
+
+
+def _model(arguments: Namespace, pool: Pool, context: Context) -> Model:
+    return find_model(arguments.model) if arguments.model else default_model(pool.assay.key, context.settings)
+
+
+def _choices(arguments: Namespace, pool: Pool, options: Sequence[Option], context: Context) -> Choices:
+    known = {option.key: option for option in options}
+    stored = context.settings.options_of(pool.assay.key)
+    given = {key: value for key, value in stored.items() if key in known and known[key].remembered}
+    for key, _, value in (setting.partition("=") for setting in arguments.set):
+        if key not in known:
+            raise InputError(f"There is no setting “{key}”. The settings are {', '.join(known)}.")
+        given[key] = known[key].checked(value)
+    return Choices(given)
+
+
+def _finish(arguments: Namespace, document: Document, context: Context, figures: Mapping[str, object]) -> None:
+    for form, path in reports_wanted(arguments):
+        for note in export_document(document, letterhead(context.settings), form, path):
+            output.note(note)
+    if arguments.json:
+        output.print_json(figures)
+    else:
+        output.print_document(document)
+
+
+def run_validation(arguments: Namespace) -> None:
+    from engine.workflow.evaluation.validate import validate
+
+    pool, context = _pool(arguments)
+    validation = validate(pool, _model(arguments, pool, context), context)
+    if arguments.cutoff is not None:
+        validation = validation.at(arguments.cutoff)
+    adopting = bool(arguments.out) and not validation.obstacle
+    if adopting:
+        save_model(validation.adopted(), arguments.out)
+    elif arguments.out:
+        output.note(f"No model was saved. {validation.obstacle}")
+    counts = {call: sum(result.call == call for result in validation.unscored) for call in ("invalid", "no_call")}
+    figures = _performance_json(validation.performance, validation.cutoff)
+    card = validation.model.card
+    _finish(
+        arguments,
+        validation.document(),
+        context,
+        figures
+        | counts
+        | {"model": card.name, "evidence": card.evidence, "left_out": validation.left_out, "saved": adopting},
+    )
+
+
+def run_training(arguments: Namespace) -> None:
+    from engine.workflow.evaluation.train import train
+
+    pool, context = _pool(arguments)
+    choices = _choices(arguments, pool, pool.assay.trainer().options, context)
+    cohort = enrol(pool, choices, context)
+    training = train(cohort, choices, context, output.progress_job())
+    if training.model:
+        save_model(retitled(training.model, arguments.out.stem), arguments.out)
+    else:
+        output.note(f"No model was saved. {training.document.sections[0].text}")
+    figures = _performance_json(training.honest, training.cutoff)
+    extra = {
+        "features": training.selected,
+        "optimistic": training.optimistic,
+        "test": training.test and _performance_json(training.test, training.cutoff),
+        "left_out": training.left_out,
+        "saved": bool(training.model),
+    }
+    _finish(arguments, training.document, context, figures | extra)
+
+
+def analyse(arguments: Namespace) -> None:
+    pool, context = _pool(arguments)
+    analysis, model = analysis_for(pool.assay, arguments.command), _model(arguments, pool, context)
+    require_same_test(pool, model)
+    choices = _choices(arguments, pool, analysis.options, context)
+    analysed = analysis.run(pool, model, choices, context, output.progress_job())
+    for export, write in analysed.writers.items():
+        if path := getattr(arguments, export.name):
+            write(path)
+    sections = [
+        {
+            "title": s.title,
+            "text": s.text,
+            "facts": dict(s.facts),
+            "tables": {t.title: [dict(zip(t.header, row, strict=True)) for row in t.rows[:200]] for t in s.tables},
+        }
+        for s in analysed.document.sections
+    ]
+    _finish(arguments, analysed.document, context, {**analysed.figures, "sections": sections})
+
+
+def _performance_json(performance: Performance[Sample], cutoff: float) -> dict[str, Any]:
+    cancer = performance.group.labels
+    return {
+        "cases": int(cancer.sum()),
+        "controls": int((~cancer).sum()),
+        "auc": performance.auc,
+        "sensitivity": performance.sensitivity.value,
+        "specificity": performance.specificity.value,
+        "sensitivity_interval": performance.sensitivity,
+        "specificity_interval": performance.specificity,
+        "cutoff": cutoff,
+    }

@@ -1,0 +1,42 @@
+"""One sample's measurements, in a test's own terms."""
+
+import hashlib
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Generic, TypeVar
+
+from engine.core.errors import InputError
+from engine.domain.finding import Control
+from engine.files.source import SourceFile
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Sample:
+    """Joined from all of its files. Each test has its own kind."""
+
+    id: str
+    sources: tuple[SourceFile, ...]
+    companions: tuple[SourceFile, ...] = ()
+
+    def fingerprint_values(self) -> list[float]:
+        """Measurements that tell this sample from others, whatever its name or file."""
+        return []
+
+    @property
+    def fingerprint(self) -> str:
+        values = [f"{value:.3f}" for value in self.fingerprint_values()]
+        if len(values) < 3:  # a value or two would recur in other patients by chance
+            values.append(self.id)
+        return hashlib.sha256(" ".join(values).encode()).hexdigest()[:12]
+
+
+SampleT = TypeVar("SampleT", bound=Sample)
+
+
+@dataclass(frozen=True)
+class Measured(Generic[SampleT]):
+    samples: Sequence[SampleT]
+    problems: Sequence[InputError] = ()  # each holds back its own samples only
+    notes: Sequence[str] = ()
+    controls: Sequence[Control] = ()  # those that need no model to be judged
+    blanks: Sequence[SampleT] = ()  # negative controls that do

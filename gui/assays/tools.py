@@ -1,0 +1,46 @@
+"""What a test may add to the window. A test that adds nothing needs none of this."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from PySide6.QtCore import QObject, Signal
+from PySide6.QtWidgets import QPushButton, QWidget
+
+from engine.core.errors import InputError
+from engine.domain.reading import Reading
+from engine.workflow.intake import Loaded
+from gui.files.file_set import FileSet
+from gui.widgets.messages import Actions
+from gui.widgets.screen import Screen
+
+
+class AssayTools(QObject):
+    """One for each list of files."""
+
+    editing_changed = Signal(bool)  # while a file is being edited, its results are not worth saving
+
+    def __init__(self, files: FileSet, screen: QWidget) -> None:
+        super().__init__(screen)
+        self.files, self.screen = files, screen
+
+    def buttons(self) -> list[tuple[QPushButton, type[Reading]]]:
+        """For above the list of files, each shown while there is a reading of that kind."""
+        return []
+
+    def ways_out(self, problem: InputError) -> Actions:
+        return {}
+
+    def meet(self, problems: Sequence[InputError]) -> None:
+        """The batch's problems, each time that it is scored."""
+
+    def open(self, item: Loaded) -> None:
+        """A file was double-clicked."""
+
+    @staticmethod
+    def history_tabs(screen: Screen) -> dict[str, QWidget]:
+        return {}
+
+    @staticmethod
+    def templates() -> dict[str, Path]:
+        """Blank files that the File menu offers, by its words for them."""
+        return {}

@@ -1,0 +1,82 @@
+"""A data folder that UroCall 1.0.0 wrote, of synthetic samples, and the report that it printed from it.
+
+Records 6 to 16 are eleven plates of lot L1. Ten have their positive control at Ct 24.9 or 25.1, and the last at 34.
+"""
+
+import shutil
+from dataclasses import replace
+from pathlib import Path
+
+import pytest
+
+from engine import VERSION
+from engine.assays.qpcr.editing import saved_layouts
+from engine.core.errors import InputError
+from engine.domain.letterhead import Letterhead
+from engine.records import changes, queries
+from engine.records.saving import save_batch
+from engine.reports.export import export_report
+from engine.workflow.settings_file import load_settings, save_settings
+from tests.helpers import PORPHYROMONAS, batch, pdf_pages
+
+FIXTURES = Path(__file__).parents[2] / "fixtures"
+
+
+@pytest.fixture(autouse=True)
+def old_folder(home):
+    shutil.copytree(FIXTURES / "version-1", home)
+
+
+def score_again(record, folder):
+    """From the record's own copies of its files."""
+    (entry,) = queries.entries([record])
+    files = (*entry.result.sources, *entry.result.companions)
+    for file in files:
+        queries.save_stored_copy(file, folder / file.name)
+    paths = [folder / file.name for file in files]
+    return entry, batch(*paths, model=entry.result.card.name, lot="L1", options=load_settings().options)
+
+
+def test_the_record_opens_whole():
+    found = [(entry.result.sample, entry.result.call, entry.signoff.word) for entry in queries.entries([1, 2, 3, 4, 5])]
+    assert found == [
+        ("U-1", "positive", "Superseded"),
+        ("U-2", "negative", "Draft"),
+        ("P1", "demo_positive", "Draft"),
+        ("C1", "demo_positive", "Draft"),
+        ("U-1", "positive", "Amended"),
+    ]
+    assert queries.entries([5])[0].result.score == pytest.approx(PORPHYROMONAS / 4)
+    assert len(queries.search(queries.Search(state="all"))) == 18
+
+
+def test_it_prints_the_same_words(tmp_path):
+    export_report(queries.stored_report([5, 6, 17, 18]), "pdf", tmp_path / "r.pdf")
+    printed = (FIXTURES / "version-1-printed.txt").read_text("utf-8").replace("UroCall 1.0.0", f"UroCall {VERSION}")
+    assert pdf_pages(tmp_path / "r.pdf") == printed.splitlines()
+
+
+def test_settings_and_layouts_open_whole_and_survive_saving():
+    settings = load_settings()
+    assert (settings.lab_name, settings.prevalence) == ("Fixture lab", {"urobiome": 0.1})
+    assert (settings.options, settings.aliases) == ({"urobiome": {"min_reads": 2000}}, {"mix7": "PCA3"})
+    assert [(each.kind, each.header, each.words) for each in settings.column_mappings] == [
+        ("qpcr", ("a", "b"), ("Sample", "Ct"))
+    ]
+    save_settings(replace(settings, operator="Operator 2"))
+    assert load_settings() == replace(settings, operator="Operator 2")
+    assert saved_layouts()[0].name == "Panel"
+
+
+@pytest.mark.parametrize("record", [6, 17, 18])
+def test_its_models_give_the_same_scores_and_scoring_again_adds_no_version(record, tmp_path):
+    stored, scored = score_again(record, tmp_path)
+    assert scored.results[0].score == pytest.approx(stored.result.score, abs=1e-12)
+    assert save_batch(scored, Letterhead(), "", "L1").entries[0].signoff.record == record
+
+
+def test_controls_get_their_verdicts_and_a_rejected_runs_draft_is_not_released(tmp_path):
+    changes.release([15], "Director", Letterhead())
+    with pytest.raises(InputError, match="rejects the run"):
+        changes.release([16], "Director", Letterhead())
+    assert score_again(16, tmp_path)[1].results[0].call == "invalid"
