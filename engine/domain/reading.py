@@ -7,6 +7,7 @@ from typing import TypeVar
 
 from engine.domain.details import DetailColumns
 from engine.domain.sample_info import SampleInfo
+from engine.files.account import Account
 from engine.files.sheet import Sheet
 from engine.files.source import Source, SourceFile
 
@@ -22,12 +23,19 @@ class Reading:
     kind: str  # for the user: "Ct table, 96 wells"
     sheet: str = ""
     infos: tuple[SampleInfo, ...] = ()  # patients' details, from a sample sheet or beside the measurements
+    account: Account | None = None  # if it is a table
+    left_out: tuple[str, ...] = ()  # a sentence for anything else in the file that was not used
     is_export: bool = False  # written by an instrument, not by hand
     edited: bool = False  # changed by the user since it was read
 
     @property
     def title(self) -> str:
         return f"{self.file.name}, sheet “{self.sheet}”" if self.sheet else self.file.name
+
+    @property
+    def sample_ids(self) -> Sequence[str]:
+        """Those that the file itself names."""
+        return [info.sample for info in self.infos]
 
     @property
     def key(self) -> str:

@@ -35,5 +35,5 @@ def apply_mapping(sheet: Sheet, column_mappings: Sequence[ColumnMapping]) -> tup
         if mapping := by_header.get(tuple(map(text, cells))):
             header = tuple(old if new == KEEP else new for old, new in zip(cells, mapping.words, strict=True))
             rows = [tuple(compress(line, mapping.words)) for line in (header, *sheet.rows[row + 1 :])]
-            return mapping.kind, Sheet(sheet.file, sheet.name, rows, sheet.lines[row:])
+            return mapping.kind, Sheet(sheet.file, sheet.name, rows, sheet.lines[row:], confirmed=True)
     return None

@@ -59,6 +59,7 @@ class Sheet:
     name: str  # "" for a text file
     rows: Sequence[Row]
     lines: Sequence[int]  # each row's line number in the file
+    confirmed: bool = False  # the user has checked its columns, and its first row is its header
 
     @property
     def title(self) -> str:
