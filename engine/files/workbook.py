@@ -4,7 +4,7 @@ import datetime
 import posixpath
 import re
 import zipfile
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import IO
@@ -14,12 +14,14 @@ from python_calamine import CalamineError, CalamineWorkbook, CellError, SheetTyp
 
 from engine.core.errors import InputError
 from engine.core.jobs import Job
-from engine.files import sizes
+from engine.files import cell_formats, sizes
 from engine.files.archive import open_zip
+from engine.files.cell_formats import Formats
 from engine.files.sheet import Cell, Row, Sheet, build_sheet, composed
 
 UNSAVED_FORMULA = "#FORMULA WITH NO SAVED VALUE"
 
+_STYLES = "xl/styles.xml"
 _BARE_FORMULA = re.compile(rb"(?:</f>|<f\b[^<>]*/>)\s*(?:<v\s*/>|<v></v>)?\s*</c>")
 _ADDRESS = re.compile(rb' r="([A-Z]+)(\d+)"')
 _FAR_COLUMN = re.compile(rb'c r="([A-Z]{3})\d')
@@ -39,7 +41,7 @@ class Workbook:
 
     def sheet(self, name: str, job: Job) -> Sheet:
         with self._refusing_damage():
-            unsaved = self._survey(name, job)
+            unsaved, formats = self._survey(name, job)
             cells = self._book.get_sheet_by_name(name, load_merged_cells=False)
         job.check()
         left, bottom = (cells.start[1], cells.end[0] + 1) if cells.start and cells.end else (0, 0)
@@ -49,6 +51,9 @@ class Workbook:
             found_rows: Iterable[Sequence[object]] = cells.iter_rows(preserve_errors=True) if cells.start else []
             for line, found in enumerate(found_rows, start=1):
                 row = [cell if type(cell) is float else _plain(cell) for cell in found]
+                for column, code in formats.get(line, {}).items():
+                    if left <= column < left + len(row) and isinstance(value := row[column - left], float):
+                        row[column - left] = cell_formats.as_shown(value, code)
                 if unsaved:
                     row = [*[""] * left, *row, *[""] * (width - left - len(row))]
                     for column in unsaved.get(line, ()):
@@ -74,33 +79,42 @@ class Workbook:
                 ) from error
             raise
 
-    def _survey(self, name: str, job: Job) -> dict[int, list[int]]:
-        """Find what the reader hides: formulas with no saved value, by row, and a stray far cell.
+    def _survey(self, name: str, job: Job) -> tuple[dict[int, list[int]], Formats]:
+        """Find what the reader hides: formulas with no saved value, by row; number formats; and a stray far cell.
 
-        It shows the first as blanks, which would pass for non-detects, and allocates every cell up to the second.
+        It shows the first as blanks, which would pass for non-detects, and allocates every cell up to the last.
         """
         if not zipfile.is_zipfile(self._path):
-            return {}
+            return {}, cell_formats.xls_formats(self._path, name)
         unsaved: dict[int, list[int]] = {}
+        formats: Formats = {}
         rows, columns = 9_999, 702
         far = False
         with open_zip(self._path) as archive:
-            member = _sheet_member(archive, name)
+            members = {member.replace("\\", "/").lower(): member for member in archive.namelist()}
+            if "content.xml" in members:
+                with archive.open(members["content.xml"]) as stream:
+                    return {}, cell_formats.ods_formats(stream, name)
+            member = _sheet_member(archive, members, name)
             if member is None:
-                return {}
+                return {}, {}
+            styles = cell_formats.xlsx_styles(archive.read(members[_STYLES])) if _STYLES in members else {}
+            styled = re.compile(rb'[<:]c (?=[^>]*?\bs="(%b)")[^>]*?\br="([A-Z]+)(\d+)"' % b"|".join(styles))
             with archive.open(member) as stream:
                 for xml in _whole_rows(stream):
                     job.check()
                     if wide := _FAR_COLUMN.findall(xml):
                         columns, far = max(columns, _column(max(wide)) + 1), True
                     rows = max([rows, *map(int, _FAR_ROW.findall(xml))])
+                    for style, letters, line in styled.findall(xml) if styles else ():
+                        formats.setdefault(int(line), {})[_column(letters)] = styles[style]
                     for formula in _BARE_FORMULA.finditer(xml) if b"<f>" in xml or b"<f " in xml else ():
                         cell = xml[xml.rfind(b"<c ", 0, formula.start()) : formula.start()]
                         if b't="str"' not in cell and (address := _ADDRESS.search(cell)):
                             unsaved.setdefault(int(address[2]), []).append(_column(address[1]))
         if far and rows > 9_999:
             sizes.within(rows * columns, sizes.CELLS, "cells", self._path.name)
-        return unsaved
+        return unsaved, formats
 
 
 def _whole_rows(stream: IO[bytes]) -> Iterator[bytes]:
@@ -112,8 +126,7 @@ def _whole_rows(stream: IO[bytes]) -> Iterator[bytes]:
         yield whole + end
 
 
-def _sheet_member(archive: zipfile.ZipFile, name: str) -> str | None:
-    members = {member.replace("\\", "/").lower(): member for member in archive.namelist()}
+def _sheet_member(archive: zipfile.ZipFile, members: Mapping[str, str], name: str) -> str | None:
     if "xl/workbook.xml" not in members:
         return None
     book, links = (
