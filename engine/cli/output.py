@@ -8,6 +8,7 @@ from typing import Any
 import msgspec
 
 from engine import RESEARCH_USE
+from engine.core.errors import listed
 from engine.core.jobs import Job
 from engine.domain.assay import Inspection
 from engine.domain.document import Document, shown
@@ -49,13 +50,25 @@ def print_inspection(readings: Sequence[Reading], found: Mapping[str, Inspection
         unknown = dict.fromkeys((*COMMON_COLUMNS, *(each.key for each in sheet_fields())))
         infos = [unknown | info.details | {"extra": info.extra} for reading in readings for info in reading.infos]
         whole = each[0] if len(each) == 1 else {"assay": "mixed", "assays": each}
-        files = [{"name": reading.title, "kind": reading.kind} for reading in readings]
+        files = [{"name": each.title, "kind": each.kind, "not_used": _not_used(each)} for each in readings]
         print_json({**(whole if each else {"assay": SAMPLE_SHEET, "samples": infos}), "files": files})
         return
-    print_rows([(reading.title, reading.kind) for reading in readings])
+    print_rows(
+        [
+            (each.title, each.kind, f"Not used: {listed(names)}" if (names := _not_used(each)) else "")
+            for each in readings
+        ]
+    )
     for rows in (inspection.rows for inspection in found.values() if inspection.rows):
         print()
         print_rows([list(rows[0]), *(list(map(_in_brief, row.values())) for row in rows)])
+
+
+def _not_used(reading: Reading) -> list[str]:
+    account = reading.account
+    if not (account and reading.assay):
+        return list(reading.left_out)
+    return [*account.unused_columns, *(f"row {line}" for line, _ in account.unused_rows), *reading.left_out]
 
 
 def _in_brief(value: object) -> str:

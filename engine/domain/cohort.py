@@ -65,7 +65,7 @@ class ListedSamples(Generic[SampleT]):
 
     samples: Sequence[SampleT]
     infos: Mapping[str, SampleInfo]
-    unmatched: Mapping[str, str]  # the IDs that are only in the data or only in the sheet, each with which
+    unmatched: Mapping[str, str]  # the IDs that lack data or a sound entry in the sheet, each with the reason
     files: Sequence[SourceFile]
     # Inconclusive samples keep their scores: they lie near the cut-off, so leaving them out would flatter the model.
     score: Callable[[Group[SampleT], Model, Job], list[Result]]

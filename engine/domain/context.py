@@ -1,10 +1,11 @@
 """Everything besides the files that a result depends on."""
 
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from engine.core.options import Choices
 from engine.domain.control_limits import ControlHistory
+from engine.domain.correction import Correction
 from engine.domain.settings import Settings
 
 
@@ -14,6 +15,7 @@ class Context:
     answers: Mapping[str, str] = field(default_factory=dict)
     # What the record holds on the controls of these files, by their checksums. Asked for only by a test that has some.
     control_history: Callable[[Collection[str]], ControlHistory] = lambda checksums: ControlHistory()
+    corrections: Sequence[Correction] = ()
 
     def limits(self, assay: str) -> Choices:
         return Choices(self.settings.options_of(assay))

@@ -1,35 +1,43 @@
-"""How people head each of a sample's details, and how they write them."""
+"""How people write each of a sample's details."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 
-from engine.domain.sample_info import Detail, FieldValue, SampleInfo
-from engine.domain.specimen import SpecimenKind
-from engine.files.dates import read_date
+from engine.domain.detail_headers import common_meaning
+from engine.domain.sample_info import Detail, Fault, FieldValue, SampleInfo, info_from
+from engine.domain.specimen import specimen_word
+from engine.files.dates import AmbiguousDate, read_date
 from engine.files.numbers import is_missing, small_number
 from engine.files.sheet import Cell, text, vocabulary, word
 
-COLUMNS = vocabulary(
+LABELS = {
+    "sample": "Sample",
+    "patient": "Patient ID",
+    "name": "Name",
+    "first name": "First name",
+    "last name": "Last name",
+    "sex": "Sex",
+    "born": "Birth date",
+    "age": "Age",
+    "collected": "Collected",
+    "specimen": "Specimen",
+    "requester": "Requester",
+    "comment": "Comment",
+    "diagnosis": "Diagnosis",
+    "stage": "Stage",
+    "grade": "Grade",
+    "set": "Set",
+}
+_BESIDE_MEASUREMENTS = {"patient", "sex", "age", "born", "diagnosis", "specimen"}
+SEXES = vocabulary(
     {
-        "sample": "sample sampleid samplename samples sampleno samplenumber specimenid specimenno accession "
-        "accessionno accessionnumber labno labid barcode",
-        "patient": "patient patientid patientno subject subjectid mrn participant participantid donor",
-        "name": "name patientname fullname",
-        "sex": "sex gender mf",
-        "age": "age ageyears agey ageyrs ageatcollection patientage ageinyears hostage",
-        "born": "birthdate dateofbirth dob born birthday",
-        "collected": "collected collectiondate datecollected dateofcollection sampledate samplingdate",
-        "stage": "stage tstage",
-        "grade": "grade",
-        "specimen": "specimen specimentype sampletype",
-        "diagnosis": "diagnosis class dx",
-        "set": "set split",
+        "male": "m male man men männlich homme masculin masculino 남 남성 男",
+        "female": "f female woman women w weiblich femme féminin femenino 여 여성 女",
+        "": "u x o other indeterminate unspecified",
     }
 )
-_BESIDE_MEASUREMENTS = {"patient", "sex", "age", "diagnosis", "specimen"}
-_SEXES = vocabulary({"male": "m male man men männlich", "female": "f female woman women w weiblich", "": "u x other"})
 _WORDS = {
     "diagnosis": vocabulary(
         {
@@ -39,20 +47,16 @@ _WORDS = {
     ),
     "set": vocabulary({"markers": "markers marker discovery", "train": "train training", "test": "test testing"}),
 }
+_NOT_GIVEN = {"unknown", "unk", "notknown", "notgiven", "notstated", "notprovided", "notspecified", "notrecorded"}
+_NOT_GIVEN |= {"notavailable", "notapplicable", "notcollected", "missing", "pending", "tbc", "tbd"}
+_ROUNDED_BY_EXCEL = re.compile(r"\d([.,]\d+)?[eE]\+\d+")
+_SPREADSHEET_ERROR = re.compile(r"#(N/?A|[A-Z/0]+[!?]|NV|FORMULA .*|#+)", re.IGNORECASE)
 
 
-_SPECIMEN_PATTERNS = {
-    SpecimenKind.URINE: "urin",
-    SpecimenKind.PLASMA: "plasma",
-    SpecimenKind.TISSUE: "tissue|^tumou?r$|ffpe|biopsy",
-    SpecimenKind.SERUM: "serum",
-    SpecimenKind.BLOOD: "blood",
-    SpecimenKind.STOOL: "stool|f(ae|e)c(es|al)",
-    SpecimenKind.SALIVA: "saliva",
-    SpecimenKind.SWAB: "swab",
-    SpecimenKind.SEMEN: "semen",
-    SpecimenKind.BLANK: "blank|negativecontrol|negctrl|^ntc$",
-}
+def is_id(name: str) -> bool:
+    """False for what stands where an ID was lost, and so may stand for several people."""
+    lost = _ROUNDED_BY_EXCEL.fullmatch(name) or _SPREADSHEET_ERROR.fullmatch(name)
+    return not (lost or is_missing(name) or not word(name) or word(name) in _NOT_GIVEN)
 
 
 @dataclass(frozen=True)
@@ -67,6 +71,7 @@ class SheetField:
     subgroup: Callable[[SampleInfo], str] | None = None  # how it divides a cohort
     of_cancers: bool = False  # it describes a cancer, so its subgroups are set against all benign samples
     quantity: tuple[str, Callable[[SampleInfo], float | None]] | None = None  # a row in the table of participants
+    bears_on_call: bool = False  # so a value that cannot be read means no call
 
 
 @dataclass(frozen=True)
@@ -84,50 +89,70 @@ class DetailColumns:
     def _spellings(self) -> dict[str, str]:
         return vocabulary({each.key: each.spellings for each in self.fields})
 
+    @cached_property
+    def labels(self) -> dict[str, str]:
+        return LABELS | {each.key: each.label for each in self.fields}
+
     def meaning(self, header_word: str) -> str | None:
         return common_meaning(header_word) or self._spellings.get(header_word)
 
     def may_stand_beside_measurements(self, column: str) -> bool:
         return column in _BESIDE_MEASUREMENTS or column in self._fields
 
+    def entry(
+        self, cells: Mapping[str, Cell], headers: Mapping[str, str], extra: Mapping[str, str] | None = None
+    ) -> SampleInfo:
+        """One sample's cells, by meaning. A cell that cannot be read becomes a fault of this entry alone."""
+        details, faults = {}, []
+        for column, cell in cells.items():
+            try:
+                if (value := self.read(column, cell, "%" in headers.get(column, ""))) is not None:
+                    details[column] = value
+            except AmbiguousDate as reason:  # that is a matter of the whole sheet
+                raise AmbiguousDate(f"{self.labels[column].lower()} “{text(cell)}” {reason}.") from None
+            except ValueError as reason:
+                faults.append(Fault(column, f"{self.labels[column]} “{text(cell)}” {reason}.", text(cell)))
+        names = [str(details.pop(part)) for part in ("first name", "last name") if part in details]
+        if names and (len(names) == 2 or "name" not in details):
+            details["name"] = " ".join(names)
+        elif names and names[0] not in str(details["name"]):  # "Name" then holds the other half
+            halves = (names[0], details["name"]) if cells.get("first name") else (details["name"], names[0])
+            details["name"] = "{} {}".format(*halves)
+        return info_from(details, extra, faults)
+
     def read(self, column: str, cell: Cell, in_percent: bool = False) -> Detail | None:
         """None if the cell holds no value. Raises ValueError with the reason."""
-        if column in ("sample", "patient", "name"):
-            return text(cell)
-        is_empty = is_missing(cell) or word(cell) == "unknown"
-        if text(cell).startswith("#"):
-            raise ValueError("is a spreadsheet error or formula. Open the file, correct it and save it")
-        if column in self._fields and (not is_empty or cell == "-"):  # a minus sign may be a result
-            return self._fields[column].read(cell, in_percent)
+        written = text(cell)
+        if column in ("sample", "patient"):
+            if _ROUNDED_BY_EXCEL.fullmatch(written):
+                raise ValueError("is a number that a spreadsheet has rounded, not an ID. Format that column as text")
+            return written if is_id(written) else None
+        if column.endswith("name") and word(cell) in ("na", "nan", "null") and written.istitle() and written.isalpha():
+            return written  # these are surnames too
+        is_empty = is_missing(cell) or word(cell) in _NOT_GIVEN or written.upper() in ("#N/A", "#NV", "?")
+        if column in self._fields and cell == "-":  # a minus sign may be a result
+            is_empty = False
         if is_empty:
             return None
+        if _SPREADSHEET_ERROR.fullmatch(written):
+            raise ValueError("is a spreadsheet error or formula. Open the file, correct it and save it")
+        if column in self._fields:
+            return self._fields[column].read(cell, in_percent)
         if column in ("born", "collected"):
             return read_date(cell, self.date_order)
         if column in _WORDS:
-            return _WORDS[column].get(word(cell), text(cell))
-        return _age(cell) if column == "age" else {"sex": _sex, "specimen": _specimen}.get(column, text)(cell)
+            return _WORDS[column].get(word(cell), written)
+        return _age(cell) if column == "age" else {"sex": _sex, "specimen": specimen_word}.get(column, str)(written)
 
 
-def common_meaning(header_word: str) -> str | None:
-    if re.fullmatch(r"(biological|patient|host|birth)?(sex|gender)(gender|sex|mf|atbirth)?", header_word):
-        return "sex"
-    return "age" if header_word.startswith("ageat") else COLUMNS.get(header_word)
-
-
-def _specimen(cell: Cell) -> str:
-    return next(
-        (kind.value for kind, pattern in _SPECIMEN_PATTERNS.items() if re.search(pattern, word(cell))), text(cell)
-    )
-
-
-def _sex(cell: Cell) -> str:
-    if word(cell) not in _SEXES:
+def _sex(written: str) -> str:
+    if word(written) not in SEXES:
         raise ValueError("is not understood. Write male or female")
-    return _SEXES[word(cell)]
+    return SEXES[word(written)]
 
 
 def _age(cell: Cell) -> float:
-    age = small_number(re.sub(r"(?i)\s*(y|yrs?|years?)$", "", text(cell)))
+    age = small_number(re.sub(r"(?i)\s*(y|yo|yrs?|years?)( old)?\.?$", "", text(cell)))
     if age is None or not 0 <= age <= 125:
         raise ValueError("is not an age in years. Correct it")
     return age

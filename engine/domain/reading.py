@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from enum import IntEnum
 from typing import TypeVar
 
+from engine.core.errors import counted
 from engine.domain.details import DetailColumns
 from engine.domain.sample_info import SampleInfo
 from engine.files.account import Account
@@ -31,6 +32,11 @@ class Reading:
     @property
     def title(self) -> str:
         return f"{self.file.name}, sheet “{self.sheet}”" if self.sheet else self.file.name
+
+    @property
+    def summary(self) -> str:
+        unused = len(self.account.unused_columns) if self.account and self.assay and not self.is_export else 0
+        return f"{self.kind}, {counted(unused, 'column')} not used" if unused else self.kind
 
     @property
     def sample_ids(self) -> Sequence[str]:

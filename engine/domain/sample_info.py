@@ -1,19 +1,20 @@
 """All that the sample sheet says of one sample."""
 
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from datetime import date
 from enum import StrEnum
 from typing import TypeVar
 
-from engine.core.errors import InputError
 from engine.domain.patient import Patient, Sex
 from engine.domain.specimen import Specimen, SpecimenKind
 
 FieldValue = str | float | bool
 Detail = FieldValue | date
 COMMON_COLUMNS = (
-    "sample", "patient", "name", "sex", "age", "born", "collected", "specimen", "diagnosis", "stage", "grade", "set",
+    "sample", "patient", "name", "sex", "age", "born", "collected", "specimen", "requester", "comment",
+    "diagnosis", "stage", "grade", "set",
 )  # fmt: skip
 Word = TypeVar("Word", SpecimenKind, "Diagnosis")
 
@@ -23,6 +24,16 @@ class Diagnosis(StrEnum):
     CANCER = "cancer"
     BENIGN = "benign"
     OTHER = "other"
+
+
+@dataclass(frozen=True)
+class Fault:
+    """A detail that cannot be read, or that another denies. It concerns its own sample only."""
+
+    column: str
+    message: str
+    cell: str = ""  # as written, if it could not be read
+    blocks: bool = False  # whatever its column, since it leaves in doubt who the patient is
 
 
 @dataclass(frozen=True)
@@ -36,6 +47,12 @@ class SampleInfo:
     set: str = ""
     fields: Mapping[str, FieldValue] = field(default_factory=dict)  # those that a test declares, by their keys
     extra: Mapping[str, str] = field(default_factory=dict)  # any other column, by its header
+    requester: str = ""
+    comment: str = ""
+    faults: tuple[Fault, ...] = ()
+
+    def named(self, sample: str) -> "SampleInfo":
+        return self if sample == self.sample else replace(self, specimen=replace(self.specimen, id=sample))
 
     @property
     def sample(self) -> str:
@@ -66,6 +83,8 @@ class SampleInfo:
             "born": patient.born,
             "collected": self.specimen.collected,
             "specimen": self.specimen.word,
+            "requester": self.requester,
+            "comment": self.comment,
             "diagnosis": self.diagnosis_word,
             "stage": self.stage,
             "grade": self.grade,
@@ -75,7 +94,9 @@ class SampleInfo:
         return {column: value for column, value in row.items() if value is not None and value != ""}
 
 
-def info_from(details: Mapping[str, Detail], extra: Mapping[str, str] | None = None) -> SampleInfo:
+def info_from(
+    details: Mapping[str, Detail], extra: Mapping[str, str] | None = None, faults: Iterable[Fault] = ()
+) -> SampleInfo:
     """The reverse of `SampleInfo.details`."""
 
     def text(column: str) -> str:
@@ -100,25 +121,40 @@ def info_from(details: Mapping[str, Detail], extra: Mapping[str, str] | None = N
         text("set"),
         {key: value for key, value in details.items() if key not in COMMON_COLUMNS and not isinstance(value, date)},
         dict(extra or {}),
+        text("requester"),
+        text("comment"),
+        tuple(faults),
     )
 
 
-def merge(infos: Iterable[SampleInfo], where: str) -> dict[str, SampleInfo]:
-    """One entry a sample. Entries may add to one another, but not disagree."""
-    merged: dict[str, SampleInfo] = {}
+def merge(infos: Iterable[SampleInfo]) -> dict[str, SampleInfo]:
+    """One entry a sample. Entries may add to one another; where they disagree, neither is believed."""
+    by_sample: dict[str, list[SampleInfo]] = defaultdict(list)
     for info in infos:
-        known = merged.setdefault(info.sample, info)
-        if known is info:
-            continue
-        details = known.details
-        for column, new in info.details.items():
-            if details.setdefault(column, new) != new:
-                raise InputError(
-                    f"{where}: sample “{info.sample}” is listed twice, with {column.replace('_', ' ')} "
-                    f"“{details[column]}” and “{new}”. Keep the right entry."
-                )
-        merged[info.sample] = info_from(details, {**known.extra, **info.extra})
-    return merged
+        by_sample[info.sample].append(info)
+    return {sample: own[0] if len(own) == 1 else _joined(own) for sample, own in by_sample.items()}
+
+
+def _joined(infos: Sequence[SampleInfo]) -> SampleInfo:
+    told: dict[str, dict[str, Detail]] = defaultdict(dict)
+    for info in infos:
+        for column, value in info.details.items():
+            told[column].setdefault(str(value).casefold(), value)
+    details = {column: next(iter(values.values())) for column, values in told.items()}
+    faults = [fault for info in infos for fault in info.faults]
+    for column, values in told.items():
+        if len(values) > 1 and column in ("requester", "comment"):
+            details[column] = "; ".join(map(str, values.values()))
+        elif len(values) > 1:
+            both = " and ".join(f"“{value}”" for value in list(values.values())[:2])
+            what = {"born": "birth date", "collected": "collection date"}.get(column, column.replace("_", " "))
+            message = f"This sample is listed twice, with {what} {both}. Keep the right entry."
+            faults.append(Fault(column, message, blocks=column in ("patient", "name")))
+            del details[column]
+    if any(fault.blocks for fault in faults):  # or one patient's name could stand over another's birth date
+        details = {"sample": infos[0].sample}
+    extra = {header: value for info in infos for header, value in info.extra.items()}
+    return info_from(details, extra, dict.fromkeys(faults))
 
 
 def patient_of(info: SampleInfo) -> str:

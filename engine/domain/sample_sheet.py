@@ -1,93 +1,90 @@
 """The sample sheet: who each sample came from."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 
 from engine.core.errors import InputError, counted
-from engine.domain.details import DetailColumns, common_meaning
+from engine.domain.detail_headers import date_order_in
+from engine.domain.details import DetailColumns, is_id
 from engine.domain.reading import SAMPLE_SHEET, Claim, Reading, SheetReader
-from engine.domain.sample_info import SampleInfo, info_from, merge
-from engine.files.dates import order_shown
+from engine.domain.sample_info import Fault, SampleInfo, info_from, merge
+from engine.domain.sheet_roles import Roles, find_roles, names_samples
+from engine.domain.sheet_roles import id_column as id_column
+from engine.domain.specimen import SpecimenKind
+from engine.files.account import Account, account_of, confirm
+from engine.files.dates import AmbiguousDate, orders_shown
 from engine.files.sheet import Sheet, text, word
 from engine.files.source import Source
+
+OTHER_DETAIL = "Other detail"
 
 
 class UnreadSheet(InputError):
     """A sample sheet was refused. Scoring without it could give a call that it rules out."""
 
 
-def id_column(words: Sequence[str], patients: bool = True) -> int | None:
-    """The column of sample IDs; failing that, of patients' IDs."""
-    meanings = list(map(common_meaning, words))
-    if "sample" in meanings:
-        return meanings.index("sample")
-    if "id" in words:
-        return words.index("id")
-    return meanings.index("patient") if patients and "patient" in meanings else None
-
-
-def _roles(words: Sequence[str], columns: DetailColumns) -> dict[str, int]:
-    roles: dict[str, int] = {}
-    for column, meaning in enumerate(map(columns.meaning, words)):
-        if meaning:
-            roles.setdefault(meaning, column)
-    if (owner := id_column(words)) is not None:
-        roles["sample"] = owner
-    elif "name" in roles and "class" in words:  # MicrobiomeAnalyst's #NAME
-        roles["sample"] = roles.pop("name")
-    elif {"sex", "age"} <= set(roles) and 0 not in roles.values():  # whatever the lab calls its IDs
-        roles["sample"] = 0
-    return roles
+class UnknownDateOrder(UnreadSheet):
+    """The lab's setting would settle it."""
 
 
 def _find_header(sheet: Sheet, columns: DetailColumns, fewest_details: int = 1) -> int | None:
     """The row that names a sample column beside known details."""
-    found = (
-        row
-        for row, words in enumerate(sheet.top)
-        if "sample" in (roles := _roles(words, columns)) and len(roles) > fewest_details
-    )
-    return next(found, None)
+    return next((row for row, words in enumerate(sheet.top) if names_samples(words, columns, fewest_details)), None)
 
 
-def _entries(sheet: Sheet, columns: DetailColumns) -> tuple[SampleInfo, ...]:
-    header = next((row for fewest in (1, 0) if (row := _find_header(sheet, columns, fewest)) is not None), None)
-    if header is None:
-        raise InputError(f"{sheet.title} has no “sample” column, so it is not a sample sheet. Add that header.")
+def _date_order(sheet: Sheet, header: int, rows: Sequence[int], dated: Sequence[int], setting: str) -> str:
+    """What the dates themselves and their headers show; if nothing, the lab's setting; if both orders, none."""
+    orders = orders_shown(sheet.rows[row][column] for row in rows for column in dated)
+    orders |= {date_order_in(word(sheet.rows[header][column])) for column in dated} - {""}
+    return setting if not orders else orders.pop() if len(orders) == 1 else ""
+
+
+def _entries(sheet: Sheet, columns: DetailColumns) -> tuple[tuple[SampleInfo, ...], Account]:
+    found = (row for fewest in (1, 0) if (row := _find_header(sheet, columns, fewest)) is not None)
+    if (header := next(found, None)) is None:
+        raise UnreadSheet(f"{sheet.title} has no “sample” column, so it is not a sample sheet. Add that header.")
     names = list(map(text, sheet.rows[header]))
-    words = list(map(word, names))
-    roles = _roles(words, columns)
-    for role in ("sample", "sex", "age", "diagnosis"):
-        if role in roles and words.count(words[roles[role]]) > 1:
-            raise sheet.error(header, f"two columns are headed “{names[roles[role]]}”. Keep one.")
     rows = [row for row in sheet.rows_under(header) if not text(sheet.rows[row][0]).startswith(("#q2:", "```"))]
-    sheet.require_headed(header, rows)
-    dated = [roles[role] for role in ("born", "collected") if role in roles]
-    order = order_shown(sheet.rows[row][column] for row in rows for column in dated) or columns.date_order
-    columns = replace(columns, date_order=order)
-    infos = [_read_row(sheet, row, names, roles, columns) for row in rows if sheet.rows[row][roles["sample"]] != ""]
-    return tuple(merge(infos, sheet.title).values())
+    shifted = set(sheet.overlong(header, rows))
+    roles = find_roles(sheet, header, [row for row in rows if row not in shifted], columns)
+    owner = roles.columns["sample"]
+    # In a shifted row, only the first cell is surely in its place.
+    rows = [row for row in rows if is_id(text(sheet.rows[row][owner])) and (row not in shifted or owner == 0)]
+    uses = {column: OTHER_DETAIL for column, name in enumerate(names) if name}
+    uses |= {column: columns.labels[role] for role, column in (*roles.seconds, *roles.columns.items())}
+    uses[owner] = columns.labels["sample"]
+    account = account_of(sheet, header, uses, rows)
+    if roles.doubts:
+        confirm(sheet, account, roles.doubts[0])
+    dated = [column for role, column in (*roles.columns.items(), *roles.seconds) if role in ("born", "collected")]
+    columns = replace(columns, date_order=_date_order(sheet, header, rows, dated, columns.date_order))
+    others = [column for column, use in uses.items() if use == OTHER_DETAIL]
+    infos = []
+    for row in rows:
+        try:
+            infos += [_shifted(sheet, row)] if row in shifted else _read_row(sheet, row, names, roles, others, columns)
+        except AmbiguousDate as reason:
+            refusal = UnreadSheet if orders_shown(sheet.rows[r][c] for r in rows for c in dated) else UnknownDateOrder
+            raise refusal(str(sheet.error(row, str(reason)))) from None
+    return tuple(merge(infos).values()), account
+
+
+def _shifted(sheet: Sheet, row: int) -> SampleInfo:
+    cause = "it has more cells than the header, perhaps from a comma inside a name. Put that cell in quotes."
+    return info_from({"sample": text(sheet.rows[row][0])}, faults=[Fault("sample", str(sheet.error(row, cause)))])
 
 
 def _read_row(
-    sheet: Sheet, row: int, names: Sequence[str], roles: Mapping[str, int], columns: DetailColumns
-) -> SampleInfo:
+    sheet: Sheet, row: int, names: Sequence[str], roles: Roles, others: Sequence[int], columns: DetailColumns
+) -> list[SampleInfo]:
     cells = sheet.rows[row]
-    details = {}
-    for role, column in roles.items():
-        try:
-            if (value := columns.read(role, cells[column], in_percent="%" in names[column])) is not None:
-                details[role] = value
-        except ValueError as reason:
-            raise sheet.error(row, f"{role.replace('_', ' ')} “{text(cells[column])}” {reason}.") from None
-    extra = {
-        name: text(cells[c]) for c, name in enumerate(names) if name and cells[c] != "" and c not in roles.values()
-    }
-    info = info_from(details, extra)
-    if info.patient.born and info.patient.age is None and not 0 <= (info.years or 0) <= 125:
-        raise sheet.error(row, f"the birth date {info.patient.born} gives an impossible age. Correct it.")
-    return info
+    first = columns.entry(
+        {role: cells[column] for role, column in roles.columns.items()},
+        {role: names[column] for role, column in roles.columns.items()},
+        {names[column]: text(cells[column]) for column in others if cells[column] != ""},
+    )
+    return [first, *(columns.entry({"sample": first.sample, role: cells[c]}, {}) for role, c in roles.seconds)]
 
 
 def details_beside(
@@ -98,14 +95,15 @@ def details_beside(
     for column, role in enumerate(map(columns.meaning, words)):
         if not role or column == owner or not columns.may_stand_beside_measurements(role):
             continue
-        for row in rows:
+        for sample, cell in dict.fromkeys((text(sheet.rows[row][owner]), sheet.rows[row][column]) for row in rows):
             with suppress(ValueError):  # a study's own coding of a detail is no reason to refuse its data
-                sample, value = text(sheet.rows[row][owner]), columns.read(role, sheet.rows[row][column])
-                if sample and value is not None:
+                if sample and (value := columns.read(role, cell)) is not None:
                     info = info_from({"sample": sample, role: value})
-                    if role != "specimen" or info.specimen.kind.is_not_urine:
+                    # An instrument's "Sample Type" holds a well's role, and "Specimen" may hold a second ID.
+                    unclear = words[column] == "sampletype" or any(map(str.isdigit, text(cell)))
+                    if not (info.specimen.kind is SpecimenKind.OTHER and unclear):
                         infos.append(info)
-    return tuple(merge(infos, sheet.title).values())
+    return tuple(merge(infos).values())
 
 
 def _sniff(sheet: Sheet, columns: DetailColumns) -> Claim:
@@ -113,12 +111,9 @@ def _sniff(sheet: Sheet, columns: DetailColumns) -> Claim:
 
 
 def _read(sheet: Sheet, source: Source, columns: DetailColumns) -> list[Reading]:
-    try:
-        infos = _entries(sheet, columns)
-    except InputError as problem:
-        raise UnreadSheet(str(problem)) from None
+    infos, account = _entries(sheet, columns)
     kind = f"Sample sheet, {counted(len(infos), 'sample')}"
-    return [Reading(assay=SAMPLE_SHEET, file=source.file, sheet=sheet.name, kind=kind, infos=infos)]
+    return [Reading(assay=SAMPLE_SHEET, file=source.file, sheet=sheet.name, kind=kind, infos=infos, account=account)]
 
 
 READER = SheetReader(_sniff, _read)

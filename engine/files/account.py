@@ -1,24 +1,31 @@
 """What a reader made of each column and row of a table, so that the user can see it and correct it."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import islice
 
 from engine.core.errors import InputError
 from engine.files.sheet import HEADER_SEARCH_ROWS, Row, Sheet, text
 
 ONE_SAMPLE = "A sample"  # a column of one sample's values, headed by its ID
-SHOWN_COLUMNS = 200
+SHOWN_COLUMNS, _SHOWN_ROWS = 200, 40
 
 
 @dataclass(frozen=True)
 class Account:
     title: str
-    top: tuple[tuple[str, ...], ...]  # the first rows, cut short
+    top: Sequence[Row]  # the first rows
     lines: tuple[int, ...]  # their line numbers
     header: int | None  # its place in `top`; None if the table has none
-    header_cells: Row  # all of them
     uses: Mapping[int, str]  # by column: ONE_SAMPLE, or the annotation's name. Any other column is not used
     unused_rows: tuple[tuple[int, str], ...]  # under the header: line number, and first filled cell
+
+    def full_row(self, row: int) -> tuple[str, ...]:
+        return tuple(map(text, self.top[row]))
+
+    @property
+    def header_cells(self) -> Row:
+        return [""] * len(self.top[0]) if self.header is None else self.top[self.header]
 
     @property
     def unused_columns(self) -> list[str]:
@@ -29,16 +36,24 @@ def account_of(sheet: Sheet, header: int | None, uses: Mapping[int, str], rows: 
     """`header` and `rows`, the ones that were read, are places in `sheet.rows`."""
     first = 0 if header is None else header + 1
     unused = sorted(set(range(first, len(sheet.rows))).difference(rows))
-    shown = sheet.rows[: max(HEADER_SEARCH_ROWS, first + 10)]
+    count = max(HEADER_SEARCH_ROWS, first + 10) if header is None else first + _SHOWN_ROWS
+    # Of a very wide table, only the header is kept whole.
+    shown = [
+        row if at == header or not uses else tuple(islice(row, SHOWN_COLUMNS))
+        for at, row in enumerate(sheet.rows[:count])
+    ]
     return Account(
         sheet.title,
-        tuple(tuple(map(text, row[:SHOWN_COLUMNS])) for row in shown),
+        shown,
         tuple(sheet.lines[: len(shown)]),
         header,
-        [""] * len(sheet.rows[0]) if header is None else sheet.rows[header],
         uses,
         tuple((sheet.lines[row], next(filter(None, map(text, sheet.rows[row])), "")) for row in unused),
     )
+
+
+def unread_account(sheet: Sheet) -> Account:
+    return account_of(sheet, None, {}, range(len(sheet.rows)))
 
 
 class Unconfirmed(InputError):

@@ -13,13 +13,17 @@ _YEAR_LAST = re.compile(r"(\d\d?)[./ -]+(\d\d?)[./ -]+(\d{4}|\d\d)")
 _EXCEL_EPOCH = date(1899, 12, 30)
 
 
-def order_shown(cells: Iterable[Cell]) -> str:
-    """Whether day or month comes first in the dates that can be read only one way; empty if none or both do."""
+class AmbiguousDate(ValueError):
+    """The day or the month could come first."""
+
+
+def orders_shown(cells: Iterable[Cell]) -> set[str]:
+    """Which of day and month comes first in the dates that can be read only one way."""
     orders: set[str] = set()
     for cell in cells:
         if parts := _YEAR_LAST.fullmatch(_TIME.sub("", text(cell))):
             orders.update(order for order, part in (("day", parts[1]), ("month", parts[2])) if int(part) > 12)
-    return orders.pop() if len(orders) == 1 else ""
+    return orders
 
 
 def read_date(cell: Cell, order: str) -> date:
@@ -32,7 +36,7 @@ def read_date(cell: Cell, order: str) -> date:
     if parts := _YEAR_LAST.fullmatch(written):
         first, second = int(parts[1]), int(parts[2])
         if first != second and max(first, second) <= 12 and not order:
-            raise ValueError(
+            raise AmbiguousDate(
                 "is ambiguous: the day or the month could come first. Write it as year-month-day, "
                 "or choose the date order in Settings"
             )

@@ -101,17 +101,20 @@ class Sheet:
             if self.rows[row][last_column] is ABSENT:
                 raise self.error(row, "the line has too few cells, so the file may be cut off. Export it again.")
 
-    def require_headed(self, header: int, rows: Iterable[int]) -> None:
+    def overlong(self, header: int, rows: Iterable[int]) -> list[int]:
         """Cells beyond the header's end mean that a stray separator has shifted the row."""
-        if self.rows[header][-1] is ABSENT:
-            width = sum(cell is not ABSENT for cell in self.rows[header])
-            for row in rows:
-                if any(cell != "" for cell in self.rows[row][width:]):
-                    raise self.error(
-                        row,
-                        "the line has more cells than the header, perhaps from a comma inside a name or a number. "
-                        "Put that cell in quotes, or save the file as Excel.",
-                    )
+        if self.rows[header][-1] is not ABSENT:
+            return []
+        width = sum(cell is not ABSENT for cell in self.rows[header])
+        return [row for row in rows if any(cell != "" for cell in self.rows[row][width:])]
+
+    def require_headed(self, header: int, rows: Iterable[int]) -> None:
+        if shifted := self.overlong(header, rows):
+            raise self.error(
+                shifted[0],
+                "the line has more cells than the header, perhaps from a comma inside a name or a number. "
+                "Put that cell in quotes, or save the file as Excel.",
+            )
 
 
 def build_sheet(file: str, name: str, numbered_rows: Iterable[tuple[int, Row]], job: Job) -> Sheet:

@@ -12,6 +12,7 @@ from engine.domain.model import Evidence, ModelCard, Reference
 from engine.domain.result import Call, Result
 from engine.domain.sample_info import SampleInfo
 from engine.stats.usefulness import predictive_values
+from engine.workflow.identity_flags import IDENTITY_CODES
 
 Facts = list[tuple[str, str]]
 
@@ -37,6 +38,8 @@ def meaning(result: Result) -> str:
             lead = "A quality check failed, so there is no score."
         elif any(flag.code == "inconclusive" for flag in reasons):
             lead = "The result is inconclusive."
+        elif any(flag.code in IDENTITY_CODES for flag in reasons):
+            lead = "The patient's details are in doubt."
         else:
             lead = "The test does not apply."
         return " ".join([lead, *(flag.message for flag in reasons)])
@@ -71,12 +74,15 @@ def patient_facts(info: SampleInfo) -> Facts:
         ("Born", str(info.patient.born or "")),
         ("Specimen", info.specimen.word.capitalize()),
         ("Collected", str(info.specimen.collected or "")),
+        ("Requester", info.requester),
     ]
     return [fact for fact in facts if fact[1]]
 
 
 def other_findings(result: Result) -> Facts:
     facts = list(result.facts)
+    if result.info.comment:
+        facts.append(("Comment", result.info.comment))
     if second := result.second_result:
         facts.append((second.name, "Positive" if second.positive else "Negative"))
         if combined := result.combined_call:

@@ -1,8 +1,9 @@
 """From dropped paths to readings: which reader takes which file."""
 
 import os
-from collections.abc import Iterable
-from dataclasses import dataclass
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
@@ -13,6 +14,7 @@ from engine.domain.details import DetailColumns
 from engine.domain.reading import SAMPLE_SHEET, Claim, Reading, SheetReader
 from engine.domain.settings import Settings
 from engine.files import sizes
+from engine.files.account import Unconfirmed, unread_account
 from engine.files.column_mapping import UnknownColumns, apply_mapping
 from engine.files.sheet import Sheet
 from engine.files.source import Source
@@ -22,6 +24,7 @@ from engine.workflow.assays import ASSAYS, assay_named, sheet_fields
 # What pipelines leave beside their results. Opening these to look inside would take long and find nothing.
 _NEVER_INPUT = {".bam", ".bai", ".cram", ".fastq", ".fq", ".fasta", ".fa", ".vcf", ".wig", ".bw", ".rdata", ".rds"}
 _NEVER_INPUT |= {".pdf", ".png", ".jpg", ".html", ".log", ".md", ".docx", ".pptx", ".py", ".r", ".sh"}
+_IS_CLUTTER = re.compile(r"\.|~\$|(eh)?thumbs\.db$|desktop\.ini$|.*\.lnk$|icon\r$", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -59,7 +62,7 @@ def expand(paths: Iterable[Path], job: Job = UNWATCHED) -> list[Dropped]:
         for folder, inner, names in os.walk(path):
             job.check()
             inner[:] = sorted(name for name in inner if not name.startswith((".", "__MACOSX")))
-            for found in (Path(folder, name) for name in sorted(names) if not name.startswith((".", "~$"))):
+            for found in (Path(folder, name) for name in sorted(names) if not _IS_CLUTTER.match(name)):
                 dropped.setdefault(found.resolve(), Dropped(found, in_folder=True))
             sizes.within(len(dropped), sizes.FILES, "files", f"The folder {path.name}")
     return list(dropped.values())
@@ -99,28 +102,36 @@ def _read(source: Source, kind: str, settings: Settings) -> list[Reading]:
         if any(reading.assay == _beside_results_of(name) and reading.is_export for reading in readings):
             continue
         sheet = source.sheet(name)
-        if mapped := apply_mapping(sheet, settings.column_mappings):
-            owner, sheet = mapped
-        else:
-            owner = _owner(sheet, columns) if sheet.rows else ""
+        mapped = apply_mapping(sheet, settings.column_mappings)
+        owner = mapped.mapping.kind if mapped else _owner(sheet, columns) if sheet.rows else ""
         if owner and (kind != SAMPLE_SHEET or owner == kind):
-            readings += _surest(owner, sheet, columns)[1].read(sheet, source, columns)
+            found = _read_sheet(owner, mapped.sheet if mapped else sheet, source, columns)
+            readings += [replace(each, account=mapped.restated(each.account)) for each in found] if mapped else found
         elif sheet.rows:
             unknown.append(sheet)
     if readings:
         return readings + [
-            Reading(assay="", file=source.file, sheet=s.name, kind=f"“{s.name}” not read") for s in unknown
+            Reading(assay="", file=source.file, sheet=s.name, kind=f"“{s.name}” not read", account=unread_account(s))
+            for s in unknown
         ]
     if not unknown:
         raise Unreadable(f"{source.name} is empty.")
     if kind:
-        return list(_surest(kind, unknown[0], columns)[1].read(unknown[0], source, columns))
+        return list(_read_sheet(kind, unknown[0], source, columns))
     largest = max(unknown, key=lambda sheet: len(sheet.rows))
     raise UnknownColumns(
         largest,
         f"{largest.title}: found no {', '.join(assay.looks_for for assay in ASSAYS)} or sample-sheet header. "
         "Export the results table itself, or drop the file on the window and point at its columns.",
     )
+
+
+def _read_sheet(owner: str, sheet: Sheet, source: Source, columns: DetailColumns) -> Sequence[Reading]:
+    try:
+        return _surest(owner, sheet, columns)[1].read(sheet, source, columns)
+    except Unconfirmed as question:
+        question.kind = owner
+        raise
 
 
 def _surest(owner: str, sheet: Sheet, columns: DetailColumns) -> tuple[Claim, SheetReader]:

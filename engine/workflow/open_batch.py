@@ -10,10 +10,12 @@ from engine.core.errors import InputError
 from engine.core.jobs import UNWATCHED, Job
 from engine.domain.context import Context
 from engine.domain.control_limits import ControlHistory
+from engine.domain.correction import Correction
 from engine.domain.model import Model
-from engine.domain.reading import Reading
+from engine.domain.reading import SAMPLE_SHEET, Reading
 from engine.domain.sample_sheet import UnreadSheet
 from engine.domain.settings import Settings
+from engine.files.account import Unconfirmed
 from engine.workflow.intake import Dropped, Loaded, load
 from engine.workflow.scoring import ScoredBatch, score_batch
 
@@ -32,6 +34,7 @@ class OpenBatch:
     answers: dict[str, str] = field(default_factory=dict)
     files: dict[Path, Loaded] = field(default_factory=dict)  # in the order that they came
     unreadable_settings: str = ""
+    corrections: tuple[Correction, ...] = ()
 
     def copy(self) -> "OpenBatch":
         """For work in another thread, while this one goes on changing."""
@@ -43,7 +46,7 @@ class OpenBatch:
 
     @property
     def context(self) -> Context:
-        return Context(self.settings, dict(self.answers), partial(self.control_history, self.lot))
+        return Context(self.settings, dict(self.answers), partial(self.control_history, self.lot), self.corrections)
 
     @property
     def refusals(self) -> list[InputError]:
@@ -60,7 +63,7 @@ class OpenBatch:
     def take(self, loaded: Loaded) -> None:
         """A file as it was just read. If it is unchanged, it keeps the user's edits."""
         old = self.enlist(loaded.dropped)
-        unchanged = [reading.key for reading in old.readings] == [reading.key for reading in loaded.readings]
+        unchanged = list(map(_how_read, old.readings)) == list(map(_how_read, loaded.readings))
         if not (unchanged and any(reading.edited for reading in old.readings)):
             self.files[loaded.dropped.place] = loaded
 
@@ -79,6 +82,12 @@ class OpenBatch:
             self.files.pop(dropped.place, None)
         if not self.files:
             self.answers.clear()
+            self.corrections = ()
+
+    def correct(self, corrections: Sequence[Correction]) -> None:
+        replaced = {(new.sample, file) for new in corrections for file in new.files}
+        kept = [old for old in self.corrections if not any((old.sample, file) in replaced for file in old.files)]
+        self.corrections = (*kept, *corrections)
 
     def edit(self, edited: Reading) -> None:
         """Puts an edited reading in the place of its original."""
@@ -90,7 +99,7 @@ class OpenBatch:
     @property
     def held_back_by(self) -> str:
         """Why nothing may be scored just now; "" if it may."""
-        if any(isinstance(problem, UnreadSheet) for problem in self.refusals):
+        if any(map(_is_unread_sheet, self.refusals)):
             return self.unreadable_settings or _WAITING_FOR_SHEET
         return self.unreadable_settings
 
@@ -115,3 +124,11 @@ class OpenBatch:
 def _distinct(readings: Iterable[Reading]) -> list[Reading]:
     """A file dropped twice counts once."""
     return list({(type(reading), reading.key): reading for reading in readings}.values())
+
+
+def _is_unread_sheet(problem: InputError) -> bool:
+    return isinstance(problem, UnreadSheet) or (isinstance(problem, Unconfirmed) and problem.kind == SAMPLE_SHEET)
+
+
+def _how_read(reading: Reading) -> object:
+    return reading.key, reading.account and reading.account.uses

@@ -10,8 +10,7 @@ from engine.core.jobs import UNWATCHED, Job
 from engine.domain.assay import Assay
 from engine.domain.context import Context
 from engine.domain.finding import Control, Doubt, Effect, Finding, Flag
-from engine.domain.model import Model, Population, Reference
-from engine.domain.patient import Sex
+from engine.domain.model import Model, Reference
 from engine.domain.reading import Reading
 from engine.domain.result import Call, Result, call_for
 from engine.domain.sample import Measured, Sample
@@ -19,7 +18,8 @@ from engine.domain.sample_info import SampleInfo
 from engine.files import sizes
 from engine.files.source import SourceFile
 from engine.workflow.assays import assays_in
-from engine.workflow.directory import Directory
+from engine.workflow.directory import Directory, Identity
+from engine.workflow.identity_flags import identity_flags, population_flags
 from engine.workflow.models.library import default_model
 
 
@@ -30,9 +30,19 @@ class ScoredBatch:
     problems: tuple[InputError, ...] = ()
     notes: tuple[str, ...] = ()
     files: tuple[SourceFile, ...] = ()
-    listed_in: Mapping[str, Sequence[str]] = field(
-        default_factory=dict
-    )  # the IDs in each sample sheet, by its checksum
+    # The IDs in each sample sheet, by its checksum.
+    listed_in: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    identities: Mapping[tuple[str, str], Identity] = field(default_factory=dict)  # by test and sample
+    spare_entries: Sequence[SampleInfo] = ()  # those of the sample sheet that matched no sample
+
+    @property
+    def unlisted(self) -> list[Identity]:
+        return [identity for identity in self.identities.values() if identity.unlisted]
+
+    @property
+    def unlisted_note(self) -> str:
+        names = [identity.info.sample for identity in self.unlisted]
+        return f"The sample sheet does not list {counted(len(names), 'sample')}: {listed(names)}." if names else ""
 
 
 def gather(
@@ -47,10 +57,8 @@ def score_batch(
     readings: Sequence[Reading], context: Context, models: Mapping[str, Model] | None = None, job: Job = UNWATCHED
 ) -> ScoredBatch:
     """Score with the given model for a test, else with the lab's default."""
-    try:
-        directory = Directory(readings)
-    except InputError as problem:
-        return ScoredBatch(problems=(problem,))
+    directory = Directory(readings, context.corrections)
+    identities: dict[tuple[str, str], Identity] = {}
     results: list[Result] = []
     controls: list[Control] = []
     problems: list[InputError] = []
@@ -63,47 +71,49 @@ def score_batch(
             notes += measured.notes
             model = (models or {}).get(assay.key) or default_model(assay.key, context.settings)
             part = job.part(index / len(present), (index + 1) / len(present), "Scoring")
-            scored, states = score_samples(assay, measured, directory, model, context, part)
+            matched = directory.match(measured.samples)
+            scored, states = score_samples(assay, measured, matched, model, context, part)
+            identities |= {(assay.key, name): identity for name, identity in matched.items()}
             results += scored
             controls += states
         except InputError as problem:
             problems.append(problem)
-    if results and directory.files:
-        if unused := directory.unused():
-            notes.append(f"{counted(len(unused), 'ID')} in the sample sheet matched no sample: {listed(unused)}.")
-        if unlisted := [result.sample for result in results if result.info.sample not in directory.infos]:
-            notes.append(f"The sample sheet does not list {counted(len(unlisted), 'sample')}: {listed(unlisted)}.")
+    unused = directory.unused()
+    if results and unused:
+        notes.append(f"{counted(len(unused), 'ID')} in the sample sheet matched no sample: {listed(unused)}.")
     listed_in = {
         r.file.sha256: [name for info in r.infos for name in (info.sample, info.patient.id) if name]
         for r in readings
         if r.infos
     }
-    return ScoredBatch(
+    batch = ScoredBatch(
         tuple(results),
         tuple(controls),
         tuple(problems),
         tuple(notes),
         tuple(reading.file for reading in readings),
         listed_in,
+        identities,
+        [directory.entries[name] for name in unused],
     )
+    return replace(batch, notes=(*notes, batch.unlisted_note)) if batch.unlisted else batch
 
 
 def score_samples(
     assay: Assay[Sample],
     measured: Measured[Sample],
-    directory: Directory,
+    identities: Mapping[str, Identity],
     model: Model,
     context: Context,
     job: Job,
     weigh_doubts: bool = True,
 ) -> tuple[list[Result], Sequence[Control]]:
     """Without `weigh_doubts`, an inconclusive sample keeps its score and its doubts, as a cohort's figures need."""
-    infos = directory.match(measured.samples)
+    infos = {name: identity.info for name, identity in identities.items()}
     findings, controls = assay.assess(measured, infos, model, context, job)
     prevalence = context.settings.prevalence.get(assay.key)
     return [
-        _decide(finding, infos[finding.sample], directory.files, model, assay, prevalence, weigh_doubts)
-        for finding in findings
+        _decide(finding, identities[finding.sample], model, assay, prevalence, weigh_doubts) for finding in findings
     ], controls
 
 
@@ -119,35 +129,9 @@ def inconclusive_flags(score: float, doubts: Sequence[Doubt], reference: Referen
     ]
 
 
-def population_flags(info: SampleInfo, population: Population, sex_implied: bool) -> list[Flag]:
-    def outside(reason: str) -> Flag:
-        who = str(population).lower()
-        return Flag("outside_population", f"The model was made for {who}, and {reason}.", Effect.NO_CALL)
-
-    flags, sex, age = [], info.patient.sex, info.years
-    if info.specimen.kind.is_not_urine:
-        flags.append(
-            Flag("wrong_specimen", f"The test is for urine, and this is {info.specimen.word}.", Effect.NO_CALL)
-        )
-    unknown = []
-    if (population.men_only or population.women_only) and not sex and not sex_implied:
-        unknown.append("sex")
-    if population.older_than is not None and age is None:
-        unknown.append("age")
-    if (population.men_only and sex is Sex.FEMALE) or (population.women_only and sex is Sex.MALE):
-        flags.append(outside(f"this patient is a {'man' if sex is Sex.MALE else 'woman'}"))
-    elif population.older_than is not None and age is not None and math.floor(age) <= population.older_than:
-        flags.append(outside(f"this patient is {age:g}"))
-    elif unknown:
-        message = f"The model is for {str(population).lower()}. Add a sample sheet with the patient's "
-        flags.append(Flag("population_unknown", message + " and ".join(unknown) + " to check that it applies."))
-    return flags
-
-
 def _decide(
     finding: Finding,
-    info: SampleInfo,
-    sheets: Mapping[str, SourceFile],
+    identity: Identity,
     model: Model,
     assay: Assay[Sample],
     prevalence: float | None,
@@ -156,7 +140,10 @@ def _decide(
     if finding.part not in model.card.references:  # an unscored sample still shows the model's cut-off
         finding = replace(finding, part=next(iter(model.card.references)), score=None)
     reference, score = model.card.references[finding.part], finding.score
-    about_patient = population_flags(info, model.card.population, assay.men_only)
+    info, about_patient = identity.info, list(identity_flags(identity, assay))
+    in_doubt = any(flag.effect.blocks for flag in about_patient)
+    fit = population_flags(info, model.card.population, assay.men_only)
+    about_patient += [flag for flag in fit if flag.effect.blocks or not in_doubt]
     flags = [*finding.flags, *about_patient]
     invalid = any(flag.effect is Effect.INVALID for flag in flags)
     if weigh_doubts:
@@ -174,8 +161,12 @@ def _decide(
             message = f"The score is within {reference.near:.2g} of the cut-off, so a repeat could give the other call."
             flags.append(Flag("near_cutoff", message))
     flags.sort(key=lambda flag: list(Effect).index(flag.effect), reverse=True)
-    sheet = (sheets[info.sample],) if info.sample in sheets else ()
-    found: dict[str, Any] = vars(finding) | {"flags": tuple(flags), "companions": finding.companions + sheet}
+    found: dict[str, Any] = vars(finding) | {
+        "flags": tuple(flags),
+        "companions": (*finding.companions, identity.sheet) if identity.sheet else finding.companions,
+        "adjustments": (*finding.adjustments, *identity.adjustments),
+    }
     # The age is fixed now, so that a reprint next year shows the same one.
-    info = replace(info, patient=replace(info.patient, age=info.years))
+    age = info.patient.age if any(fault.column in ("born", "collected") for fault in info.faults) else info.years
+    info = replace(info, patient=replace(info.patient, age=age), faults=())
     return Result(**found, test=assay.title, call=call, info=info, card=model.card, prevalence=prevalence)

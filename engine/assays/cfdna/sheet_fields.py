@@ -11,7 +11,7 @@ _MUTATIONS = vocabulary(
     {
         "yes": "positive pos yes y true 1 detected mutant mutated present",
         "no": "negative neg no n false 0 notdetected wildtype wt absent",
-        "": "nottested pending",
+        "": "nottested notdone",
     }
 )
 
@@ -51,13 +51,14 @@ SHEET_FIELDS = (
     SheetField(
         "mutation", "Mutation", "mutation mutationstatus mutationresult", _read_mutation, mutation_word, of_cancers=True
     ),
-    SheetField("tumour_fraction", "Tumour fraction", "tumourfraction tumorfraction", _read_share),
-    SheetField("global_methylation", "Global methylation", "globalmethylation", _read_share),
+    SheetField("tumour_fraction", "Tumour fraction", "tumourfraction tumorfraction", _read_share, bears_on_call=True),
+    SheetField("global_methylation", "Global methylation", "globalmethylation", _read_share, bears_on_call=True),
     SheetField(
         "conversion",
         "Conversion",
         "conversion conversionefficiency conversionrate chhconversion bisulfiteconversion",
         _read_share,
+        bears_on_call=True,
     ),
-    SheetField("mad", "MAD", "mad gcmapmad gcmapcorrectionmad", partial(_read_share, highest=10)),
+    SheetField("mad", "MAD", "mad gcmapmad gcmapcorrectionmad", partial(_read_share, highest=10), bears_on_call=True),
 )

@@ -33,7 +33,7 @@ def _read(cell: Cell, in_percent: bool) -> str | None:
     """As reported, since "<0.1" is a usual result."""
     if is_missing(cell):
         return None
-    level = re.sub(r"(?i)\s*ng/ml$", "", text(cell))
+    level = re.sub(r"(?i)\s*(ng/ml|[uµμ]g/l|mcg/l)$", "", text(cell))
     if (number := small_number(level.lstrip("<>≤≥= "))) is None or number < 0:
         raise ValueError("is not a level in ng/mL. Correct it")
     return f"{level[0] if level[0] in '<>≤≥' else ''}{number:g}"
@@ -45,4 +45,11 @@ def _subgroup(info: SampleInfo) -> str:
     return "3–10" if in_grey_zone(info) else "under 3" if level < GREY_ZONE[0] else "over 10"
 
 
-PSA = SheetField("psa", "PSA", "psa psangml serumpsa totalpsa", _read, _subgroup, quantity=("PSA in ng/mL", psa_level))
+PSA = SheetField(
+    "psa",
+    "PSA",
+    "psa psangml psaugl psaμgl serumpsa totalpsa totalpsangml psatotal tpsa psalevel psavalue psaresult",
+    _read,
+    _subgroup,
+    quantity=("PSA in ng/mL", psa_level),
+)

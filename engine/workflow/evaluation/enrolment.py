@@ -17,7 +17,8 @@ from engine.domain.sample import Sample
 from engine.domain.sample_info import Diagnosis, patient_of
 from engine.domain.specimen import SpecimenKind
 from engine.workflow.assays import assays_in
-from engine.workflow.directory import Directory
+from engine.workflow.directory import Directory, Identity
+from engine.workflow.identity_flags import identity_flags
 from engine.workflow.scoring import gather, score_samples
 
 FEWEST_PATIENTS = 10  # of each diagnosis, for a model to be trained or adopted
@@ -55,30 +56,39 @@ def make_pool(readings: Sequence[Reading], context: Context) -> Pool:
             else "There are no measurements yet."
         )
         raise InputError(f"{found} Give the data files of one test, and a sample sheet.")
-    directory = Directory(readings)
+    directory = Directory(readings, context.corrections)
     measured = gather(present[0], readings, directory, context)
     if measured.problems:
         raise measured.problems[0]
-    infos = directory.match(measured.samples)
+    identities = directory.match(measured.samples)
+    infos = {name: identity.info for name, identity in identities.items()}
     if not any(info.diagnosis for info in directory.infos.values()):
         raise InputError(
             "No sample has a diagnosis. Add a sample sheet with the columns “sample” and "
             "“diagnosis” (cancer or benign)."
         )
-    if not any(info.sample in directory.infos for info in infos.values()):
+    if all(identity.unlisted for identity in identities.values()):
         raise InputError(
-            f"No ID in the sample sheet ({listed(directory.infos, 3)}) matches a sample in the data "
+            f"No ID in the sample sheet ({listed(directory.entries, 3)}) matches a sample in the data "
             f"({listed(infos, 3)}). Spell them alike."
         )
-    unmatched = {name: "Not in the sample sheet" for name, info in infos.items() if info.sample not in directory.infos}
+    unmatched = {name: why for name, each in identities.items() if (why := _unfit(each, present[0]))}
     unmatched |= dict.fromkeys(directory.unused(), "In the sample sheet, but in no data file")
 
     def score(group: Group[Sample], model: Model, job: Job) -> list[Result]:
         chosen = replace(measured, samples=group.samples)
-        return score_samples(present[0], chosen, directory, model, context, job, weigh_doubts=False)[0]
+        return score_samples(present[0], chosen, identities, model, context, job, weigh_doubts=False)[0]
 
     files = list(dict.fromkeys(reading.file for reading in readings))
     return Pool(measured.samples, infos, unmatched, files, score, present[0])
+
+
+def _unfit(identity: Identity, assay: Assay[Sample]) -> str:
+    if identity.unlisted:
+        return "Not in the sample sheet"
+    reasons = [flag.message for flag in identity_flags(identity, assay) if flag.effect.blocks]
+    reasons += [fault.message for fault in identity.info.faults if fault.column in ("diagnosis", "set", "patient")]
+    return reasons[0] if reasons else ""
 
 
 def too_few(group: Group[Sample], fewest: int, what: str, left_out: Mapping[str, str]) -> str:

@@ -156,7 +156,7 @@ def test_a_form_gives_the_clean_result(kind, form, write):
     assert figure(write(form, FORMS[form](rows))) == pytest.approx(expected)
 
 
-@pytest.mark.parametrize("kind", [kind for kind in KINDS if kind != "CpG counts"])
+@pytest.mark.parametrize("kind", [kind for kind in KINDS if kind not in ("CpG counts", "sample sheet")])
 @pytest.mark.parametrize("cell", ["#DIV/0!", "=1+1"])
 def test_an_error_cell_or_unsaved_formula_is_never_read_as_blank(kind, cell, write):
     rows, figure, _ = KINDS[kind]

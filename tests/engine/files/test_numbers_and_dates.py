@@ -86,16 +86,3 @@ def test_age_comes_from_birth_and_collection(write):
         0
     ].infos
     assert [info.years for info in infos] == [50, 51]
-
-
-@pytest.mark.parametrize(
-    ("sheet", "cause"),
-    [
-        ("sample,sex\nA,1\n", "male or female"),
-        ("sample,age\nA,700\n", "age"),
-        ("sample,sex\nA,M\nA,F\n", "listed twice"),
-    ],
-)
-def test_a_doubtful_sample_sheet_is_refused(sheet, cause, write):
-    with pytest.raises(InputError, match=cause):
-        read(write("s.csv", sheet))

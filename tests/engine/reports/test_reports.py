@@ -19,7 +19,7 @@ from engine.workflow.models.library import find_model
 from tests.helpers import POSITIVE_INDEX, batch, pdf_pages, pool, sheet_rows, table
 
 NOTICE = "For Research Use Only. Not for use in diagnostic procedures."
-IDS = ["007", "=1+1", "<b>x", "환자-01", '#panic("x")', "$a$ *b* \\n", "#N/A"]
+IDS = ["007", "=1+1", "<b>x", "환자-01", '#panic("x")', "$a$ *b* \\n", "#1"]
 
 
 def report(scored, **head):

@@ -5,7 +5,7 @@ from collections import defaultdict
 from dataclasses import dataclass
 
 from engine.assays.qpcr.wells import position
-from engine.domain.details import COLUMNS
+from engine.domain.detail_headers import COLUMNS
 from engine.files.sheet import Cell, Sheet, text, vocabulary, word
 
 # Within a role, earlier words are preferred: a specimen's ID comes before its patient's, who may have given two.

@@ -11,7 +11,8 @@ from engine.assays.qpcr.wells import Plate, Well, WellState, is_reading, is_tick
 from engine.core.errors import counted
 from engine.domain.details import DetailColumns
 from engine.domain.reading import Claim, SheetReader
-from engine.domain.sample_sheet import details_beside, id_column
+from engine.domain.sample_sheet import details_beside
+from engine.domain.sheet_roles import id_column
 from engine.files.column_mapping import UnknownColumns
 from engine.files.sheet import HEADER_SEARCH_ROWS, SUMMARIES, Cell, Row, Sheet, text, word
 from engine.files.source import Source, SourceFile

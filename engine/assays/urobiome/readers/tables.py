@@ -13,7 +13,8 @@ from engine.core.arrays import Floats
 from engine.core.errors import InputError
 from engine.domain.details import DetailColumns
 from engine.domain.reading import Claim, Reading, SheetReader
-from engine.domain.sample_sheet import details_beside, id_column
+from engine.domain.sample_sheet import details_beside
+from engine.domain.sheet_roles import id_column
 from engine.files.column_mapping import UnknownColumns
 from engine.files.numbers import is_number, read_block, value_columns
 from engine.files.sheet import Row, Sheet, text, word

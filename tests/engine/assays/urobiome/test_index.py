@@ -158,13 +158,13 @@ def test_the_index_is_for_men_over_50_and_joins_by_id(write):
         "no_call",
         "no_call",
         "no_call",
-        "positive",
+        "no_call",
     ]
     assert [[flag.code for flag in result.flags] for result in scored.results] == [
         [],
         *[["outside_population"]] * 3,
         ["wrong_specimen"],
-        ["population_unknown"],
+        ["not_in_sheet"],
     ]
     assert scored.notes == (
         "1 ID in the sample sheet matched no sample: Z.",
