@@ -6,10 +6,11 @@ from functools import partial
 from PySide6.QtWidgets import QWidget
 
 from engine.core.errors import InputError, Question
+from engine.domain.sample_sheet import UnknownDateOrder
+from engine.files.account import Unconfirmed
 from engine.files.column_mapping import UnknownColumns
 from engine.workflow.intake import Loaded
 from gui.assays.registry import TOOLS
-from gui.files.column_mapping import MappingDialog
 from gui.files.file_set import FileSet
 from gui.widgets.messages import Actions, Messages
 
@@ -21,7 +22,11 @@ class Problems(Messages):
         self.tools = [kind(files, screen) for kind in TOOLS]
 
     def show_problems(
-        self, problems: Sequence[InputError], notes: Sequence[str] = (), more: Mapping[str, Actions] | None = None
+        self,
+        problems: Sequence[InputError],
+        notes: Sequence[str] = (),
+        more: Mapping[str, Actions] | None = None,
+        last: Mapping[str, Actions] | None = None,
     ) -> None:
         lab = self._files.lab
         messages: dict[str, tuple[str, Actions]] = {}
@@ -29,9 +34,11 @@ class Problems(Messages):
             messages[lab.unreadable] = ("error", {"Try again": lab.try_again})
         for problem in (*self._files.batch.refusals, *problems):
             actions = self._ways_out(problem)
-            messages.setdefault(str(problem), ("question" if actions else "error", actions))
+            words = f"{problem.account.title}: {problem.doubt}" if isinstance(problem, Unconfirmed) else str(problem)
+            messages.setdefault(words, ("question" if actions else "error", actions))
         messages |= {text: ("question", actions) for text, actions in (more or {}).items()}
-        self.replace_all(messages | {note: ("note", {}) for note in notes if note not in messages})
+        messages |= {note: ("note", {}) for note in notes if note not in messages}
+        self.replace_all(messages | {text: ("note", actions) for text, actions in (last or {}).items()})
         for tools in self.tools:
             tools.meet(problems)
 
@@ -40,15 +47,17 @@ class Problems(Messages):
             return {
                 words: partial(self._files.answer, {problem.key: choice}) for choice, words in problem.choices.items()
             }
-        if isinstance(problem, UnknownColumns):
-            return {"Point at columns…": partial(self._point_at, problem)}
+        if isinstance(problem, UnknownColumns | Unconfirmed):
+            item = next(item for item in self._files.items if item.problem is problem)
+            words = "Check the columns…" if isinstance(problem, Unconfirmed) else "Point at columns…"
+            return {words: partial(self.open_file, item)}
+        if isinstance(problem, UnknownDateOrder):
+            orders = {"This lab writes the day first": "day", "The month first": "month"}
+            return {words: partial(self._files.lab.change, date_order=order) for words, order in orders.items()}
         return {words: action for tools in self.tools for words, action in tools.ways_out(problem).items()}
 
     def open_file(self, item: Loaded) -> None:
-        if isinstance(item.problem, UnknownColumns):
-            self._point_at(item.problem)
-        for tools in self.tools:
-            tools.open(item)
+        from gui.files.reading import ReadingDialog
 
-    def _point_at(self, problem: UnknownColumns) -> None:
-        MappingDialog(self._screen, self._files.lab, problem).open()
+        if item.is_read:
+            ReadingDialog(self._screen, self._files.lab, item).open()

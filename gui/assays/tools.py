@@ -8,7 +8,6 @@ from PySide6.QtWidgets import QPushButton, QWidget
 
 from engine.core.errors import InputError
 from engine.domain.reading import Reading
-from engine.workflow.intake import Loaded
 from gui.files.file_set import FileSet
 from gui.widgets.messages import Actions
 from gui.widgets.screen import Screen
@@ -32,9 +31,6 @@ class AssayTools(QObject):
 
     def meet(self, problems: Sequence[InputError]) -> None:
         """The batch's problems, each time that it is scored."""
-
-    def open(self, item: Loaded) -> None:
-        """A file was double-clicked."""
 
     @staticmethod
     def history_tabs(screen: Screen) -> dict[str, QWidget]:

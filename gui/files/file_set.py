@@ -9,6 +9,7 @@ from PySide6.QtCore import QObject, Signal
 from engine.core.errors import Cancelled, InputError, report_bug
 from engine.core.folders import EXAMPLES
 from engine.core.jobs import Job
+from engine.domain.correction import Correction
 from engine.domain.reading import Reading
 from engine.domain.settings import Settings
 from engine.records.controls import control_history
@@ -48,9 +49,8 @@ class FileSet(QObject):
     def _enlist(self, found: list[Dropped]) -> None:
         if not found:
             self.reading.failed.emit(InputError("That folder is empty."))
-        self._read(
-            [self.batch.enlist(dropped) for dropped in found]
-        )  # a known one again, as it may have been corrected
+        # A known one is read again, as it may have been corrected.
+        self._read([self.batch.enlist(dropped) for dropped in found])
 
     def _read(self, items: Sequence[Loaded]) -> None:
         settings = self.batch.settings
@@ -94,6 +94,10 @@ class FileSet(QObject):
         self.batch.answers |= answers
         self.announce()
 
+    def correct(self, corrections: Sequence[Correction]) -> None:
+        self.batch.correct(corrections)
+        self.announce()
+
     def edit(self, reading: Reading) -> None:
         self.batch.edit(reading)
         self.announce()
@@ -110,7 +114,9 @@ class FileSet(QObject):
     def _settings_changed(self, names: set[str]) -> None:
         self.batch.settings = self.lab.settings
         if names & {"column_mappings", "date_order"}:
-            self._read([item for item in self.items if item.problem or any(each.infos for each in item.readings)])
+            self._read(
+                [item for item in self.items if item.problem or any(r.infos or r.account for r in item.readings)]
+            )
         if names & {"options", "prevalence", "default_models", "aliases"} and self.batch.files:
             self.announce()
 

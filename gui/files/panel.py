@@ -5,6 +5,7 @@ from functools import partial
 from PySide6.QtCore import QModelIndex, Qt, QTimer, Signal
 from PySide6.QtGui import QKeySequence, QPixmap, QShortcut
 
+from engine.files.account import Unconfirmed
 from engine.workflow.intake import Loaded
 from gui import icons
 from gui.files.file_set import FileSet
@@ -18,8 +19,8 @@ def _state(files: FileSet, item: Loaded) -> str:
     if task or not item.is_read:
         return f"Reading, {task.fraction:.0%}" if task and task.fraction else "Waiting"
     if item.problem:
-        return "Skipped" if item.skipped else "Not read"
-    return "; ".join(reading.kind for reading in item.readings)
+        return "Skipped" if item.skipped else "To be checked" if isinstance(item.problem, Unconfirmed) else "Not read"
+    return "; ".join(reading.summary for reading in item.readings)
 
 
 def _mark(files: FileSet, item: Loaded) -> QPixmap:
@@ -32,6 +33,7 @@ def _mark(files: FileSet, item: Loaded) -> QPixmap:
 
 class FilesPanel(ItemTable):
     refreshed = Signal()
+    opened = Signal(Loaded)
 
     def __init__(self, files: FileSet, rows: int) -> None:
         columns: list[Column[Loaded]] = [
@@ -43,6 +45,7 @@ class FilesPanel(ItemTable):
                 lambda item: str(item.dropped.path),
             ),
             Column("Read as", partial(_state, files), hint=lambda item: str(item.problem or _state(files, item))),
+            Column("", lambda item: "", 26, lambda item: icons.pixmap("view", size=14), lambda item: "How it was read"),
             Column(
                 "",
                 lambda item: "",
@@ -61,6 +64,7 @@ class FilesPanel(ItemTable):
         files.listed.connect(lambda: self._soon.isActive() or self._soon.start())
         files.reading.progressed.connect(lambda: self.viewport().update())
         self.clicked.connect(self._clicked)
+        self.activated.connect(self._activated)
         QShortcut(
             QKeySequence.StandardKey.Delete,
             self,
@@ -74,6 +78,12 @@ class FilesPanel(ItemTable):
         self.setFixedHeight(_ROW * min(self._most_rows, len(self.items)) + 2)
         self.refreshed.emit()
 
+    def _activated(self, index: QModelIndex) -> None:
+        if index.column() < 2:
+            self.opened.emit(self.items[index.row()])
+
     def _clicked(self, index: QModelIndex) -> None:
         if index.column() == 2:
+            self.opened.emit(self.items[index.row()])
+        elif index.column() == 3:
             self._files.remove([self.items[index.row()]])

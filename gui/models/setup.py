@@ -69,9 +69,9 @@ class SetupScreen(Screen):
             STRETCH,
             button("Clear", self.files.clear, "quiet"),
         )
-        files = card(
-            label("1  Files", "heading"), label(advice, "muted", wrap=True), FilesPanel(self.files, rows=6), buttons
-        )
+        self.file_list = FilesPanel(self.files, rows=6)
+        self.file_list.opened.connect(self.problems.open_file)
+        files = card(label("1  Files", "heading"), label(advice, "muted", wrap=True), self.file_list, buttons)
         self._body = scrolling(
             panel(
                 columns := row(

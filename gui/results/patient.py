@@ -44,7 +44,7 @@ class _Charts:
 
 
 class PatientPane(QWidget):
-    def __init__(self) -> None:
+    def __init__(self, *actions: QWidget) -> None:
         super().__init__()
         self.entry: Entry | None = None
         self.sample, self.status, self._mark = label(kind="title", wrap=True), label(kind="muted"), label()
@@ -55,7 +55,7 @@ class PatientPane(QWidget):
         self._score, self._roc, self._why, self._pictures = (
             _Charts(layout) for layout in (column(), column(), column(), column(gap=18))
         )
-        title, call = row(self.sample, self.status), row(self._mark, self.call, self._score_text, gap=10)
+        title, call = row(self.sample, *actions, self.status), row(self._mark, self.call, self._score_text, gap=10)
         title.setStretch(0, 1)
         call.setStretch(1, 1)
         beside = row(self._roc.layout, self._roc_facts, gap=18)

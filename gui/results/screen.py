@@ -5,10 +5,12 @@ from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QFrame, QSplitter, QStackedWidget
+from PySide6.QtGui import QCursor
+from PySide6.QtWidgets import QFrame, QMenu, QSplitter, QStackedWidget
 
-from engine.core.errors import counted
+from engine.core.errors import counted, listed
 from engine.domain.assay import ReadingsExport
+from engine.domain.correction import Correction
 from engine.domain.finding import Status
 from engine.domain.letterhead import letterhead
 from engine.domain.report import Entry, Report
@@ -20,6 +22,7 @@ from gui.files.panel import FilesPanel
 from gui.lab import Lab
 from gui.problems import Problems
 from gui.results.empty import EmptyState
+from gui.results.identity import MatchDialog, ask_for_details
 from gui.results.patient import PatientPane
 from gui.results.release import ask_to_release
 from gui.results.worklist import Worklist
@@ -31,6 +34,7 @@ from gui.widgets.basics import (
     column,
     field,
     label,
+    literal,
     menu_button,
     panel,
     row,
@@ -38,7 +42,7 @@ from gui.widgets.basics import (
     tip,
 )
 from gui.widgets.dialogs import Dialog, ask_files, ask_folder
-from gui.widgets.messages import Progress
+from gui.widgets.messages import Actions, Progress
 from gui.widgets.screen import Screen, Writer
 from gui.widgets.text import RichText, span, table_html
 
@@ -49,7 +53,7 @@ class ResultsScreen(Screen):
         self.workspace = workspace = Workspace(lab, self)
         self.files = files = workspace.files
         self.problems = Problems(files, self)
-        self.worklist, self.patient = Worklist(), PatientPane()
+        self.worklist, self.patient = Worklist(), PatientPane(button("Edit details…", self._edit_details, "quiet"))
         self.worklist.table.current_changed.connect(lambda: self.patient.show_entry(self.worklist.table.current))
         self.splitter = QSplitter(childrenCollapsible=False, handleWidth=12)
         left = column(self._run_card(), card(self.worklist, margin=10))
@@ -117,7 +121,7 @@ class ResultsScreen(Screen):
 
     def _run_card(self) -> QFrame:
         self._count, self.file_list, self._controls = label(kind="strong"), FilesPanel(self.files, rows=3), RichText()
-        self.file_list.doubleClicked.connect(lambda index: self.problems.open_file(self.file_list.items[index.row()]))
+        self.file_list.opened.connect(self.problems.open_file)
         self._for_kinds = [each for tools in self.problems.tools for each in tools.buttons()]
         self._for_tests = [
             (button(export.label, partial(self._export, export), "quiet"), assay.key)
@@ -162,9 +166,12 @@ class ResultsScreen(Screen):
         workspace = self.workspace
         self.worklist.show_entries(workspace.entries)
         retry = {"Save these": partial(workspace.save, insist=True)}
-        self.problems.show_problems(
-            workspace.batch.problems, workspace.notes, {workspace.unsaved: retry} if workspace.unsaved else {}
-        )
+        more: dict[str, Actions] = {workspace.unsaved: retry} if workspace.unsaved else {}
+        if workspace.batch.unlisted:
+            more[workspace.batch.unlisted_note] = {"Match…": self._match} if workspace.batch.spare_entries else {}
+        by_hand = [each.info.sample for each in workspace.batch.identities.values() if each.adjustments]
+        undo = {f"Matched or typed by hand: {listed(by_hand)}.": {"Undo…": self._undo_by_hand}} if by_hand else {}
+        self.problems.show_problems(workspace.batch.problems, workspace.notes, more, undo)
         states = [control.status for control in workspace.batch.controls]
         counts = [
             (f"{states.count(status)} {'with ' if status is Status.NO_LIMITS else ''}{status.lower()}", status.tone)
@@ -181,6 +188,23 @@ class ResultsScreen(Screen):
         )
         self._details.setVisible(bool(states))
         self._enable()
+
+    def _match(self) -> None:
+        batch = self.workspace.batch
+        MatchDialog(self, self.files, batch.unlisted, batch.spare_entries).open()
+
+    def _undo_by_hand(self) -> None:
+        menu = QMenu(self)
+        for each in self.workspace.batch.identities.values():
+            if each.adjustments:
+                nothing_said = Correction(each.said.sample, each.said.files)
+                menu.addAction(literal(f"Undo for {each.said.sample}"), partial(self.files.correct, [nothing_said]))
+        menu.popup(QCursor.pos())
+
+    def _edit_details(self) -> None:
+        if self.workspace.settled and (entry := self.patient.entry):
+            assay = entry.result.card.assay
+            ask_for_details(self, self.files, assay, self.workspace.batch.identities[assay, entry.result.sample])
 
     def _set_lot(self) -> None:
         self.workspace.set_lot(self.lot.text().strip())

@@ -5,6 +5,7 @@ from html import escape
 from typing import Any
 
 from PySide6.QtCore import Qt
+from PySide6.QtGui import QWheelEvent
 from PySide6.QtWidgets import (
     QApplication,
     QBoxLayout,
@@ -78,9 +79,14 @@ def field(name: str, text: str = "", placeholder: str | None = None) -> QLineEdi
     return made
 
 
+class Chooser(QComboBox):
+    def wheelEvent(self, event: QWheelEvent) -> None:
+        event.ignore()  # scrolling past it must not change it
+
+
 def chooser(name: str, choices: Mapping[str, str], chosen: str = "") -> QComboBox:
     """`choices` maps each value to its words."""
-    made = QComboBox()
+    made = Chooser()
     made.setAccessibleName(name)
     for value, words in choices.items():
         made.addItem(words, str(value))

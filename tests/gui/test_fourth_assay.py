@@ -81,7 +81,9 @@ def dipstick():
 
 def test_a_fourth_assay_needs_no_other_change(dipstick, user, write):
     assert "Strip table" in user.sees()
-    user.drop(write("strips.csv", "Strip,Colour\nA,8\nB,2\nC,9.5\n"), write("s.csv", "sample,patient\nA,MRN-1\n"))
+    user.drop(
+        write("strips.csv", "Strip,Colour\nA,8\nB,2\nC,9.5\n"), write("s.csv", "sample,patient\nA,MRN-1\nB,\nC,\n")
+    )
     assert sorted(user.rows()) == [("A", "Positive"), ("B", "Negative"), ("C", "Invalid")]
 
     stored = {entry.result.sample: entry.result for entry in queries.entries([1, 2, 3])}

@@ -25,7 +25,7 @@ COUNTS = table(
 
 
 def test_from_a_drop_to_both_reports(user, write):
-    user.drop(write("t.csv", COUNTS), write("s.csv", "sample,sex,age\n007,M,70\n환자-01,F,70\n"))
+    user.drop(write("t.csv", COUNTS), write("s.csv", "sample,sex,age\n007,M,70\n=1+1,M,70\n<b>x,M,70\n환자-01,F,70\n"))
     calls = list(zip(IDS, ["Positive", "Negative", "Invalid", "No call"], strict=True))
     assert user.rows() == calls
     assert all(
@@ -78,7 +78,7 @@ def test_one_bad_file_never_blocks_the_rest_and_a_later_drop_joins(user, write):
     user.drop(write("s.csv", "sample,sex\n007,F\n"))
     assert user.rows()[0] == ("007", "No call")
     user.qtbot.waitUntil(lambda: len(user.rows(user.results.file_list, [0])) == 3)
-    user.click_row(user.results.file_list, 2, column=2)
+    user.click_row(user.results.file_list, 2, column=3)
     assert user.rows()[0] == ("007", "Positive")
 
 
@@ -92,9 +92,9 @@ def test_a_retest_is_asked_about(user, write):
 def test_unknown_columns_are_pointed_at_once(user, write):
     user.drop(write("a.csv", "Probe,Gen,Zyklus\nP1,ACTB,24\nP1,18S,16\nP1,PCA3,30\n"))
     user.click("Point at columns…")
-    for box, role in zip(user.dialog.columns, ("Sample", "Target", "Ct"), strict=True):
+    for box, role in zip(user.dialog.pages[0].columns, ("Sample", "Target", "Ct"), strict=True):
         user.qtbot.keyClicks(box, role)
-    user.click("Read the table")
+    user.click("Read it this way")
     user.drop(write("b.csv", "Probe,Gen,Zyklus\nP2,ACTB,24\n"))
     assert [name for name, _ in user.rows()] == ["P1", "P2"]
 

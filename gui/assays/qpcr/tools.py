@@ -12,7 +12,6 @@ from engine.assays.qpcr.layout import Layout, NeedsLayout, laid_out
 from engine.assays.qpcr.wells import Plate
 from engine.core.errors import InputError
 from engine.domain.reading import Reading, of_kind
-from engine.workflow.intake import Loaded
 from gui.assays.tools import AssayTools
 from gui.files.file_set import FileSet
 from gui.widgets.basics import button, literal
@@ -45,10 +44,6 @@ class QpcrTools(AssayTools):
                 self._offered.add(problem.plate.key)
                 if not _fitting(problem.plate):
                     self._edit(problem.plate)
-
-    def open(self, item: Loaded) -> None:
-        if plates := of_kind(item.readings, Plate):
-            self._edit_as_laid_out(plates[0])
 
     @staticmethod
     def history_tabs(screen: Screen) -> dict[str, QWidget]:
