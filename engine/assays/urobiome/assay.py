@@ -8,7 +8,7 @@ from engine.assays.urobiome.index import Index
 from engine.assays.urobiome.limits import MIN_READS
 from engine.assays.urobiome.lineage import display_name
 from engine.assays.urobiome.profiles import MicrobiomeSample, join_profiles
-from engine.assays.urobiome.readers import biom, kraken, qiime_artifact, tables
+from engine.assays.urobiome.readers import biom, kaiju, kraken, qiime_artifact, side_files, sintax, tables
 from engine.assays.urobiome.readings import KEY
 from engine.core.arrays import Floats
 from engine.core.errors import listed
@@ -38,13 +38,13 @@ class Urobiome(Assay[MicrobiomeSample]):
     default_model = "wci-genus"
     limits = (MIN_READS,)
     file_readers = (qiime_artifact.READER, biom.READER)
-    sheet_readers = (kraken.READER, tables.READER)
+    sheet_readers = (side_files.READER, kraken.READER, kaiju.READER, sintax.READER, tables.READER)
     column_roles = ("Taxonomy", "Genus", "Species", "Feature ID", "Sample", "Reads")
 
     def inspect(self, readings: Sequence[Reading], context: Context) -> Inspection:
-        profiles, problems = join_profiles(readings, context.answers)
-        if problems:
-            raise problems[0]
+        joined = join_profiles(readings, context.answers)
+        if joined.problems:
+            raise joined.problems[0]
         return Inspection(
             "samples",
             [
@@ -55,14 +55,14 @@ class Urobiome(Assay[MicrobiomeSample]):
                         display_name(g): n for g, n in profile.by_name("genus", counted_only=False).items() if g
                     },
                 }
-                for profile in profiles
+                for profile in joined.samples
             ],
         )
 
     def measure(
         self, readings: Sequence[Reading], infos: Mapping[str, SampleInfo], context: Context
     ) -> Measured[MicrobiomeSample]:
-        profiles, problems = join_profiles(readings, context.answers)
+        joined = join_profiles(readings, context.answers)
 
         def role(profile: MicrobiomeSample) -> str:
             info = infos.get(profile.id)
@@ -72,13 +72,13 @@ class Urobiome(Assay[MicrobiomeSample]):
                 "" if info and (info.patient.sex or info.years) else control_named(profile.id)
             )  # Mr Blank is a patient
 
-        roles = {profile: role(profile) for profile in profiles}
+        roles = {profile: role(profile) for profile in joined.samples}
         blanks = tuple(profile for profile, kind in roles.items() if kind == "negative")
         patients = [profile for profile, kind in roles.items() if not kind]
         declared = {name for name, info in infos.items() if info.specimen.kind is SpecimenKind.BLANK}
         controls = [profile.id for profile, kind in roles.items() if kind and profile.id not in declared]
         notes = [f"Taken as controls by their names, and not scored: {listed(controls)}."] if controls else []
-        return Measured(patients, problems, notes, blanks=blanks)
+        return Measured(patients, joined.problems, [*joined.notes, *notes], blanks=blanks)
 
     def assess(
         self,

@@ -1,8 +1,8 @@
 """Joining tables to their taxonomy, into one profile a sample."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Literal, cast
@@ -11,10 +11,11 @@ import numpy as np
 
 from engine.assays.urobiome.lineage import Kind, Taxon, parse_lineage, split_lineage
 from engine.assays.urobiome.readings import Abundances, Taxonomy, Unit, mixed_ranks
+from engine.assays.urobiome.rivals import last_stages, settle, which_counts
 from engine.core.arrays import Bools, Floats, Ints
 from engine.core.errors import InputError, Question, counted, listed
 from engine.domain.reading import Reading, of_kind
-from engine.domain.sample import Sample
+from engine.domain.sample import Measured, Sample
 
 Rank = Literal["genus", "species"]
 
@@ -86,14 +87,17 @@ class MicrobiomeSample(Sample):
         return self.unit != "proportions" and bool((self.amounts == np.round(self.amounts)).all())
 
 
-def join_profiles(
-    readings: Sequence[Reading], answers: Mapping[str, str]
-) -> tuple[list[MicrobiomeSample], list[InputError]]:
+class _NoGenus(InputError):
+    pass
+
+
+def join_profiles(readings: Sequence[Reading], answers: Mapping[str, str]) -> Measured[MicrobiomeSample]:
     tables, taxonomies = of_kind(readings, Abundances), of_kind(readings, Taxonomy)
     problems: list[InputError] = []
     if taxonomies and not tables:
         problems.append(InputError(f"{taxonomies[0].title} is a taxonomy with no counts. Drop its feature table too."))
-    found: dict[str, list[tuple[Abundances, MicrobiomeSample]]] = defaultdict(list)
+    found: dict[str, dict[Abundances, MicrobiomeSample]] = defaultdict(dict)
+    coarse: dict[Abundances, InputError] = {}
     for table in tables:
         try:
             names = None if table.named else _taxonomy_for(table, taxonomies, answers)
@@ -101,28 +105,35 @@ def join_profiles(
             if key not in table.joined:
                 table.joined[key] = _profiles(table, names)
             for profile in cast(list[MicrobiomeSample], table.joined[key]):
-                found[profile.id].append((table, profile))
+                found[profile.id][table] = profile
+        except _NoGenus as problem:
+            coarse[table] = problem
         except InputError as problem:
             problems.append(problem)
 
-    profiles = []
+    profiles: list[MicrobiomeSample] = []
+    set_aside: list[Abundances] = []
     clashes: dict[tuple[Abundances, ...], list[str]] = defaultdict(list)
     for sample, versions in found.items():
-        rivals = tuple(table for table, _ in versions)
-        chosen = [p for table, p in versions if len(versions) == 1 or answers.get(_clash_key(rivals)) == table.key]
-        profiles += chosen
+        rivals = last_stages(list(versions))
+        set_aside += [table for table in versions if table not in rivals]
+        chosen = settle(sample, rivals, answers)
+        profiles += [versions[t] if name == sample else replace(versions[t], id=name) for t, name in chosen.items()]
         if not chosen:
-            clashes[rivals].append(sample)
-    for rivals, samples in clashes.items():
-        message = (
-            f"{listed(samples)}: measured in {' and in '.join(t.title for t in rivals)}. Which counts? Use only one."
-        )
-        problems.append(Question(message, _clash_key(rivals), {table.key: table.title for table in rivals}))
-    return profiles, problems
-
-
-def _clash_key(rivals: Sequence[Reading]) -> str:
-    return "table:" + "+".join(sorted(table.key for table in rivals))
+            clashes[tuple(rivals)].append(sample)
+    problems += [which_counts(samples, rivals) for rivals, samples in clashes.items()]
+    times = Counter(profile.id for profile in profiles)
+    if twice := [name for name, count in times.items() if count > 1]:
+        problems.append(InputError(f"{listed(twice)}: a folder and another sample have this name. Rename one of them."))
+        profiles = [profile for profile in profiles if times[profile.id] == 1]
+    for table, refusal in coarse.items():
+        if all(sample in times for sample in table.samples):
+            set_aside.append(table)
+        else:
+            problems.append(refusal)
+    unused = listed(table.title for table in set_aside)
+    notes = [f"Not used, as a later or finer table has the same samples: {unused}."] if set_aside else []
+    return Measured(profiles, problems, notes)
 
 
 def _taxonomy_for(table: Abundances, taxonomies: Sequence[Taxonomy], answers: Mapping[str, str]) -> Taxonomy:
@@ -159,7 +170,7 @@ def _profiles(table: Abundances, names: Taxonomy | None) -> list[MicrobiomeSampl
     lineages = [names.lineages[feature] for feature in table.features] if names else table.features
     parsed = {lineage: parse_lineage(lineage) for lineage in set(lineages)}
     if not any(taxon.genus or taxon.species for taxon in parsed.values()):
-        raise InputError(f"{table.title} names no genus. Export the taxonomy at genus or species level.")
+        raise _NoGenus(f"{table.title} names no genus. Export the taxonomy at genus or species level.")
     taxa = Taxa(lineages, [parsed[lineage] for lineage in lineages])
     blanks = np.isnan(table.values)
     values = np.nan_to_num(table.values) if blanks.any() else table.values

@@ -3,8 +3,8 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from enum import IntEnum
 from functools import cached_property
-from itertools import compress
 from typing import Literal
 
 import numpy as np
@@ -15,6 +15,7 @@ from engine.core.errors import InputError, counted, listed
 from engine.domain.reading import Reading
 from engine.domain.sample_info import SampleInfo
 from engine.files import sizes
+from engine.files.account import Account
 from engine.files.source import SourceFile
 
 KEY = "urobiome"
@@ -22,6 +23,15 @@ KEY = "urobiome"
 _TOTAL = re.compile(r"(?i)(?<![a-z])(sub)?totals?(?![a-z])|^(age|bmi|psa)\b")
 
 Unit = Literal["", "counts", "proportions"]
+
+
+class Stage(IntEnum):
+    """Of one sample's files from one pipeline, the highest counts."""
+
+    COPY = 1
+    CLASSIFIED = 2
+    BRACKEN_TABLE = 3
+    BRACKEN_REPORT = 4  # it has lineages
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -32,6 +42,16 @@ class Abundances(Reading):
     values: Floats  # samples × features; NaN where a cell was blank
     unit: Unit = ""  # "" where only the numbers can tell
     own_reads: bool = False  # known not to repeat a taxon's reads in the ranks above it
+    stage: Stage | None = None  # if it is one sample, named after its file
+
+    @property
+    def sample_ids(self) -> Sequence[str]:
+        return self.samples
+
+    @property
+    def key(self) -> str:
+        """Two samples' files may be alike in all but their folders."""
+        return f"{super().key}/{self.file.path}" if self.stage else super().key
 
     @cached_property
     def joined(self) -> dict[str, object]:
@@ -55,6 +75,7 @@ def abundances(
     named: bool = True,
     unit: Unit = "",
     infos: Sequence[SampleInfo] = (),
+    account: Account | None = None,
 ) -> Abundances:
     sizes.within(len(samples), sizes.SAMPLES, "samples", file.name)
     if not values.size:
@@ -70,9 +91,6 @@ def abundances(
             f"{file.name}: sample {samples[sample]} has {values[sample, feature]:g} for {features[feature][-60:]}. "
             "Export counts or proportions, not transformed values."
         )
-    if named:
-        kept = ~_totals(features, values)
-        features, values = list(compress(features, kept)), values if kept.all() else values[:, kept]
     kind = f"{form}, {counted(len(samples), 'sample')} × {counted(len(features), 'feature')}"
     return Abundances(
         assay=KEY,
@@ -80,6 +98,7 @@ def abundances(
         sheet=sheet,
         kind=kind,
         infos=tuple(infos),
+        account=account,
         samples=tuple(samples),
         features=tuple(features),
         named=named,
@@ -88,14 +107,14 @@ def abundances(
     )
 
 
-def _totals(features: Sequence[str], values: Floats) -> Bools:
+def totals(features: Sequence[str], values: Floats) -> Bools:
     """Rows of totals, by their label or, in any language, by standing first or last and being the sum of the rest."""
-    totals = np.array([len(name) < 60 and bool(_TOTAL.search(name)) for name in features])
+    found = np.array([len(name) < 60 and bool(_TOTAL.search(name)) for name in features], dtype=bool)
     for at in (0, len(features) - 1):
-        if (~totals).sum() > 2 and not looks_like_taxon(features[at]):
-            rest = np.nansum(values[:, ~totals], axis=1) - values[:, at]
-            totals[at] |= bool(rest.any() and np.allclose(rest, values[:, at], rtol=1e-4))
-    return totals
+        if (~found).sum() > 2 and not looks_like_taxon(features[at]):
+            rest = np.nansum(values[:, ~found], axis=1) - values[:, at]
+            found[at] |= bool(rest.any() and np.allclose(rest, values[:, at], rtol=1e-4))
+    return found
 
 
 def mixed_ranks(title: str) -> InputError:
@@ -105,10 +124,9 @@ def mixed_ranks(title: str) -> InputError:
     )
 
 
-def taxonomy(file: SourceFile, sheet: str, ids: Sequence[str], lineages: Sequence[str]) -> Taxonomy:
+def taxonomy(file: SourceFile, sheet: str, ids: Sequence[str], lineages: Sequence[str], account: Account) -> Taxonomy:
     named = dict(zip(ids, lineages, strict=True))
     if clashes := [feature for feature, lineage in zip(ids, lineages, strict=True) if named[feature] != lineage]:
         raise InputError(f"{file.name} gives two different names to {listed(clashes)}. Export the taxonomy again.")
-    return Taxonomy(
-        assay=KEY, file=file, sheet=sheet, kind=f"Taxonomy, {counted(len(named), 'feature')}", lineages=named
-    )
+    kind = f"Taxonomy, {counted(len(named), 'feature')}"
+    return Taxonomy(assay=KEY, file=file, sheet=sheet, kind=kind, lineages=named, account=account)
