@@ -47,7 +47,7 @@ def _find_layout(sheet: Sheet) -> _Layout | None:
             return _combined_layout(sheet, at)
     width = len(sheet.rows[0])
     tops = (row for row in sheet.rows[:HEADER_SEARCH_ROWS] if word(row[-1]) in ("root", "unclassified"))
-    return _Layout(None, width - 3, width - 1, {"": (1, 2)}) if any(map(_is_clade, tops)) else None
+    return _Layout(None, width - 3, width - 1, {"": (1, 2)}) if any(map(_is_clade, (sheet.rows[0], *tops))) else None
 
 
 def _combined_layout(sheet: Sheet, header: int) -> _Layout | None:

@@ -27,8 +27,11 @@ def sum_by_sample(
     samples, taxa = ({name: at for at, name in enumerate(dict.fromkeys(names))} for names in (ids, features))
     values: Floats = np.zeros((len(samples), len(taxa)))
     if rows:
-        amounts = np.nan_to_num(read_block(sheet, rows, [measure], job=job)[:, 0])
-        np.add.at(values, ([samples[name] for name in ids], [taxa[name] for name in features]), amounts)
+        amounts = read_block(sheet, rows, [measure], job=job)[:, 0]
+        places = np.array([[samples[name] for name in ids], [taxa[name] for name in features]])
+        np.add.at(values, tuple(places), np.nan_to_num(amounts))
+        blank = tuple(places[:, np.isnan(amounts)])
+        values[blank] = np.where(values[blank] > 0, values[blank], np.nan)
     return list(samples), list(taxa), values
 
 

@@ -111,7 +111,7 @@ def _odd_columns(shape: Shape, columns: Sequence[int], values: Floats) -> list[i
     unsure = [at for at, name in enumerate(names) if not (looks_like_taxon(name) or is_lineage(name))]
     unsure = [at for at in unsure if parse_lineage(names[at]).kind is Kind.PROKARYOTE and not is_feature_id(names[at])]
     among_lineages = any(map(is_lineage, names))
-    odd = {at for at in unsure if among_lineages or not _MAY_BE_A_TAXON.search(names[at])}
+    odd = {at for at in unsure if among_lineages or not _MAY_BE_A_TAXON.search(names[at].lower())}
     if len(values) > 2:  # fewer rows agree by chance
         odd |= {at for at in unsure[:5] + unsure[-5:] if _is_total(probe[:, at], np.delete(probe, at, axis=1))}
     return [columns[at] for at in sorted(odd)]

@@ -3,7 +3,7 @@
 import pytest
 
 from engine.core.errors import InputError
-from tests.helpers import PORPHYROMONAS, SPHINGOMONAS, score, weighed
+from tests.helpers import PORPHYROMONAS, SPHINGOMONAS, codes, score, weighed
 
 ROWS = "Porphyromonas,1000\nSphingomonas,3000\n"
 
@@ -42,3 +42,13 @@ def test_a_family_that_happens_to_equal_its_genus_keeps_its_own_reads(write):
 def test_an_unclear_table_is_refused_with_its_cause(content, cause, write):
     with pytest.raises(InputError, match=cause):
         score(write("t.csv", content))
+
+
+def test_a_blank_in_a_long_table_is_flagged(write):
+    content = "Sample,Genus,Reads\nS1,Porphyromonas,\nS1,Sphingomonas,3000\n"
+    assert "blank_cells" in codes(score(write("t.csv", content))["S1"])
+
+
+def test_a_kraken_report_without_its_root_is_not_taken_for_a_table_of_samples(write):
+    content = "25.00\t1000\t1000\tG\t836\tPorphyromonas\n75.00\t3000\t3000\tG\t13687\tSphingomonas\n"
+    assert score(write("S1.txt", content))["S1"].score == pytest.approx(PORPHYROMONAS / 4 - 3 * SPHINGOMONAS / 4)
