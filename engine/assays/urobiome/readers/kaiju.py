@@ -3,8 +3,8 @@
 from pathlib import PureWindowsPath
 
 from engine.assays.urobiome.readers.long_table import sum_by_sample
-from engine.assays.urobiome.readers.one_sample import sample_from_name
-from engine.assays.urobiome.readings import Abundances, abundances
+from engine.assays.urobiome.readers.one_sample import at_stage, sample_from_name
+from engine.assays.urobiome.readings import Abundances, Stage, abundances
 from engine.assays.urobiome.sample_names import is_generic, sample_named_by
 from engine.domain.details import DetailColumns
 from engine.domain.reading import Claim, SheetReader
@@ -31,10 +31,12 @@ def _read(sheet: Sheet, source: Source, details: DetailColumns) -> list[Abundanc
     features = [str(sheet.rows[row][name]) for row in rows]
     files, taxa, values = sum_by_sample(sheet, rows, owner, reads, features, source.job)
     samples = [sample_named_by(path.name, path) for path in map(PureWindowsPath, files)]  # it takes either slash
-    if len(samples) == 1 and is_generic(samples[0]):
+    is_unnamed = len(samples) == 1 and is_generic(samples[0])
+    if is_unnamed:
         samples = [sample_from_name(source, sheet)]
     account = account_of(sheet, header, dict(zip(columns, _USES.values(), strict=True)), rows)
-    return [abundances(source.file, sheet.name, "Kaiju table", samples, taxa, values, unit="counts", account=account)]
+    table = abundances(source.file, sheet.name, "Kaiju table", samples, taxa, values, unit="counts", account=account)
+    return [at_stage(table, Stage.CLASSIFIED) if is_unnamed else table]
 
 
 READER = SheetReader(_sniff, _read)

@@ -184,3 +184,8 @@ def test_a_numbered_name_in_two_folders_may_be_one_patient(write):
 
 def test_a_copy_counts_once(write):
     assert genera(write("a/U7.kreport", report()), write("b/U7.kreport", report())) == {"U7": BOTH}
+
+
+def test_kaiju_tables_that_name_no_sample_take_their_folders(write):
+    content = "file\tpercent\treads\ttaxon_id\ttaxon_name\nkaiju.out\t100\t70\t1375\tAerococcus\n"
+    assert list(genera(write("U1/summary.tsv", content), write("U2/summary.tsv", content))) == ["U1", "U2"]
