@@ -1,5 +1,6 @@
 """What every cfDNA file is reduced to."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from engine.assays.cfdna.tracks import Track
@@ -41,6 +42,10 @@ class SampleFeatures(GenomeValues):
 @dataclass(frozen=True, kw_only=True, eq=False)
 class FeatureFile(Reading):
     entries: tuple[SampleFeatures, ...]
+
+    @property
+    def sample_ids(self) -> Sequence[str]:
+        return [entry.sample for entry in self.entries]
 
     def pairing_key(self, entry: SampleFeatures) -> str:
         """The answer under this key, if there is one, is the sample that the entry really belongs to."""

@@ -4,11 +4,12 @@ import io
 from dataclasses import replace
 
 from engine.assays.cfdna.genome import chromosome_number
-from engine.assays.cfdna.readers.cytosine_forms import Form, context_of, form_of
+from engine.assays.cfdna.readers.cytosine_forms import Form, form_of, require_order
 from engine.assays.cfdna.readers.cytosines import tally
 from engine.assays.cfdna.readings import FeatureFile
 from engine.domain.details import DetailColumns
 from engine.domain.reading import Claim, SheetReader
+from engine.files.account import account_of
 from engine.files.numbers import is_number
 from engine.files.sheet import Sheet, text
 from engine.files.source import Source
@@ -16,9 +17,9 @@ from engine.files.source import Source
 
 def _sheet_form(sheet: Sheet) -> tuple[int, str, Form] | None:
     title = ""
-    for at, cells in enumerate(sheet.rows[:12] if sheet.rows and len(sheet.rows[0]) < 8 else ()):
-        if text(cells[0]).lower().startswith("track"):
-            title = " ".join(map(text, cells))
+    for at, cells in enumerate(sheet.rows[:20] if sheet.rows and len(sheet.rows[0]) <= 18 else ()):
+        if text(cells[0]).lower().startswith(("track", "#si:", "#ct:")):
+            title += " ".join(map(text, cells)) + "\n"
         elif form := form_of([list(map(text, row)) for row in sheet.rows[at : at + 50]], title, sheet.file):
             return at, title, form
     return None
@@ -38,9 +39,14 @@ def _read(sheet: Sheet, source: Source, columns: DetailColumns) -> list[FeatureF
         if is_number(row[form.position]) or (at > first and chromosome_number(text(row[0])) >= 0)
     )
     sheet.require_whole(range(first, last + 1), -1)
-    tidy = "".join("\t".join(map(text, row)).replace(",", ".") + "\n" for row in sheet.rows[first : last + 1])
-    features = tally(source, io.BytesIO(tidy.encode()), lambda: 0.5, form, context_of(title, source.name))
-    return [replace(features, sheet=sheet.name)]
+    require_order(" ".join(map(text, sheet.rows[first - 1])) if first else "", sheet.title)
+    rows = range(first, last + 1)
+    lines = (
+        "\t".join(text(cell) if at == form.context else text(cell).replace(",", ".") for at, cell in enumerate(cells))
+        for cells in sheet.rows[first : last + 1]
+    )
+    features = tally(source, io.BytesIO("\n".join([*lines, ""]).encode()), lambda: 0.5, form, title)
+    return [replace(features, sheet=sheet.name, account=account_of(sheet, None, form.uses, rows))]
 
 
 READER = SheetReader(_sniff, _read)

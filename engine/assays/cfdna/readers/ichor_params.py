@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from engine.assays.cfdna.readers.regions import own_name
+from engine.assays.cfdna.readers.file_names import own_name
 from engine.assays.cfdna.readers.tables import features, sample_from_name
 from engine.assays.cfdna.readings import FeatureFile, SampleFeatures
 from engine.domain.details import DetailColumns

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Sequence
-from pathlib import Path
 
 import numpy as np
 
@@ -18,15 +17,6 @@ REGION = r"(?P<chromosome>(?:[Cc][Hh][Rr]\w+?|\d\d?|[XYxy]))[:_.](?P<start>\d{1,
 def is_region(name: str) -> bool:
     found = re.fullmatch(REGION, name.replace(",", ""))
     return bool(found and int(found["end"]) - int(found["start"]) > 40)
-
-
-def is_generic(name: str) -> bool:
-    return name.lower() in ("", "out", "output", "sample", "tumor", "tumour", "result", "results")
-
-
-def own_name(name: str, path: Path) -> str:
-    """Where a pipeline gives every sample's files one name, their folders tell the patients apart."""
-    return path.resolve().parent.name if is_generic(name) else name
 
 
 class Regions:

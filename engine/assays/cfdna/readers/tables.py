@@ -8,7 +8,8 @@ from pathlib import Path
 import numpy as np
 
 from engine.assays.cfdna.genome import chromosome_number
-from engine.assays.cfdna.readers.regions import REGION, Regions, is_generic, is_region, own_name, require_ids
+from engine.assays.cfdna.readers.file_names import is_generic, sample_of_table
+from engine.assays.cfdna.readers.regions import REGION, Regions, is_region, require_ids
 from engine.assays.cfdna.readings import KEY, FeatureFile, SampleFeatures
 from engine.core.arrays import Floats
 from engine.core.errors import InputError, counted
@@ -43,7 +44,6 @@ _ANNOTATIONS = {
 _ANNOTATIONS |= {"mean", "median", "average", "sd", "min", "max"}
 _UNNAMED_VALUES = {"log2tnratiocorrected", "log2", "logr", "log2ratio", "amf", "value"}
 _SEGMENT_WORDS = {"nummark", "bins", "segmean", "segmedianlogr"}
-_ICHOR_SUFFIX = re.compile(r"(?i)[._-](cna\.seg|correcteddepth|params|amf|cnv|log2|methylation)$")
 
 
 @dataclass(frozen=True)
@@ -56,7 +56,7 @@ class Columns:
 
 
 def sample_from_name(file: SourceFile) -> str:
-    return own_name(_ICHOR_SUFFIX.sub("", file.stem), Path(file.path))
+    return sample_of_table(file.name, Path(file.path))
 
 
 def interpret(header: Sequence[str], first_row: Sequence[str], name: str, own_sample: str) -> Columns | None:

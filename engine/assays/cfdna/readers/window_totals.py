@@ -13,6 +13,7 @@ from engine.core.errors import InputError
 from engine.files import sizes
 
 MIN_WINDOW_READS = 30
+_SPACING_SITES = 4000  # of each block
 _MOST_WINDOWS = 30_000_000  # three human genomes
 
 
@@ -34,6 +35,8 @@ class WindowTotals:
 
     def __init__(self) -> None:
         self.methylated = self.unmethylated = self.chh_methylated = self.chh_unmethylated = 0
+        self.other_rows = 0  # not CpGs
+        self._gaps = self._short_gaps = 0
         self._totals: dict[int | str, Ints] = {}
         self._last_starts = [0] * len(CHROMOSOMES)
         self._size = 0
@@ -53,6 +56,7 @@ class WindowTotals:
             contigs, positions, methylated, unmethylated = (
                 each[is_cpg] for each in (contigs, positions, methylated, unmethylated)
             )
+        gaps = np.diff(np.sort((contigs[:_SPACING_SITES].astype(np.int64) << 32) + positions[:_SPACING_SITES]))
         packed = (methylated.astype(np.int64) << 32) + unmethylated
         if len(names) > 1:
             order = np.argsort(contigs, kind="stable")
@@ -63,6 +67,9 @@ class WindowTotals:
         with self._lock:
             self.methylated += totals[0]
             self.unmethylated += totals[1]
+            self.other_rows += len(sites.positions) - len(positions)
+            self._gaps += len(gaps)
+            self._short_gaps += int(((gaps > 1) & (gaps <= 10)).sum())
             self.chh_methylated += chh[0]
             self.chh_unmethylated += chh[1]
             for name, (start, stop) in zip(names, pairwise(edges), strict=True):
@@ -70,6 +77,12 @@ class WindowTotals:
                     np.add.at(
                         self._room(name, int(positions[start:stop].max())), windows[start:stop], packed[start:stop]
                     )
+
+    @property
+    def looks_like_every_cytosine(self) -> bool:
+        """Cytosines lie a few bases apart and are mostly unmethylated. CpGs, their two strands aside, are sparser."""
+        is_dense = self._gaps >= 30 and self._short_gaps > 0.4 * self._gaps
+        return is_dense and self.methylated < 0.3 * (self.methylated + self.unmethylated)
 
     def _room(self, name: str, last_position: int) -> Ints:
         number = chromosome_number(name)
