@@ -8,8 +8,8 @@ import pyarrow as pa
 from pyarrow import compute
 
 from engine.assays.cfdna.genome import chromosome_number
-from engine.assays.cfdna.readers.regions import REGION, Regions
-from engine.assays.cfdna.readers.tables import Columns, features
+from engine.assays.cfdna.readers.regions import REGION, Regions, features
+from engine.assays.cfdna.readers.tables import Columns
 from engine.assays.cfdna.readings import FeatureFile
 from engine.core.arrays import Floats
 from engine.core.jobs import Job

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from engine.assays.cfdna.readers.regions import is_region, require_ids
-from engine.assays.cfdna.readers.tables import features, interpret, parse_regions, sample_from_name
+from engine.assays.cfdna.readers.regions import features, is_region, require_ids
+from engine.assays.cfdna.readers.tables import interpret, parse_regions, sample_from_name
 from engine.assays.cfdna.readings import FeatureFile
 from engine.core.errors import InputError
 from engine.domain.reading import FileReader

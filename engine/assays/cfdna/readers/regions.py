@@ -6,10 +6,12 @@ from collections.abc import Sequence
 import numpy as np
 
 from engine.assays.cfdna.genome import BIN, CHROMOSOMES, WINDOW, make_keys, region_name
-from engine.assays.cfdna.readings import SampleFeatures
+from engine.assays.cfdna.readings import KEY, FeatureFile, SampleFeatures
 from engine.assays.cfdna.tracks import SpillFile, Track, make_track
 from engine.core.arrays import Bools, Floats, Ints
-from engine.core.errors import InputError
+from engine.core.errors import InputError, counted
+from engine.files import sizes
+from engine.files.source import SourceFile
 
 REGION = r"(?P<chromosome>(?:[Cc][Hh][Rr]\w+?|\d\d?|[XYxy]))[:_.](?P<start>\d{1,10})[-_.](?P<end>\d{1,10})"
 
@@ -87,6 +89,18 @@ class Regions:
                 "Give log2 ratios, not ratios, copy numbers or counts."
             )
         return make_track(self._spill_file, keys, values, last_starts, column[elsewhere])
+
+
+def features(file: SourceFile, sheet: str, form: str, entries: Sequence[SampleFeatures]) -> FeatureFile:
+    sizes.within(len(entries), sizes.SAMPLES, "samples", file.name)
+    holds = max((entry.holds for entry in entries), key=len).lower()
+    return FeatureFile(
+        assay=KEY,
+        file=file,
+        sheet=sheet,
+        kind=f"{form} ({holds}), {counted(len(entries), 'sample')}",
+        entries=tuple(entries),
+    )
 
 
 def require_ids(title: str, samples: Sequence[str]) -> None:

@@ -9,10 +9,10 @@ import numpy as np
 
 from engine.assays.cfdna.genome import chromosome_number
 from engine.assays.cfdna.readers.file_names import is_generic, sample_of_table
-from engine.assays.cfdna.readers.regions import REGION, Regions, is_region, require_ids
-from engine.assays.cfdna.readings import KEY, FeatureFile, SampleFeatures
+from engine.assays.cfdna.readers.regions import REGION, Regions, features, is_region, require_ids
+from engine.assays.cfdna.readings import FeatureFile
 from engine.core.arrays import Floats
-from engine.core.errors import InputError, counted
+from engine.core.errors import InputError
 from engine.domain.details import DetailColumns
 from engine.domain.reading import Claim, SheetReader
 from engine.domain.sample_sheet import details_beside
@@ -88,18 +88,6 @@ def interpret(header: Sequence[str], first_row: Sequence[str], name: str, own_sa
             raise InputError(f"{name} has a row for each sample and region. Give each sample a column, or a file.")
         return Columns(place, {at: own_sample}, "ichorCNA bins" if "tnratio" in words[at] else "Feature table")
     return Columns(place, samples)
-
-
-def features(file: SourceFile, sheet: str, form: str, entries: Sequence[SampleFeatures]) -> FeatureFile:
-    sizes.within(len(entries), sizes.SAMPLES, "samples", file.name)
-    holds = max((entry.holds for entry in entries), key=len).lower()
-    return FeatureFile(
-        assay=KEY,
-        file=file,
-        sheet=sheet,
-        kind=f"{form} ({holds}), {counted(len(entries), 'sample')}",
-        entries=tuple(entries),
-    )
 
 
 def _header(sheet: Sheet, own_sample: str) -> tuple[int, Columns | None] | None:
