@@ -47,7 +47,7 @@ class Cfdna(Assay[CfdnaSample]):
     sheet_fields = SHEET_FIELDS
     file_readers = (parquet_table.READER, cytosine_stream.READER, large_table.READER)
     sheet_readers = (cytosine_sheet.READER, ichor_params.READER, tables.READER)
-    column_roles = ("Chr", "Start", "End")
+    column_roles = ("Chr", "Start", "End", "Region", "Value", "Sample")
     exports = (
         ReadingsExport(
             "features",

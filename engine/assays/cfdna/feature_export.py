@@ -9,6 +9,7 @@ import pyarrow as pa
 from pyarrow import csv, parquet
 
 from engine.assays.cfdna.genome import BIN, CHROMOSOMES, WINDOW, split_keys
+from engine.assays.cfdna.readers.parquet_table import SAVED_HERE
 from engine.assays.cfdna.samples import CfdnaSample, join_samples
 from engine.assays.cfdna.tracks import BLOCK, Track, used_blocks
 from engine.core.errors import InputError
@@ -56,7 +57,8 @@ def save_features(readings: Sequence[Reading], answers: Mapping[str, str], path:
     if suffix != ".parquet" and (risky := [sample.id for sample in samples if sample.id[0] in "=+-@"]):
         raise InputError(f"A spreadsheet would run the ID “{risky[0]}” as a formula. Save the table as .parquet.")
     schema = pa.schema(
-        [("chr", pa.string()), ("start", pa.int64()), ("end", pa.int64()), *((s.id, pa.float32()) for s in samples)]
+        [("chr", pa.string()), ("start", pa.int64()), ("end", pa.int64()), *((s.id, pa.float32()) for s in samples)],
+        SAVED_HERE,
     )
     with replacing(path) as scratch:
         options = csv.WriteOptions(delimiter="\t" if suffix == ".tsv" else ",")

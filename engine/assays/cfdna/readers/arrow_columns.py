@@ -1,6 +1,7 @@
 """Features from Arrow's columns, for tables too large for a sheet of cells."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -8,11 +9,14 @@ import pyarrow as pa
 from pyarrow import compute
 
 from engine.assays.cfdna.genome import chromosome_number
-from engine.assays.cfdna.readers.regions import REGION, Regions, features
-from engine.assays.cfdna.readers.tables import Columns
+from engine.assays.cfdna.readers import callers
+from engine.assays.cfdna.readers.layout import SampleColumns
+from engine.assays.cfdna.readers.regions import REGION, Regions
 from engine.assays.cfdna.readings import FeatureFile
 from engine.core.arrays import Floats
 from engine.core.jobs import Job
+from engine.files.account import account_of
+from engine.files.sheet import Sheet
 from engine.files.source import Source
 
 MOST_REGIONS = 12_000_000
@@ -33,11 +37,22 @@ def _regions(title: str, place: Sequence[Any]) -> Regions:
 
 
 def features_of(
-    source: Source, columns: Columns, place: Sequence[Any], column_at: Callable[[int], Floats], job: Job
+    source: Source,
+    top: Sheet,
+    layout: SampleColumns,
+    place: Sequence[Any],
+    column_at: Callable[[int], Floats],
+    job: Job,
 ) -> FeatureFile:
-    regions = _regions(source.name, place)
-    entries = []
-    for done, (at, sample) in enumerate(columns.samples.items()):
-        job.step(done / len(columns.samples))
-        entries.append(regions.entry(sample, column_at(at)))
-    return features(source.file, "", columns.form, entries)
+    """`top` is the header and the first rows."""
+
+    def columns() -> Iterator[tuple[str, Floats]]:
+        for done, (at, sample) in enumerate(layout.samples.items()):
+            job.step(done / len(layout.samples))
+            values = column_at(at)
+            if layout.form == callers.QDNASEQ and not done:
+                callers.require_qdnaseq_ratios(values, source.name)
+            yield sample, values / 100 if at in layout.in_percent else values
+
+    reading = _regions(source.name, place).reading(source.file, layout.form, columns())
+    return replace(reading, account=account_of(top, 0, layout.uses, range(len(top.rows))))

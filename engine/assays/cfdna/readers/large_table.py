@@ -4,22 +4,37 @@ from typing import Any
 
 import numpy as np
 
-from engine.assays.cfdna.readers.regions import require_ids
-from engine.assays.cfdna.readers.tables import interpret, sample_from_name
+from engine.assays.cfdna.readers.layout import JUDGED_REGIONS, place_of, runs_across, sample_columns
+from engine.assays.cfdna.readers.regions import OutOfRange
 from engine.assays.cfdna.readings import FeatureFile
 from engine.assays.cfdna.tracks import SpillFile, Stored
+from engine.core.arrays import Floats
+from engine.core.errors import InputError
 from engine.domain.details import DetailColumns
 from engine.domain.reading import FileReader
 from engine.files import sizes
 from engine.files.numbers import MISSING
+from engine.files.sheet import Sheet
 from engine.files.source import Source
 
 LARGE_TABLE_BYTES = 2_000_000  # from here on, Arrow's speed repays importing it
+_ASKING_BYTES = 50 * sizes.MB  # up to this, a table in doubt goes to the general reader, which can ask
 _NULLS = sorted({form for missing in MISSING for form in (missing, missing.upper())} | {"NaN"})
 
 
 def _sniff(source: Source) -> bool:
     return not source.members and source.size > LARGE_TABLE_BYTES and b"chr" in source.head[:4096].lower()
+
+
+def _top(source: Source) -> tuple[Sheet, str] | None:
+    """The header and first rows, and their separator, if they are tidy."""
+    with source.stream() as (stream, _):
+        lines = [stream.readline(1 << 22).decode("utf-8-sig", "replace") for _ in range(JUDGED_REGIONS + 1)]
+    separator = "\t" if "\t" in lines[0] else ","
+    rows = [[cell.strip(' "\r\n') for cell in line.split(separator)] for line in lines if line.strip()]
+    if len(rows) < 2 or "\ufffd" in lines[0] or any(len(row) != len(rows[0]) for row in rows):
+        return None
+    return Sheet(source.name, "", rows, range(1, len(rows) + 1)), separator
 
 
 def _read(source: Source, details: DetailColumns) -> list[FeatureFile]:
@@ -29,17 +44,17 @@ def _read(source: Source, details: DetailColumns) -> list[FeatureFile]:
 
     from engine.assays.cfdna.readers.arrow_columns import MOST_REGIONS, features_of, floats
 
-    lines = source.head.decode("utf-8-sig", "replace").splitlines()[:2]
-    separator = "\t" if "\t" in lines[0] else ","
-    header, *first = ([cell.strip(' "') for cell in line.split(separator)] for line in lines)
-    columns = (
-        interpret(header, first[0], source.name, sample_from_name(source.file))
-        if first and "\ufffd" not in lines[0]
-        else None
-    )
-    if columns is None or len(header) != len(first[0]):
+    if (found := _top(source)) is None:
         return []
-    require_ids(source.name, list(columns.samples.values()))
+    top, separator = found
+    header = top.rows[0]
+    if runs_across(header) or not place_of(top, 0):
+        return []
+    columns = sample_columns(top, 0, range(1, len(top.rows)), source)
+    if columns.doubt:
+        if source.size > _ASKING_BYTES:
+            raise InputError(f"{source.name}: {columns.doubt}")
+        return []
     types = {str(at): pa.float64() for at in (*columns.place, *columns.samples)} | {str(columns.place[0]): pa.string()}
     spill_file = SpillFile()
     stored: dict[int, list[Stored]] = {at: [] for at in columns.samples}
@@ -59,19 +74,20 @@ def _read(source: Source, details: DetailColumns) -> list[FeatureFile]:
                 for chunks, at in zip(place, columns.place, strict=True):
                     chunks += batch[str(at)].chunks
                 for at, parts in stored.items():
-                    parts.append(spill_file.put(floats(batch[str(at)]).astype(np.float32)))
+                    parts.append(spill_file.put(floats(batch[str(at)]).clip(-1e30, 1e30).astype(np.float32)))
     except pa.ArrowInvalid:
         return []
     joined = [pa.chunked_array(chunks) for chunks in place]
-    return [
-        features_of(
-            source,
-            columns,
-            joined,
-            lambda at: np.concatenate([part.read() for part in stored[at]]),
-            source.job.part(0.7, 1),
-        )
-    ]
+
+    def column_at(at: int) -> Floats:
+        return np.concatenate([part.read() for part in stored[at]])
+
+    try:
+        return [features_of(source, top, columns, joined, column_at, source.job.part(0.7, 1))]
+    except OutOfRange:
+        if source.size > _ASKING_BYTES:
+            raise
+        return []
 
 
 READER = FileReader(_sniff, _read)

@@ -1,24 +1,47 @@
 """From a table's rows of regions to tracks, whatever file the table came from."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
 
 import numpy as np
 
-from engine.assays.cfdna.genome import BIN, CHROMOSOMES, WINDOW, make_keys, region_name
+from engine.assays.cfdna.genome import BIN, CHROMOSOMES, WINDOW, chromosome_number, make_keys, region_name
 from engine.assays.cfdna.readings import KEY, FeatureFile, SampleFeatures
 from engine.assays.cfdna.tracks import SpillFile, Track, make_track
 from engine.core.arrays import Bools, Floats, Ints
-from engine.core.errors import InputError, counted
+from engine.core.errors import InputError, counted, listed
 from engine.files import sizes
 from engine.files.source import SourceFile
 
 REGION = r"(?P<chromosome>(?:[Cc][Hh][Rr]\w+?|\d\d?|[XYxy]))[:_.](?P<start>\d{1,10})[-_.](?P<end>\d{1,10})"
+MOST_LOG2 = 10  # a thousandfold, over a whole megabase, is a caller's stand-in for no reads
+_REGION = re.compile(REGION)
+
+
+class OutOfRange(InputError):
+    def __init__(self, title: str, cause: str) -> None:
+        super().__init__(f"{title}: {cause}")
+        self.cause = cause
 
 
 def is_region(name: str) -> bool:
-    found = re.fullmatch(REGION, name.replace(",", ""))
-    return bool(found and int(found["end"]) - int(found["start"]) > 40)
+    """Dates and lab numbers, such as 13.03.1952 or 21_104_5531, have the same shape."""
+    if len(name) < 7 or not (found := _REGION.fullmatch(name.replace(",", ""))):
+        return False
+    start, end = int(found["start"]), int(found["end"])
+    if name[:3].lower() == "chr" or (":" in name and "-" in name):
+        return end - start > 40
+    return end - start + start % 100 in (WINDOW, BIN) and start % 100 <= 1
+
+
+def parse_regions(title: str, names: Sequence[str]) -> "Regions":
+    found = [_REGION.fullmatch(name.replace(",", "")) for name in names]
+    parts = [each.groups() for each in found if each]
+    if len(parts) < len(names):
+        raise InputError(f"{title}: “{names[found.index(None)][:40]}” is not a region. Write it like chr1:300-600.")
+    starts, ends = np.array([part[1:] for part in parts], dtype=np.int64).reshape(-1, 2).T
+    return Regions(title, np.array([chromosome_number(part[0]) for part in parts]), starts, ends)
 
 
 class Regions:
@@ -58,13 +81,21 @@ class Regions:
         np.maximum.at(last_starts, chromosomes[rows], starts[rows])
         return keys[order], rows[order], np.flatnonzero(own & ~self._known), last_starts.tolist()
 
-    def entry(self, sample: str, values: Floats) -> SampleFeatures:
-        return SampleFeatures(
-            sample,
-            windows=self._track(sample, values, WINDOW),
-            bins=self._track(sample, values, BIN),
-            odd_size=self.odd_size,
-        )
+    def reading(self, file: SourceFile, form: str, samples: Iterable[tuple[str, Floats]]) -> FeatureFile:
+        entries, absurd = [], []
+        for sample, values in samples:
+            windows, bins = self._track(sample, values, WINDOW), self._track(sample, values, BIN)
+            entries.append(SampleFeatures(sample, windows=windows, bins=bins, odd_size=self.odd_size))
+            if bins and (count := int((abs(values[self._sorted[BIN][1]]) > MOST_LOG2).sum())):
+                absurd.append(f"{count:,} of {sample}")
+        left_out = []
+        if absurd:
+            left_out.append(f"Bins that are infinite or beyond ±{MOST_LOG2} count as missing: {listed(absurd)}.")
+        if elsewhere := int((~self._known).sum()):
+            left_out.append(
+                f"{counted(elsewhere, 'region')} outside chromosomes 1 to 22, X and Y had no part in a score."
+            )
+        return replace(features(file, "", form, entries), left_out=tuple(left_out))
 
     def _track(self, sample: str, column: Floats, size: int) -> Track | None:
         if size not in self._sorted:
@@ -75,20 +106,19 @@ class Regions:
         if not present.size and len(self._sorted) > 1:
             return None  # in a table of both kinds, this sample has only the other
         if size == WINDOW and present.size and not 0 <= present.min() <= present.max() <= 1:
-            raise InputError(
-                f"{self.title}: sample {sample} has methylation outside 0 to 1. "
-                "Give fractions, not percentages or counts."
+            raise OutOfRange(
+                self.title, f"sample {sample} has methylation outside 0 to 1. Give fractions, or write % signs."
             )
-        if (
-            size == BIN
-            and present.size
-            and (abs(present).max() > 50 or (present.size > 50 and abs(np.median(present)) > 0.6))
-        ):
-            raise InputError(
-                f"{self.title}: sample {sample}'s bins do not centre on 0. "
-                "Give log2 ratios, not ratios, copy numbers or counts."
-            )
-        return make_track(self._spill_file, keys, values, last_starts, column[elsewhere])
+        others = column[elsewhere]
+        if size == BIN:
+            sane = present[abs(present) <= MOST_LOG2]
+            if 2 * sane.size < present.size or (sane.size > 50 and (abs(np.median(sane)) > 0.6 or sane.min() > 0.1)):
+                raise OutOfRange(
+                    self.title,
+                    f"sample {sample}'s bins do not centre on 0. Give log2 ratios, not ratios, copy numbers or counts.",
+                )
+            values, others = (np.where(abs(each) > MOST_LOG2, np.nan, each) for each in (values, others))
+        return make_track(self._spill_file, keys, values, last_starts, others)
 
 
 def features(file: SourceFile, sheet: str, form: str, entries: Sequence[SampleFeatures]) -> FeatureFile:
