@@ -10,6 +10,7 @@ from engine.assays.cfdna.readers import (
     ichor_params,
     large_table,
     parquet_table,
+    side_files,
     tables,
 )
 from engine.assays.cfdna.readings import KEY
@@ -45,7 +46,7 @@ class Cfdna(Assay[CfdnaSample]):
     default_model = "cfdna-demo"
     limits = LIMITS
     sheet_fields = SHEET_FIELDS
-    file_readers = (parquet_table.READER, cytosine_stream.READER, large_table.READER)
+    file_readers = (side_files.READER, parquet_table.READER, cytosine_stream.READER, large_table.READER)
     sheet_readers = (cytosine_sheet.READER, ichor_params.READER, tables.READER)
     column_roles = ("Chr", "Start", "End", "Region", "Value", "Sample")
     exports = (
