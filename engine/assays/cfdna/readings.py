@@ -1,5 +1,6 @@
 """What every cfDNA file is reduced to."""
 
+import zlib
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -46,6 +47,11 @@ class FeatureFile(Reading):
     @property
     def sample_ids(self) -> Sequence[str]:
         return [entry.sample for entry in self.entries]
+
+    @property
+    def key(self) -> str:
+        """Two samples' folders may hold files alike in name and content, such as an empty CHH file."""
+        return f"{super().key}/{zlib.crc32(self.file.path.encode()):08x}"
 
     def pairing_key(self, entry: SampleFeatures) -> str:
         """The answer under this key, if there is one, is the sample that the entry really belongs to."""

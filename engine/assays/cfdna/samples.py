@@ -3,16 +3,18 @@
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from engine.assays.cfdna.genome import within_spans
+from engine.assays.cfdna.pairing import paired
 from engine.assays.cfdna.readings import FeatureFile, GenomeValues, SampleFeatures
 from engine.assays.cfdna.sheet_fields import stated
 from engine.assays.cfdna.tracks import Track
 from engine.core.errors import InputError, Question, listed
-from engine.domain.reading import Reading, of_kind
+from engine.domain.reading import Reading
 from engine.domain.sample import Measured, Sample
 from engine.domain.sample_info import SampleInfo
 
@@ -53,12 +55,8 @@ def _agree(first: Any, second: Any) -> bool:
 
 def join_samples(readings: Sequence[Reading], answers: Mapping[str, str]) -> Measured[CfdnaSample]:
     entries: dict[str, list[tuple[FeatureFile, SampleFeatures]]] = defaultdict(list)
-    found = [(reading, entry) for reading in of_kind(readings, FeatureFile) for entry in reading.entries]
-    measured = {entry.sample for _, entry in found if entry.windows or entry.bins}
-    for reading, entry in found:
-        # A quality figure must not drift from its sample, or a failed one would be called.
-        name = entry.also_called if entry.also_called in measured and entry.sample not in measured else entry.sample
-        entries[answers.get(reading.pairing_key(entry), name)].append((reading, entry))
+    for sample, reading, entry in paired(readings, answers):
+        entries[sample].append((reading, entry))
     genomes = []
     clashes: dict[tuple[FeatureFile, ...], list[str]] = defaultdict(list)
     for sample, own in entries.items():
@@ -90,10 +88,10 @@ def join_samples(readings: Sequence[Reading], answers: Mapping[str, str]) -> Mea
             )
     problems: list[InputError] = [
         Question(
-            f"{listed(samples)}: {' and '.join(r.title for r in rivals)} give different "
+            f"{listed(samples)}: {' and '.join(_titles(rivals).values())} give different "
             "values. Which counts? Use only one.",
             _clash_key(rivals),
-            {reading.key: reading.title for reading in rivals},
+            _titles(rivals),
         )
         for rivals, samples in clashes.items()
     ]
@@ -103,6 +101,11 @@ def join_samples(readings: Sequence[Reading], answers: Mapping[str, str]) -> Mea
         "If these belong together, pair their files."
     ]
     return Measured(genomes, problems, notes=notes if all(lone) else [])
+
+
+def _titles(rivals: Sequence[Reading]) -> dict[str, str]:
+    alike = len({reading.title for reading in rivals}) < len(rivals)
+    return {r.key: f"{r.title} in {Path(r.file.path).parent}" if alike else r.title for r in rivals}
 
 
 def _clash_key(rivals: Sequence[Reading]) -> str:
