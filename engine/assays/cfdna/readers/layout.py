@@ -28,7 +28,8 @@ _COORDINATES = vocabulary(
         "End": "end stop chromend locend",
     }
 )
-_UNNAMED_VALUES = {"log2", "logr", "log2ratio", "logratio", "ratio", "amf", "beta", "methylation", "fraction", "value"}
+_UNNAMED_VALUES = {"log2", "logr", "log2r", "log2ratio", "logratio", "log2copyratio", "ratio", "value"}
+_UNNAMED_VALUES |= {"amf", "beta", "betavalue", "meth", "methylation", "methylationlevel", "fraction"}
 _PERCENT = re.compile(r"\s*[(\[]?%[)\]]?$")
 
 

@@ -185,3 +185,8 @@ def test_ways_to_write_a_region(region, first_base, write):
 def test_initials_that_spell_an_annotation_are_questioned(saved):
     with pytest.raises(Unconfirmed, match="“SD” is left out"):
         read(saved(down().rename(columns=dict(zip(SAMPLES, ["AB", "SD", "JK"], strict=True))), "small"))
+
+
+@pytest.mark.parametrize("header", ["Beta value", "AMF", "Meth"])
+def test_a_column_headed_by_its_measure_takes_the_files_name(header, write):
+    assert values_in(write("S1.csv", f"region,{header}\nchr1:0-300,0.5\n")) == {"S1": [0.5]}
