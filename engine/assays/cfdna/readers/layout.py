@@ -73,6 +73,8 @@ def place_of(sheet: Sheet, header: int) -> list[int]:
     roles = [_COORDINATES.get(word(cell)) for cell in sheet.rows[header]]
     if {"Chr", "Start", "End"} <= set(roles):
         return [roles.index(role) for role in ("Chr", "Start", "End")]
+    if [runs_across(cells) for cells in sheet.rows[header + 1 : header + 3]] == [True, False]:
+        return []  # a title, above a header of regions
     pairs = enumerate(zip(sheet.rows[header], sheet.rows[header + 1], strict=True))
     return [at for at, (name, cell) in pairs if is_region(text(cell)) and not is_region(text(name))][:1]
 

@@ -190,3 +190,7 @@ def test_initials_that_spell_an_annotation_are_questioned(saved):
 @pytest.mark.parametrize("header", ["Beta value", "AMF", "Meth"])
 def test_a_column_headed_by_its_measure_takes_the_files_name(header, write):
     assert values_in(write("S1.csv", f"region,{header}\nchr1:0-300,0.5\n")) == {"S1": [0.5]}
+
+
+def test_a_title_above_a_header_of_regions_is_not_the_header(write):
+    assert values_in(write("t.csv", "Run 7,May\n" + across().to_csv(index=False))) == EXPECTED
