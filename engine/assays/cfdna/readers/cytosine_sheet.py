@@ -39,6 +39,8 @@ def _read(sheet: Sheet, source: Source, columns: DetailColumns) -> list[FeatureF
         if is_number(row[form.position]) or (at > first and chromosome_number(text(row[0])) >= 0)
     )
     sheet.require_whole(range(first, last + 1), -1)
+    if first and all(text(sheet.rows[first - 1][at]).isdecimal() for at in (form.position, form.second)):
+        raise sheet.error(first - 1, "this site's cells are not all numbers. Use the tool's own output.")
     require_order(" ".join(map(text, sheet.rows[first - 1])) if first else "", sheet.title)
     rows = range(first, last + 1)
     lines = (

@@ -122,3 +122,8 @@ def test_the_account_names_the_columns_of_counts(separator, write):
     (reading,) = read(write("S1.cov", table([("chr1", 5, 5, 25, 10, 30), ("chr1", 9, 9, 25, 10, 30)], separator)))
     assert reading.account.uses == {0: "Chr", 1: "Position", 4: "Methylated", 5: "Unmethylated"}
     assert reading.sample_ids == ["S1"]
+
+
+def test_a_damaged_first_site_does_not_pass_for_a_title(write):
+    with pytest.raises(InputError, match="line 1: this site"):
+        read(write("S1.cov", "chr1\t5\t5\t#DIV/0!\t10\t30\nchr1\t9\t9\t25\t10\t30\n"))
