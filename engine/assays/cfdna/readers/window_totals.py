@@ -13,7 +13,7 @@ from engine.core.errors import InputError
 from engine.files import sizes
 
 MIN_WINDOW_READS = 30
-_SPACING_SITES = 4000  # of each block
+_SPACING_SITES = 50_000  # enough to show how far apart they lie
 _MOST_WINDOWS = 30_000_000  # three human genomes
 
 
@@ -56,7 +56,8 @@ class WindowTotals:
             contigs, positions, methylated, unmethylated = (
                 each[is_cpg] for each in (contigs, positions, methylated, unmethylated)
             )
-        gaps = np.diff(np.sort((contigs[:_SPACING_SITES].astype(np.int64) << 32) + positions[:_SPACING_SITES]))
+        some = slice(max(0, _SPACING_SITES - self._gaps))
+        gaps = np.diff(np.sort((contigs[some].astype(np.int64) << 32) + positions[some]))
         packed = (methylated.astype(np.int64) << 32) + unmethylated
         if len(names) > 1:
             order = np.argsort(contigs, kind="stable")
