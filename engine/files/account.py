@@ -19,6 +19,7 @@ class Account:
     header: int | None  # its place in `top`; None if the table has none
     uses: Mapping[int, str]  # by column: ONE_SAMPLE, or the annotation's name. Any other column is not used
     unused_rows: tuple[tuple[int, str], ...]  # under the header: line number, and first filled cell
+    fixed: bool = False  # by its format, so that the user cannot give its columns other uses
 
     def full_row(self, row: int) -> tuple[str, ...]:
         return tuple(map(text, self.top[row]))

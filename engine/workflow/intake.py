@@ -95,7 +95,7 @@ def _read(source: Source, kind: str, settings: Settings) -> list[Reading]:
     file_readers = [reader for assay in ASSAYS for reader in assay.file_readers] if kind != SAMPLE_SHEET else []
     for reader in file_readers:
         if reader.sniff(source) and (found := reader.read(source, columns)):
-            return list(found)
+            return [replace(each, account=each.account and replace(each.account, fixed=True)) for each in found]
     readings: list[Reading] = []
     unknown: list[Sheet] = []
     for name in sorted(source.sheet_names, key=lambda name: bool(_beside_results_of(name))):

@@ -90,7 +90,7 @@ class _Page(QWidget):
         self._go = button("Read it this way", partial(self._remember, account), "primary")
         self._go.setEnabled(not (is_read and kind))
         parts = [*words, self.preview, label(_not_used(account), "muted", wrap=True)]
-        if account.header is None and kind:  # its format fixes its columns, and there is no header to remember
+        if account.fixed or (account.header is None and kind):  # then there is no header to remember
             self.preview.hideRow(0)
             self.setLayout(column(*parts, buttons))
             return

@@ -3,8 +3,7 @@
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QAbstractItemView, QHeaderView, QTableWidget, QTableWidgetItem, QWidget
 
-from engine.assays.cfdna.readings import FeatureFile
-from engine.domain.reading import of_kind
+from engine.assays.cfdna.pairing import paired
 from gui.files.file_set import FileSet
 from gui.widgets.basics import STRETCH, button, column, label, row
 from gui.widgets.dialogs import Dialog
@@ -14,12 +13,9 @@ class PairingDialog(Dialog):
     def __init__(self, parent: QWidget, files: FileSet) -> None:
         super().__init__(parent, "Pair files")
         self._files = files
-        entries = [
-            (reading, entry) for reading in of_kind(files.batch.readings, FeatureFile) for entry in reading.entries
-        ]
         self._lines = sorted(
-            (files.batch.answers.get(r.pairing_key(p), p.sample), p.holds, r.title, r.pairing_key(p), p.sample)
-            for r, p in entries
+            (sample, entry.holds, reading.title, reading.pairing_key(entry))
+            for sample, reading, entry in paired(files.batch.readings, files.batch.answers)
         )
         self.table = QTableWidget(len(self._lines), 3)
         self.table.setHorizontalHeaderLabels(["Sample", "Holds", "File"])
@@ -52,5 +48,7 @@ class PairingDialog(Dialog):
     def _apply(self) -> None:
         self.table.setCurrentCell(-1, -1)  # commits an edit under way
         typed = (cell.text().strip() if (cell := self.table.item(at, 0)) else "" for at in range(len(self._lines)))
-        self._files.answer({key: sample or own for sample, (_, _, _, key, own) in zip(typed, self._lines, strict=True)})
+        self._files.answer(
+            {key: new for new, (old, _, _, key) in zip(typed, self._lines, strict=True) if new and new != old}
+        )
         self.accept()

@@ -17,7 +17,7 @@ def cohort(write):
     ids = [f"S{n}" for n in range(24)]
     counts = table(
         [
-            ("Genus", *ids, "shallow", "woman"),
+            ("Genus", *ids, "T1", "T2"),
             ("Porphyromonas", *CANCER, *BENIGN, 5, 900),
             ("Sphingomonas", *[1000] * 24, 5, 900),
         ]
@@ -29,8 +29,8 @@ def cohort(write):
             [
                 ("sample", "diagnosis", "sex", "age"),
                 *people,
-                ("shallow", "cancer", "M", 70),
-                ("woman", "benign", "F", 70),
+                ("T1", "cancer", "M", 70),
+                ("T2", "benign", "F", 70),
             ]
         ),
     )
