@@ -11,8 +11,7 @@ from engine.core.errors import counted
 from engine.domain.control_names import control_named
 from engine.domain.reading import Reading
 from engine.domain.sample_info import SampleInfo
-from engine.files.numbers import MISSING, not_a_number, small_number
-from engine.files.sheet import Cell, Sheet, text, vocabulary, word
+from engine.files.sheet import Cell, text, vocabulary, word
 from engine.files.source import SourceFile
 
 KEY = "qpcr"
@@ -42,25 +41,6 @@ _WELL_TYPES = vocabulary(
         Role.OTHER: "std standard standardorothercontrol npc nac nrt nort ntp opt buffer blockedipc ipc",
         Role.UNUSED: "notinuse unused empty",
     }
-)
-_UNTICKED = {
-    "false",
-    "f",
-    "no",
-    "n",
-    "0",
-    "unchecked",
-    "ok",
-    "keep",
-    "falsch",
-    "nein",
-    "faux",
-    "non",
-    "falso",
-    "onwaar",
-}
-_NO_SIGNAL = re.compile(
-    r"undet(ermined|ected|ectable)?|noc[tqp]|nd|ndef|notdetected|noamp(lification)?|neg(ative)?|nosignal|unbestimmt|inf"
 )
 
 
@@ -120,43 +100,6 @@ def role_of(well_type: str, name: str) -> Role:
     )
     named = kinds.get(control_named(name))
     return named if named and typed in (Role.SAMPLE, Role.OTHER) else typed
-
-
-def means_no_signal(cell: Cell) -> bool:
-    return isinstance(cell, str) and bool(
-        _NO_SIGNAL.fullmatch(word(cell)) or re.fullmatch(r"[>≥]\s*[3-5]\d([.,]\d*)?", cell)
-    )
-
-
-def is_reading(cell: Cell) -> bool:
-    return small_number(cell) is not None or means_no_signal(cell)
-
-
-def is_ticked(cell: str) -> bool:
-    """Any mark counts, since people tick a column in many ways and leave it empty in few."""
-    return cell.lower() not in MISSING and word(cell) not in _UNTICKED
-
-
-def read_ct(
-    sheet: Sheet, row: int, cell: Cell, is_export: bool, any_value: bool = False
-) -> tuple[float | None, WellState]:
-    """An instrument leaves a non-detect blank; a person leaves blank what was not measured."""
-    value = small_number(cell)
-    if value is None:
-        if means_no_signal(cell):
-            return None, WellState.NOT_DETECTED
-        if text(cell).lower() in MISSING:
-            return None, WellState.NOT_DETECTED if is_export else WellState.NOT_MEASURED
-        if word(cell) in ("omit", "omitted", "excluded"):
-            return None, WellState.OMITTED
-        if word(cell) in ("noreference", "notinuse", "notmeasured", "invalid"):
-            return None, WellState.NOT_MEASURED
-        raise not_a_number(sheet, row, cell, "a Ct")
-    if is_export and value in (0, -1):
-        return None, WellState.NOT_DETECTED
-    if not (any_value or 0 < value <= HIGHEST_CT):
-        raise sheet.error(row, f"“{text(cell)}” cannot be a Ct. Correct it; for no signal, write Undetermined.")
-    return value, WellState.DETECTED
 
 
 def make_plate(

@@ -6,7 +6,8 @@ from dataclasses import dataclass, field
 
 from engine.assays.qpcr.layout import Assignment, make_layout
 from engine.assays.qpcr.markers import known_marker
-from engine.assays.qpcr.wells import ROW_LETTERS, Well, make_plate, means_no_signal, read_ct, role_of
+from engine.assays.qpcr.readers.cells import is_blank, means_no_signal, read_ct
+from engine.assays.qpcr.wells import ROW_LETTERS, Well, make_plate, role_of
 from engine.core.errors import InputError
 from engine.domain.details import DetailColumns
 from engine.domain.reading import Claim, Reading, SheetReader
@@ -76,6 +77,7 @@ def _kind(title: str, cells: list[Cell], labelled: bool) -> str | None:
         return titled[0]
     if 2 * sum(bool(known_marker(text(cell))) for cell in cells) > len(cells):
         return "target"
+    cells = [cell for cell in cells if not is_blank(cell)]
     numbers = [number for cell in cells if (number := small_number(cell)) is not None]
     mostly_read = 2 * (len(numbers) + sum(map(means_no_signal, cells))) > len(cells)
     return "ct" if mostly_read and (any(n % 1 for n in numbers) or all(10 <= n <= 50 for n in numbers)) else "sample"

@@ -5,8 +5,9 @@ from collections.abc import Iterator
 from functools import cached_property
 
 from engine.assays.qpcr.markers import is_dye, known_marker
+from engine.assays.qpcr.readers.cells import is_omitted, is_reading, is_ticked, read_ct
 from engine.assays.qpcr.readers.headers import Header
-from engine.assays.qpcr.wells import Well, WellState, is_reading, is_ticked, position, read_ct, role_of
+from engine.assays.qpcr.wells import Well, WellState, position, role_of
 from engine.domain.details import DetailColumns
 from engine.domain.sample_info import SampleInfo
 from engine.domain.sample_sheet import details_beside
@@ -70,8 +71,8 @@ class WellTable:
         well = self.names(cells)
         if not (well.position or well.sample or self.is_export):
             raise self.sheet.error(row, "the sample ID is missing. Fill it in on every row.")
-        omitted = is_ticked(self.cell(cells, "omit")) or not is_ticked(self.cell(cells, "include") or "yes")
-        no_amp = word(self.cell(cells, "amp")) == "noamp" or is_ticked(self.cell(cells, "noamp"))
+        omitted = is_omitted(self.sheet, row, self.cell(cells, "omit"), self.cell(cells, "include"))
+        no_amp = word(self.cell(cells, "amp")) == "noamp" or is_ticked(self.sheet, row, self.cell(cells, "noamp"))
         for column in self.header.cts:
             ct, state = read_ct(self.sheet, row, cells[column], self.is_export)
             if word(self.cell(cells, "call")) == "invalid":

@@ -6,8 +6,9 @@ from dataclasses import replace
 from itertools import groupby
 
 from engine.assays.qpcr.markers import known_marker
+from engine.assays.qpcr.readers.cells import is_omitted, is_reading, read_ct
 from engine.assays.qpcr.readers.headers import ROLES, find_headers, names_a_ct
-from engine.assays.qpcr.wells import Plate, Well, WellState, is_reading, is_ticked, make_plate, read_ct, role_of
+from engine.assays.qpcr.wells import Plate, Well, WellState, make_plate, role_of
 from engine.core.errors import counted
 from engine.domain.details import DetailColumns
 from engine.domain.reading import Claim, SheetReader
@@ -100,7 +101,7 @@ def _read_block(sheet: Sheet, at: int, end: int, across: bool, file: SourceFile,
     wells = []
     for row in rows:
         cells = sheet.rows[row]
-        omitted, well_type = is_ticked(said(cells, "omit")), said(cells, "type")
+        omitted, well_type = is_omitted(sheet, row, said(cells, "omit"), said(cells, "include")), said(cells, "type")
         for column in columns:
             sample, target = (cells[label], header[column]) if across else (header[column], cells[label])
             if "" in (sample, target):
