@@ -82,6 +82,16 @@ def paste_block(plate: Plate, corner: str, dye: str | None, block: str, edit: Ca
     return change(plate, range(len(plate.wells)), pasted)
 
 
+def _drawn_at(position: str) -> str:
+    """Saved layouts hold a rotor's tube under the row and column where the editor draws it."""
+    row, column = place(position)
+    return f"{ROW_LETTERS[row]}{column + 1}"
+
+
+def _positions(plate: Plate) -> dict[str, str]:
+    return {_drawn_at(well.position): well.position for well in plate.wells if well.position}
+
+
 @dataclass(frozen=True)
 class SavedLayout:
     """It holds no patient's ID: in its place stands the first well of that patient's group."""
@@ -90,7 +100,9 @@ class SavedLayout:
     assignments: tuple[Assignment, ...]
 
     def fits(self, plate: Plate) -> bool:
-        return bool({each.position for each in self.assignments} & {well.position for well in plate.wells})
+        if plate.is_rotor and any(place(each.position)[1] >= 12 for each in self.assignments):
+            return False
+        return not _positions(plate).keys().isdisjoint(each.position for each in self.assignments)
 
     def applied_to(self, plate: Plate) -> Plate:
         """Groups keep the names in the export. With none there, each is called after the file and its first well."""
@@ -99,10 +111,14 @@ class SavedLayout:
 
         def sample(each: Assignment) -> str | None:
             return own.get(each.position) or (
-                each.sample and f"{run} {each.sample}" if each.role is Role.SAMPLE else None
+                each.sample and f"{run} {positions.get(each.sample, each.sample)}" if each.role is Role.SAMPLE else None
             )
 
-        wells = assign(plate.wells, [replace(each, sample=sample(each)) for each in self.assignments])
+        positions = _positions(plate)
+        placed = [
+            replace(each, position=positions[each.position]) for each in self.assignments if each.position in positions
+        ]
+        wells = assign(plate.wells, [replace(each, sample=sample(each)) for each in placed])
         return replace(
             plate, wells=wells, edited=True, adjustments=(*plate.adjustments, f"Saved layout “{self.name}” applied.")
         )
@@ -113,10 +129,9 @@ def layout_of(plate: Plate, name: str) -> SavedLayout:
     assignments = []
     for well in plate.wells:
         if well.position and (well.target or well.role is not Role.SAMPLE):
-            group = (
-                first_well.setdefault(well.sample, well.position) if well.sample and well.role is Role.SAMPLE else None
-            )
-            assignments.append(Assignment(well.position, group, well.target, well.role, well.dye))
+            where = _drawn_at(well.position)
+            group = first_well.setdefault(well.sample, where) if well.sample and well.role is Role.SAMPLE else None
+            assignments.append(Assignment(where, group, well.target, well.role, well.dye))
     return SavedLayout(name, tuple(assignments))
 
 

@@ -63,7 +63,8 @@ def assign(wells: Sequence[Well], assignments: Iterable[Assignment]) -> tuple[We
     readings = Counter(well.position for well in wells)
 
     def assigned(well: Well) -> Well:
-        each = by_place.get((well.position or "", word(well.dye))) or any_dye.get(well.position or "")
+        where = well.number if well.number in any_dye else well.position or ""
+        each = by_place.get((where, word(well.dye))) or any_dye.get(where)
         if each is None:
             return well
         # A target meant for one dye must not be given to another: the two would be averaged as replicates.
@@ -87,6 +88,7 @@ def is_named(plate: Plate) -> bool:
 def laid_out(plate: Plate, plates: Sequence[Plate], layouts: Sequence[Layout], answers: Mapping[str, str]) -> Plate:
     """The plate under the layout files that belong to it. Raises if it still lacks names."""
     for layout in _layouts_for(plate, plates, layouts, answers) if not plate.edited else ():
+        _require_same_naming(layout, plate)
         plate = replace(
             plate,
             wells=assign(plate.wells, layout.assignments),
@@ -113,6 +115,17 @@ def laid_out(plate: Plate, plates: Sequence[Plate], layouts: Sequence[Layout], a
         f"{plate.title} does not say which {' and '.join(lacking) or 'samples and targets'} its wells hold. "
         f"Lay out the plate in the window, or add a layout file.{multiplex}",
     )
+
+
+def _require_same_naming(layout: Layout, plate: Plate) -> None:
+    """Numbers may run along rows or down columns, so matching them with letters could swap patients."""
+    numbered = {each.position.isdecimal() for each in layout.assignments}
+    if False in numbered and plate.is_rotor:
+        raise NeedsLayout(
+            plate, f"{layout.title} has rows and columns, but {plate.title} has numbered tubes. List them by number."
+        )
+    if True in numbered and not (plate.is_rotor or any(well.number for well in plate.wells)):
+        raise NeedsLayout(plate, f"{layout.title} numbers its wells, but {plate.title} does not. Write them like A1.")
 
 
 def _layouts_for(

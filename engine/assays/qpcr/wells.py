@@ -57,6 +57,7 @@ class Well:
     dye: str = ""
     no_amp: bool = False
     exclusion: str = ""  # the user's reason for leaving it out
+    number: str = ""  # the file's own number for it, by which a layout may name it
 
     @property
     def counts(self) -> bool:
@@ -70,6 +71,10 @@ class Plate(Reading):
     layout_files: tuple[SourceFile, ...] = ()
     adjustments: tuple[str, ...] = ()
     maybe_normalised: bool = False  # a sample × marker table, which could hold -ΔCt in place of Ct
+
+    @property
+    def is_rotor(self) -> bool:
+        return any(well.position and well.position.isdecimal() for well in self.wells)
 
     @property
     def shape(self) -> tuple[int, int]:
@@ -88,8 +93,15 @@ def position(cell: Cell, columns: int = 12) -> str | None:
     return f"{found[1].upper()}{found[2]}" if found and 0 < int(found[2]) <= 24 else None
 
 
+def tube(written: str) -> str | None:
+    """ "13" from "013", or from "A13" as RDES may write it."""
+    found = re.fullmatch(r"A?0*([1-9]\d?|1[0-8]\d)", written)
+    return found and found[1]
+
+
 def place(name: str) -> tuple[int, int]:
-    return ord(name[0]) - ord("A"), int(name[1:]) - 1
+    """The row and column where a well is drawn. Tubes are drawn twelve to a row."""
+    return divmod(int(name) - 1, 12) if name.isdecimal() else (ord(name[0]) - ord("A"), int(name[1:]) - 1)
 
 
 @lru_cache(maxsize=4096)

@@ -11,7 +11,7 @@ from engine.files.sheet import Cell, Sheet, text, vocabulary, word
 # Within a role, earlier words are preferred: a specimen's ID comes before its patient's, who may have given two.
 ROLES = vocabulary(
     {
-        "well": "wellposition well position pos wellid wellno no",
+        "well": "wellposition well position pos wellid wellno tube tubeno tubenumber no",
         "sample": " ".join(["samplename", *(w for w, role in COLUMNS.items() if role == "sample")])
         + " wellname id name patientid patient",
         "target": "targetname target genename gene detectorname detector marker assay assayname primer",
@@ -45,6 +45,7 @@ _SHARED_WITH_PEOPLE = {
     "include",
 }
 _FIRST_WORDS = {"well", "pos", "position", "no.", "well position", "well name", "sample", "sample name", "patient"}
+_RDES = {"well", "sample", "sampletype", "target", "targettype", "dye", "cq"}
 _WIDEST = 150
 
 
@@ -57,8 +58,12 @@ class Header:
 
     @property
     def is_layout(self) -> bool:
-        placed = any(self.words[column] != "no" for column in self.roles.get("well", ()))
+        placed = any(self.words[column] != "no" or "target" in self.roles for column in self.roles.get("well", ()))
         return placed and "cycle" not in self.roles and bool({"sample", "target"} & set(self.roles))
+
+    @property
+    def is_rdes(self) -> bool:
+        return _RDES.issubset(self.words)
 
     @property
     def is_export(self) -> bool:

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from functools import cached_property
 
 from engine.assays.qpcr.markers import is_dye, known_marker
-from engine.assays.qpcr.readers.cells import is_omitted, is_reading, is_ticked, read_ct
+from engine.assays.qpcr.readers.cells import is_blank, is_omitted, is_reading, is_ticked, read_ct
 from engine.assays.qpcr.readers.headers import Header
-from engine.assays.qpcr.wells import Well, WellState, position, role_of
+from engine.assays.qpcr.wells import Well, WellState, position, role_of, tube
 from engine.domain.details import DetailColumns
 from engine.domain.sample_info import SampleInfo
 from engine.domain.sample_sheet import details_beside
@@ -32,10 +32,15 @@ class WellTable:
             # With no Ct that can be read, a row made by hand is still no footer: reading it will say what is wrong.
             measured = any(map(is_reading, cts)) or (any(cts) and not self.is_export)
             target = self.cell(cells, "target")
-            if ("well" in self.roles and position(cells[min(self.roles["well"])], 24)) or (
+            if self._starts_a_well(cells) or (
                 (self.cell(cells, "sample") or target) and (measured or known_marker(target))
             ):
                 yield row
+
+    def _starts_a_well(self, cells: Row) -> bool:
+        """A footer's value may stand under the second column of wells, but its label then stands under the first."""
+        filled = [cells[column] for column in sorted(self.roles.get("well", ())) if cells[column] != ""]
+        return bool(filled) and position(filled[0], 24) is not None
 
     @cached_property
     def _plate_columns(self) -> int:
@@ -44,6 +49,27 @@ class WellTable:
         return (
             24 if any(n.isdecimal() and int(n) > 96 for n in numbers) or re.search(r"(?i)384.?well", preamble) else 12
         )
+
+    @cached_property
+    def _is_rotor(self) -> bool:
+        written = [self.cell(self.sheet.rows[row], "well") for row in self.rows]
+        if self.header.is_rdes:
+            return all(map(tube, written)) and any(name.isdecimal() or not position(name) for name in written)
+        headed = self.header.words[self.roles["well"][0]]
+        return (headed == "no" or headed.startswith("tube")) and all(name.isdecimal() for name in written if name)
+
+    def _position(self, written: str) -> str | None:
+        if self._is_rotor:
+            return tube(written)
+        if written.isdecimal() and not self.header.cts:
+            return str(int(written))  # only the run can say where a layout's number lies
+        return position(written, self._plate_columns)
+
+    def _number(self, cells: Row) -> str:
+        """The well's own number. Beside a column of wells, “No.” only counts the rows."""
+        columns = self.roles.get("well", ())
+        written = (text(cells[c]) for c in columns if c == columns[0] or self.header.words[c] != "no")
+        return next((str(int(name)) for name in written if name.isdecimal()), "")
 
     def cell(self, cells: Row, role: str) -> str:
         """From the role's preferred column. Only Agilent's Well Name stands in for an empty Sample Name."""
@@ -57,14 +83,22 @@ class WellTable:
 
     def names(self, cells: Row) -> Well:
         number, sample, target = (self.cell(cells, role) for role in ("well", "sample", "target"))
-        where = position(number, self._plate_columns) if number else None
-        if self.is_export and number.isdecimal() and sample in (position(number, 12), position(number, 24)):
+        where = self._position(number) if number else None
+        if (
+            self.is_export
+            and number.isdecimal()
+            and not self._is_rotor
+            and sample in (position(number, 12), position(number, 24))
+        ):
             where, sample = sample, ""  # the 7900HT names an unnamed well after its place
         dye = self.cell(cells, "dye") or self._channel
         if is_dye(target) or target == "None":
             dye, target = dye or target.replace("None", ""), ""
         role = role_of(self.cell(cells, "type"), sample)
-        return Well(where, sample or None, target or self._page or None, None, WellState.NOT_MEASURED, role, dye)
+        target = target or self._page
+        return Well(
+            where, sample or None, target or None, None, WellState.NOT_MEASURED, role, dye, number=self._number(cells)
+        )
 
     def wells(self, row: int) -> Iterator[Well]:
         cells = self.sheet.rows[row]
@@ -75,7 +109,7 @@ class WellTable:
         no_amp = word(self.cell(cells, "amp")) == "noamp" or is_ticked(self.sheet, row, self.cell(cells, "noamp"))
         for column in self.header.cts:
             ct, state = read_ct(self.sheet, row, cells[column], self.is_export)
-            if word(self.cell(cells, "call")) == "invalid":
+            if word(self.cell(cells, "call")) == "invalid" or (self.header.is_rdes and is_blank(cells[column])):
                 ct, state = None, WellState.NOT_MEASURED
             yield Well(
                 well.position,
@@ -86,6 +120,7 @@ class WellTable:
                 well.role,
                 well.dye,
                 no_amp,
+                number=well.number,
             )
 
     def check(self) -> None:
