@@ -102,7 +102,11 @@ QUIRKS = {
     ),
     "a run a dye.rdml": b"PK\x07\x08"
     + zipped(
-        {"run.xml": rdml(("r1", "PCA3", [(1, "<cq>24.5</cq>")]), ("r2", "ACTB", [(1, "<cq>30.25</cq>"), (2, "")]))}
+        {
+            "run.xml": rdml(
+                ("r1", "PCA3", [(1, "<cq>24.5</cq>")]), ("r2", "ACTB", [(1, "<cq>30.25</cq>"), (2, "<cq>-1</cq>")])
+            )
+        }
     ),
     "plate view.csv": ',,1,2,3\nA,Content,Unkn,Unkn,Unkn\nA,Sample,,,\nA,Cq,"24,5","30,25",n. '
     "def.\nA,copy number,7,8,n. def.\n",
