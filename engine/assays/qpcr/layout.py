@@ -29,6 +29,10 @@ class Layout(Reading):
     assignments: tuple[Assignment, ...]
 
     @property
+    def sample_ids(self) -> Sequence[str]:
+        return list(dict.fromkeys(each.sample for each in self.assignments if each.sample and each.role is Role.SAMPLE))
+
+    @property
     def gives(self) -> frozenset[str]:
         return frozenset(part for part in ("sample", "target") if any(getattr(each, part) for each in self.assignments))
 

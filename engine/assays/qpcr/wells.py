@@ -36,9 +36,12 @@ class Role(StrEnum):
 
 _WELL_TYPES = vocabulary(
     {
-        Role.NO_TEMPLATE: "ntc notemplate notemplatecontrol negativecontrol negctrl negcontrol neg negative blank",
-        Role.POSITIVE: "pos positive positivecontrol posctrl poscontrol ptc pc",
-        Role.OTHER: "std standard standardorothercontrol npc nac nrt nort ntp opt buffer blockedipc ipc",
+        Role.NO_TEMPLATE: "ntc notemplate notemplatecontrol nontemplatecontrol negativecontrol negctrl negcontrol neg "
+        "negative blank negativkontrolle",
+        Role.POSITIVE: "pos positive positivecontrol posctrl poscontrol ptc pc positivkontrolle",
+        Role.OTHER: "std standard standardorothercontrol npc nac nrt nort ntp opt buffer blockedipc ipc "
+        "nonreversetranscriptioncontrol nortcontrol",
+        Role.SAMPLE: "unknown unkn unk sample patient patientsample test specimen",
         Role.UNUSED: "notinuse unused empty",
     }
 )
@@ -73,6 +76,10 @@ class Plate(Reading):
     maybe_normalised: bool = False  # a sample × marker table, which could hold -ΔCt in place of Ct
 
     @property
+    def sample_ids(self) -> Sequence[str]:
+        return list(dict.fromkeys(well.sample for well in self.wells if well.sample and well.role is Role.SAMPLE))
+
+    @property
     def is_rotor(self) -> bool:
         return any(well.position and well.position.isdecimal() for well in self.wells)
 
@@ -104,13 +111,19 @@ def place(name: str) -> tuple[int, int]:
     return divmod(int(name) - 1, 12) if name.isdecimal() else (ord(name[0]) - ord("A"), int(name[1:]) - 1)
 
 
+_CONTROLS = {"negative": Role.NO_TEMPLATE, "positive": Role.POSITIVE}
+
+
+@lru_cache(maxsize=4096)
+def role_typed(well_type: str) -> Role | None:
+    """None for a word that is no well type."""
+    known = _WELL_TYPES.get(word(well_type).rstrip("0123456789"))
+    return Role(known) if known else _CONTROLS.get(control_named(well_type))
+
+
 @lru_cache(maxsize=4096)
 def role_of(well_type: str, name: str) -> Role:
-    kinds = {"negative": Role.NO_TEMPLATE, "positive": Role.POSITIVE}
-    typed = Role(
-        _WELL_TYPES.get(word(well_type).rstrip("0123456789")) or kinds.get(control_named(well_type), Role.SAMPLE)
-    )
-    named = kinds.get(control_named(name))
+    typed, named = role_typed(well_type) or Role.SAMPLE, _CONTROLS.get(control_named(name))
     return named if named and typed in (Role.SAMPLE, Role.OTHER) else typed
 
 

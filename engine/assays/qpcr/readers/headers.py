@@ -8,22 +8,28 @@ from engine.assays.qpcr.wells import position
 from engine.domain.detail_headers import COLUMNS
 from engine.files.sheet import Cell, Sheet, text, vocabulary, word
 
+SPECIMEN_IDS = (
+    "samplename",
+    *(spelling for spelling, role in COLUMNS.items() if role == "sample"),
+    *["samplecode", "samplelabel", "sampleidentifier", "specimenname", "specimennumber", "specimencode", "labnumber"],
+    *["tubeid", "urineid", "probenname", "probenid", "probennr", "échantillon", "muestra", "campione", "amostra"],
+    "specimen",
+)
 # Within a role, earlier words are preferred: a specimen's ID comes before its patient's, who may have given two.
 ROLES = vocabulary(
     {
         "well": "wellposition well position pos wellid wellno tube tubeno tubenumber no",
-        "sample": " ".join(["samplename", *(w for w, role in COLUMNS.items() if role == "sample")])
-        + " wellname id name patientid patient",
+        "sample": " ".join(SPECIMEN_IDS) + " wellname id patientid patient subjectid subject mrn name",
         "target": "targetname target genename gene detectorname detector marker assay assayname primer",
         "dye": "dye fluor reporter channel fluorophore",
-        "type": "welltype task content sampletype type role",
+        "type": "welltype task content sampletype type role assayrole wellrole samplerole controltype reactiontype",
         "omit": "omit omitted excluded exclude",
         "include": "include included",
         "amp": "ampstatus",
         "noamp": "noamp",
-        "call": "call",
+        "call": "call ctcomment result",
         "plate": "plate plateid platename plateno platenumber platenr run runid runno runname experiment rundate date",
-        "cycle": "cycle cycles temperature",
+        "cycle": "cycle cycles cyclenumber temperature tm",
     }
 )
 _CT = re.compile(r"(?:ct|cq|cp|crt)(?:values?|[dδ]?rn?|fam|sybr)?|thresholdcycle(?:ct)?|crossingpoint|cyclethreshold")
@@ -60,6 +66,15 @@ class Header:
     def is_layout(self) -> bool:
         placed = any(self.words[column] != "no" or "target" in self.roles for column in self.roles.get("well", ()))
         return placed and "cycle" not in self.roles and bool({"sample", "target"} & set(self.roles))
+
+    @property
+    def has_only_means(self) -> bool:
+        return bool(self.cts) and bool(_MEAN_CT.fullmatch(self.words[self.cts[0]]))
+
+    @property
+    def rival_cts(self) -> list[int]:
+        """Columns that are headed as Cts too, in other words, and are not read."""
+        return [c for c, found in enumerate(self.words) if _CT.fullmatch(found) and c not in self.cts]
 
     @property
     def is_rdes(self) -> bool:
@@ -99,14 +114,14 @@ def find_headers(sheet: Sheet) -> list[Header]:
             and text(cells[min(1, len(cells) - 1)]).lower() not in _FIRST_WORDS
         ):
             continue
-        if not any(isinstance(cell, str) and word(cell) in ROLES for cell in cells[:8]):
+        if not any(isinstance(cell, str) and word(cell) in ROLES for cell in (cells if row < 80 else cells[:8])):
             continue
         words = list(map(header_word, cells))
         roles = defaultdict(list)
         for spelling in (spelling for spelling in ROLES if spelling in words):
             roles[ROLES[spelling]].append(words.index(spelling))
         header = Header(row, words, dict(roles), _ct_columns(words))
-        if header.cts and {"well", "sample"} & set(roles):
+        if header.cts and ({"well", "sample"} & set(roles) or ("target" in roles and not header.has_only_means)):
             headers.append(header)
         elif (
             "well" in roles

@@ -1,8 +1,10 @@
 """A layout with a row a well: its sample and target, and no Ct."""
 
+from dataclasses import replace
+
 from engine.assays.qpcr.layout import Assignment, Layout, make_layout
 from engine.assays.qpcr.readers.headers import find_headers
-from engine.assays.qpcr.readers.well_table import well_tables
+from engine.assays.qpcr.readers.well_table import accounted, well_tables
 from engine.domain.details import DetailColumns
 from engine.domain.reading import Claim, SheetReader
 from engine.files.sheet import Sheet
@@ -19,15 +21,14 @@ def _sniff(sheet: Sheet, columns: DetailColumns) -> Claim:
 def _read(sheet: Sheet, source: Source, columns: DetailColumns) -> list[Layout]:
     assignments = []
     tables = well_tables(sheet, sheet.once(find_headers))
+    account, infos = accounted(tables, columns)
     for table in tables:
-        table.check()
         for row in table.rows:
             well = table.names(sheet.rows[row])
             if well.position is None:
                 raise sheet.error(row, f"“{table.cell(sheet.rows[row], 'well')}” is not a well. Write it like A1.")
             assignments.append(Assignment(well.position, well.sample, well.target, well.role, well.dye))
-    infos = [info for table in tables for info in table.details(columns)]
-    return [make_layout(source.file, sheet, assignments, infos)]
+    return [replace(make_layout(source.file, sheet, assignments, infos), account=account)]
 
 
 READER = SheetReader(_sniff, _read)

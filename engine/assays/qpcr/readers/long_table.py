@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from engine.assays.qpcr.readers.headers import find_headers
-from engine.assays.qpcr.readers.well_table import WellTable, well_tables
+from engine.assays.qpcr.readers.well_table import WellTable, accounted, well_tables
 from engine.assays.qpcr.wells import (
     Plate,
     Well,
@@ -45,10 +45,10 @@ def _read(sheet: Sheet, source: Source, columns: DetailColumns) -> list[Plate]:
     tables = [table for table in well_tables(sheet, headers) if table.header.cts]
     if any(table.is_export and "well" in table.roles for table in tables):
         tables = [table for table in tables if "well" in table.roles]  # the others summarise replicates
+    account, infos = accounted(tables, columns)
     plates: dict[str, _Wells] = {}
     block, last_row = 1, -1
     for table in tables:
-        table.check()
         for label, wells in _by_plate(table).items():
             above = plates.get(f"table {block}", {})
             # A repeated header may be a page break. It is another plate if its wells recur, or if it has a title.
@@ -61,14 +61,14 @@ def _read(sheet: Sheet, source: Source, columns: DetailColumns) -> list[Plate]:
             f"{sheet.title} has a Ct column but no Ct values. "
             "Analyse the run in the instrument's software and export the results."
         )
-    is_export, infos = tables[0].is_export, [info for table in tables for info in table.details(columns)]
+    is_export = tables[0].is_export
     form = "qPCR export" if is_export else "Ct table"
     found = {
         label: make_plate(file, sheet.name, form, list(wells.values()), is_export, infos)
         for label, wells in plates.items()
     }
     return [
-        replace(plate, sheet=f"{sheet.name} {label}".strip()) if len(found) > 1 else plate
+        replace(plate, sheet=f"{sheet.name} {label}".strip() if len(found) > 1 else sheet.name, account=account)
         for label, plate in found.items()
     ]
 

@@ -1,27 +1,54 @@
 """A table with a row a well, under one header."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 
 from engine.assays.qpcr.markers import is_dye, known_marker
+from engine.assays.qpcr.readers import identity
+from engine.assays.qpcr.readers.beside import detail_uses, read_details
 from engine.assays.qpcr.readers.cells import is_blank, is_omitted, is_reading, is_ticked, read_ct
 from engine.assays.qpcr.readers.headers import Header
-from engine.assays.qpcr.wells import Well, WellState, position, role_of, tube
+from engine.assays.qpcr.readers.well_types import role_in, type_columns
+from engine.assays.qpcr.wells import Role, Well, WellState, position, tube
 from engine.domain.details import DetailColumns
 from engine.domain.sample_info import SampleInfo
-from engine.domain.sample_sheet import details_beside
+from engine.files.account import Account, account_of, confirm
 from engine.files.numbers import is_number
 from engine.files.sheet import Row, Sheet, text, word
 
+_USES = {"amp": "Amplification status", "noamp": "No-amplification flag", "call": "Instrument's call"}
+
 
 class WellTable:
-    def __init__(self, sheet: Sheet, header: Header, end: int) -> None:
-        self.sheet, self.header, self.roles, self.is_export = sheet, header, header.roles, header.is_export
+    def __init__(self, sheet: Sheet, header: Header, end: int, is_export: bool = False) -> None:
+        self.sheet, self.header, self.roles = sheet, header, dict(header.roles)
+        self.is_export = is_export or header.is_export
         self.rows = list(self._data_rows(end))
+        self._columns = identity.Columns(sheet, header.row, self.rows)
+        self._doubts: list[str] = []
+        self._settle_roles()
         self.title = text(sheet.rows[header.row - 1][0]) if header.row else ""
         page = re.search(r"Cycling [A-Z]\.(\w+)(?: \((.*)\))?", self.title)  # Rotor-Gene's channel and page
         self._channel, self._page = (page[1], known_marker(page[2] or "") or "") if page else ("", "")
+
+    def _settle_roles(self) -> None:
+        """Where the header alone does not say which columns hold the samples and the well types."""
+        samples = identity.headed_as_samples(self._columns)
+        self.roles["type"], typing_doubt = type_columns(
+            self._columns, self.roles.get("type", ()), self._unknown(), next(iter(samples.columns), None)
+        )
+        if not (samples.columns or self.is_export):
+            fewest = 2 if "well" in self.roles else 1  # with wells, a layout may yet name them
+            labels = filter(self._columns.could_name, self._unknown())
+            found = next((c for c in labels if fewest <= len(self._columns.distinct(c)) < len(self.rows)), None)
+            samples = samples if found is None else identity.guessed_sample(self._columns, found)
+        self.roles = {role: columns for role, columns in (self.roles | {"sample": samples.columns}).items() if columns}
+        self._doubts += [samples.doubt, typing_doubt]
+
+    def _unknown(self) -> list[int]:
+        known = {*self.header.cts, *self.header.rival_cts, *(c for columns in self.roles.values() for c in columns)}
+        return [column for column in range(len(self.header.words)) if column not in known]
 
     def _data_rows(self, end: int) -> Iterator[int]:
         for row in range(self.header.row + 1, end):
@@ -31,9 +58,9 @@ class WellTable:
             cts = [cells[column] for column in self.header.cts]
             # With no Ct that can be read, a row made by hand is still no footer: reading it will say what is wrong.
             measured = any(map(is_reading, cts)) or (any(cts) and not self.is_export)
-            target = self.cell(cells, "target")
+            sample, target = self.cell(cells, "sample"), self.cell(cells, "target")
             if self._starts_a_well(cells) or (
-                (self.cell(cells, "sample") or target) and (measured or known_marker(target))
+                (sample or target) and (measured or known_marker(target)) and not identity.labels_a_summary(sample)
             ):
                 yield row
 
@@ -94,7 +121,7 @@ class WellTable:
         dye = self.cell(cells, "dye") or self._channel
         if is_dye(target) or target == "None":
             dye, target = dye or target.replace("None", ""), ""
-        role = role_of(self.cell(cells, "type"), sample)
+        role = role_in(cells, self.roles.get("type", ()), sample)
         target = target or self._page
         return Well(
             where, sample or None, target or None, None, WellState.NOT_MEASURED, role, dye, number=self._number(cells)
@@ -106,10 +133,13 @@ class WellTable:
         if not (well.position or well.sample or self.is_export):
             raise self.sheet.error(row, "the sample ID is missing. Fill it in on every row.")
         omitted = is_omitted(self.sheet, row, self.cell(cells, "omit"), self.cell(cells, "include"))
+        call = word(self.cell(cells, "call"))
+        omitted |= call == "excluded"
         no_amp = word(self.cell(cells, "amp")) == "noamp" or is_ticked(self.sheet, row, self.cell(cells, "noamp"))
         for column in self.header.cts:
             ct, state = read_ct(self.sheet, row, cells[column], self.is_export)
-            if word(self.cell(cells, "call")) == "invalid" or (self.header.is_rdes and is_blank(cells[column])):
+            # Rotor-Gene gives no Ct for a curve that crosses the threshold twice.
+            if call in ("invalid", "negmultict") or (self.header.is_rdes and is_blank(cells[column])):
                 ct, state = None, WellState.NOT_MEASURED
             yield Well(
                 well.position,
@@ -131,8 +161,11 @@ class WellTable:
             if role in self.roles
         ):
             raise sheet.error(
-                header.row, "two tables stand side by side. Put one under the other, or on its own sheet."
+                header.row,
+                "two columns have the same header. Keep one, or put tables that stand side by side under each other.",
             )
+        if not {"sample", "well"} & set(self.roles):
+            raise sheet.error(header.row, "no column names the sample or the well. Add a Sample column.")
         if self.is_export and header.cts:
             sheet.require_whole(self.rows[-1:], header.cts[-1])
             return
@@ -144,15 +177,53 @@ class WellTable:
                 "the column after Ct has numbers but no header. If they are replicates, head them Ct 2, Ct 3.",
             )
 
-    def details(self, columns: DetailColumns) -> tuple[SampleInfo, ...]:
-        words = [
-            "" if column in self.roles.get("type", ()) else found for column, found in enumerate(self.header.words)
-        ]
-        return (
-            details_beside(self.sheet, words, self.rows, self.roles["sample"][0], columns)
-            if "sample" in self.roles
-            else ()
-        )
+    def _detail_uses(self, details: DetailColumns) -> dict[int, str]:
+        samples = self.roles.get("sample")
+        return detail_uses(self._columns, samples, self.roles.get("type", ()), details) if samples else {}
+
+    def details(self, details: DetailColumns) -> tuple[SampleInfo, ...]:
+        columns = self._detail_uses(details)
+        return read_details(self._columns, self.roles["sample"][0], columns, details) if columns else ()
+
+    def uses(self, details: DetailColumns) -> dict[int, str]:
+        uses = self._detail_uses(details)
+        uses |= {columns[0]: _USES.get(role, role.title()) for role, columns in self.roles.items() if role != "cycle"}
+        uses |= {c: "Well number" for c in self.roles.get("well", ())[1:] if self.header.words[c] != "no"}
+        uses |= {c: "Well name" for c in self.roles.get("sample", ())[1:] if self.header.words[c] == "wellname"}
+        return uses | dict.fromkeys(self.roles.get("type", ()), "Type") | dict.fromkeys(self.header.cts, "Ct")
+
+    def doubt(self) -> str:
+        """The first guess that the reading rests on; "" if there is none."""
+        doubt = next(filter(None, self._doubts), "")
+        if doubt or self.is_export or not self.header.cts:
+            return doubt
+        table, plates = self._columns, self.roles.get("plate", [])
+        for rival in self.header.rival_cts:
+            if table.cells(rival) != table.cells(self.header.cts[0]):
+                return f"{table.quoted(self.header.cts[0])} and {table.quoted(rival)} could each be the Ct. Keep one."
+        if plates and self.header.words[plates[0]] == "date" and len(table.distinct(plates[0])) > 1:
+            return "“Date” may be the run's or the specimen's. Head it Run date or Collected."
+        unused = [*self._unknown(), *plates[1:]]
+        return identity.pooling_doubt(table, unused, list(self._measured())) if unused else ""
+
+    def _measured(self) -> Iterator[tuple[str, list[tuple[str, str | None]]]]:
+        for cells in (self.sheet.rows[row] for row in self.rows):
+            well = self.names(cells)
+            patient = well.sample if well.role is Role.SAMPLE else None
+            yield patient or "", [(self.cell(cells, "plate"), well.target)]
+
+
+def accounted(tables: Sequence[WellTable], columns: DetailColumns) -> tuple[Account, list[SampleInfo]]:
+    """The account of a sheet's tables under the first one's header, and the patients' details. Asks about any guess."""
+    read = [row for table in tables for row in (table.header.row, *table.rows)]
+    accounts, infos = [], []
+    for table in tables:
+        table.check()
+        accounts.append(account_of(table.sheet, table.header.row, table.uses(columns), read))
+        if doubt := table.doubt():
+            confirm(table.sheet, accounts[-1], doubt)
+        infos += table.details(columns)
+    return accounts[0], infos
 
 
 def well_tables(sheet: Sheet, headers: list[Header]) -> list[WellTable]:
