@@ -8,7 +8,7 @@ from engine.assays.qpcr import samples
 from engine.assays.qpcr.layout import Layout, laid_out
 from engine.assays.qpcr.limits import LIMITS
 from engine.assays.qpcr.psa import PSA
-from engine.assays.qpcr.readers import grids, layout_table, long_table, rdml, wide_table
+from engine.assays.qpcr.readers import grids, layout_table, long_table, mic, rdml, side_tables, wide_table
 from engine.assays.qpcr.samples import QpcrSample
 from engine.assays.qpcr.wells import KEY, Plate
 from engine.core.arrays import Floats
@@ -37,29 +37,21 @@ class Qpcr(Assay[QpcrSample]):
     men_only = True
     limits = LIMITS
     sheet_fields = (PSA,)
-    file_readers = (rdml.READER,)
-    sheet_readers = (long_table.READER, grids.READER, layout_table.READER, wide_table.READER)
+    file_readers = (rdml.READER, mic.WORKBOOK_READER)
+    sheet_readers = (
+        mic.TEXT_READER,
+        side_tables.READER,
+        long_table.READER,
+        grids.READER,
+        layout_table.READER,
+        wide_table.READER,
+    )
     switches = (
         InputSwitch("layout", "a plate layout"),
         InputSwitch("values", "what a sample × marker table holds (default: ct)", ("ct", "expression")),
     )
     column_roles = ("Ct", "Well", "Sample", "Target", "Dye", "Type", "Omit", "Plate")
-    side_sheets = (
-        "sample setup",
-        "plate setup",
-        "amplification",
-        "multicomponent",
-        "raw data",
-        "melt",
-        "group result",
-        "thermal profile",
-        "run information",
-        "experiment notes",
-        "reagent",
-        "standard curve",
-        "technical analysis",
-        "biogroup",
-    )
+    side_sheets = side_tables.SIDE_SHEETS
 
     def inspect(self, readings: Sequence[Reading], context: Context) -> Inspection:
         plates = of_kind(readings, Plate)

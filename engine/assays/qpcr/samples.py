@@ -86,15 +86,28 @@ class QpcrSample(Sample):
         return sorted(self.values.values())
 
 
+def _readings(plate: Plate) -> frozenset[object]:
+    """Of the wells with a place, since only those can be known again."""
+    return frozenset(
+        (w.position, w.sample, w.target, w.ct and round(w.ct, 2), w.state, w.role)
+        for w in plate.wells
+        if w.position and (w.ct or (w.sample and w.target))
+    )
+
+
 def _once_each(plates: Sequence[Plate]) -> list[Plate]:
-    """Bio-Rad exports one run as several files. The same Cts in the same wells, named alike, are no retest."""
-    runs: dict[object, Plate] = {}
-    for plate in plates:
-        cts = frozenset(
-            (w.position, w.dye, w.sample, w.target, round(w.ct, 2)) for w in plate.wells if w.ct and w.position
-        )
-        runs.setdefault(cts if plate.is_export and len(cts) > 8 and not plate.edited else plate, plate)
-    return list(runs.values())
+    """A run may be exported as several files or sheets. The same Cts in the same wells, named alike, are no retest."""
+    readings = {plate: _readings(plate) for plate in plates if plate.is_export and not plate.edited}
+    kept: list[Plate] = []
+    for plate in sorted(readings, key=lambda plate: -len(readings[plate])):
+        cts = [well for well in plate.wells if well.ct]
+        known_again = all(well.position for well in cts) and cts
+        if not any(
+            known_again and (len(cts) > 8 or other.file == plate.file) and readings[plate] <= readings[other]
+            for other in kept
+        ):
+            kept.append(plate)
+    return [plate for plate in plates if plate in kept or plate not in readings]
 
 
 def named_plates(readings: Sequence[Reading], answers: Mapping[str, str]) -> tuple[list[Plate], list[InputError]]:

@@ -2,7 +2,8 @@
 
 from dataclasses import replace
 
-from engine.assays.qpcr.readers.headers import find_headers
+from engine.assays.qpcr.readers.headers import Header, find_headers
+from engine.assays.qpcr.readers.side_tables import SIDE_SHEETS, is_side_section
 from engine.assays.qpcr.readers.well_table import WellTable, accounted, well_tables
 from engine.assays.qpcr.wells import (
     Plate,
@@ -10,7 +11,7 @@ from engine.assays.qpcr.wells import (
     WellState,
     make_plate,
 )
-from engine.core.errors import InputError
+from engine.core.errors import InputError, listed
 from engine.domain.details import DetailColumns
 from engine.domain.reading import Claim, SheetReader
 from engine.files.sheet import Sheet
@@ -36,15 +37,22 @@ def _by_plate(table: WellTable) -> dict[str, _Wells]:
     return plates
 
 
+def _results(sheet: Sheet, headers: list[Header]) -> list[WellTable]:
+    """Without the tables that only summarise them."""
+    tables = [table for table in well_tables(sheet, headers) if table.header.cts]
+    tables = [table for table in tables if not is_side_section(table.title)] or tables
+    if any(table.is_export and "well" in table.roles for table in tables):
+        return [table for table in tables if "well" in table.roles]
+    return tables
+
+
 def _sniff(sheet: Sheet, columns: DetailColumns) -> Claim:
     return Claim.CERTAIN if any(header.cts for header in sheet.once(find_headers)) else Claim.NO
 
 
 def _read(sheet: Sheet, source: Source, columns: DetailColumns) -> list[Plate]:
     file, headers = source.file, sheet.once(find_headers)
-    tables = [table for table in well_tables(sheet, headers) if table.header.cts]
-    if any(table.is_export and "well" in table.roles for table in tables):
-        tables = [table for table in tables if "well" in table.roles]  # the others summarise replicates
+    tables = _results(sheet, headers)
     account, infos = accounted(tables, columns)
     plates: dict[str, _Wells] = {}
     block, last_row = 1, -1
@@ -63,12 +71,19 @@ def _read(sheet: Sheet, source: Source, columns: DetailColumns) -> list[Plate]:
         )
     is_export = tables[0].is_export
     form = "qPCR export" if is_export else "Ct table"
+    beside = [n for n in source.sheet_names if n != sheet.name and any(side in n.lower() for side in SIDE_SHEETS)]
+    left_out = (f"Sheets beside the results, not read: {listed(beside)}.",) if is_export and beside else ()
     found = {
         label: make_plate(file, sheet.name, form, list(wells.values()), is_export, infos)
         for label, wells in plates.items()
     }
     return [
-        replace(plate, sheet=f"{sheet.name} {label}".strip() if len(found) > 1 else sheet.name, account=account)
+        replace(
+            plate,
+            sheet=f"{sheet.name} {label}".strip() if len(found) > 1 else sheet.name,
+            account=account,
+            left_out=left_out,
+        )
         for label, plate in found.items()
     ]
 

@@ -21,11 +21,12 @@ _USES = {"amp": "Amplification status", "noamp": "No-amplification flag", "call"
 
 
 class WellTable:
-    def __init__(self, sheet: Sheet, header: Header, end: int, is_export: bool = False) -> None:
+    def __init__(self, sheet: Sheet, header: Header, end: int, is_export: bool = False, is_rotor: bool = False) -> None:
         self.sheet, self.header, self.roles = sheet, header, dict(header.roles)
         self.is_export = is_export or header.is_export
         self.rows = list(self._data_rows(end))
         self._columns = identity.Columns(sheet, header.row, self.rows)
+        self._is_rotor = is_rotor or ("well" in self.roles and self._numbers_tubes())
         self._doubts: list[str] = []
         self._settle_roles()
         self.title = text(sheet.rows[header.row - 1][0]) if header.row else ""
@@ -77,8 +78,7 @@ class WellTable:
             24 if any(n.isdecimal() and int(n) > 96 for n in numbers) or re.search(r"(?i)384.?well", preamble) else 12
         )
 
-    @cached_property
-    def _is_rotor(self) -> bool:
+    def _numbers_tubes(self) -> bool:
         written = [self.cell(self.sheet.rows[row], "well") for row in self.rows]
         if self.header.is_rdes:
             return all(map(tube, written)) and any(name.isdecimal() or not position(name) for name in written)
