@@ -96,10 +96,10 @@ class _Document:
         programmed = self._loops.get(_id(run, "thermalCyclingConditions"))
         return max(read, default=0) or programmed or max(self._loops.values(), default=0)
 
-    def _reading(self, data: "Element", cycles: float, analysed: bool) -> tuple[float | None, WellState]:
+    def _reading(self, data: "Element", cycles: float) -> tuple[float | None, WellState]:
         if not (written := _id(data, "cq")):
             # No Cq means not available. Only Bio-Rad leaves it out for a curve that stayed flat.
-            flat = self._is_bio_rad and analysed and data.find("{*}adp") is not None
+            flat = self._is_bio_rad and data.find("{*}adp") is not None
             return None, WellState.NOT_DETECTED if flat else WellState.NOT_MEASURED
         cq = float(written)
         # A non-detect is written as -1, or as the cycle count.
@@ -109,14 +109,13 @@ class _Document:
     def wells(self, run: "Element") -> Iterator[Well]:
         cycles, columns = self._cycles(run), int(run.findtext("{*}pcrFormat/{*}columns") or 12)
         is_rotor = columns == 1 or run.findtext("{*}pcrFormat/{*}rows") == "-1"
-        analysed = {_id(data, "tar") for data in run.iterfind("{*}react/{*}data") if _id(data, "cq")}
         for reaction in run.iterfind("{*}react"):
             sample, written = _id(reaction, "sample"), reaction.get("id", "")
             name, number = self._name(sample), written if written.isdecimal() else ""
             where = tube(written) if is_rotor else position(written, columns if 1 < columns <= 24 else 12)
             for data in reaction.iterfind("{*}data"):
                 target = _id(data, "tar")
-                cq, state = self._reading(data, cycles, target in analysed)
+                cq, state = self._reading(data, cycles)
                 if overruling := self._overruled.get((run.get("id", ""), written, target)):
                     cq, state = None, overruling
                 if data.find("{*}excl") is not None and _id(data, "excl").lower() != "false":

@@ -31,7 +31,6 @@ def column(path, name):
         ("", "PCA3", "<cq>-1.0</cq>", "not_detected"),
         (BIO_RAD, "PCA3", CURVE, "not_detected"),
         (BIO_RAD, "PCA3", "", "not_measured"),
-        (BIO_RAD, "ACTB", CURVE, "not_measured"),
     ],
 )
 def test_a_missing_cq(head, target, data, state, write):
