@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from dataclasses import dataclass
 
+from engine.assays.qpcr.markers import known_marker
 from engine.assays.qpcr.wells import position
 from engine.domain.detail_headers import COLUMNS
 from engine.files.sheet import Cell, Sheet, text, vocabulary, word
@@ -64,7 +65,8 @@ class Header:
 
     @property
     def is_layout(self) -> bool:
-        placed = any(self.words[column] != "no" or "target" in self.roles for column in self.roles.get("well", ()))
+        names_both = {"sample", "target"} <= set(self.roles)  # else “No.” only counts the rows
+        placed = any(self.words[column] != "no" or names_both for column in self.roles.get("well", ()))
         return placed and "cycle" not in self.roles and bool({"sample", "target"} & set(self.roles))
 
     @property
@@ -121,6 +123,9 @@ def find_headers(sheet: Sheet) -> list[Header]:
         for spelling in (spelling for spelling in ROLES if spelling in words):
             roles[ROLES[spelling]].append(words.index(spelling))
         header = Header(row, words, dict(roles), _ct_columns(words))
+        heads_a_grid = {"1", "2"} <= set(words) and "well" not in roles and not {"sample", "target"} <= set(roles)
+        if heads_a_grid or (header.has_only_means and any(known_marker(text(cell)) for cell in cells)):
+            continue  # its words stand beside a grid's numbers, or beside columns of markers
         if header.cts and ({"well", "sample"} & set(roles) or ("target" in roles and not header.has_only_means)):
             headers.append(header)
         elif (

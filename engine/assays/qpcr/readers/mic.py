@@ -22,7 +22,7 @@ _CHANNELS = {"green", "yellow", "orange", "red"}
 def _table(sheet: Sheet, with_cts: bool) -> WellTable | None:
     headers = (header for header in find_headers(sheet) if "well" in header.roles and bool(header.cts) is with_cts)
     header = next(headers, None)
-    return header and WellTable(sheet, header, len(sheet.rows), is_export=True, is_rotor=True)
+    return WellTable(sheet, header, len(sheet.rows), is_export=True, is_rotor=True) if header else None
 
 
 def _titled(well: Well, title: str) -> Well:

@@ -94,7 +94,7 @@ class WellTable:
 
     def _number(self, cells: Row) -> str:
         """The well's own number. Beside a column of wells, “No.” only counts the rows."""
-        columns = self.roles.get("well", ())
+        columns = self.roles.get("well", [])
         written = (text(cells[c]) for c in columns if c == columns[0] or self.header.words[c] != "no")
         return next((str(int(name)) for name in written if name.isdecimal()), "")
 
@@ -216,7 +216,8 @@ class WellTable:
 def accounted(tables: Sequence[WellTable], columns: DetailColumns) -> tuple[Account, list[SampleInfo]]:
     """The account of a sheet's tables under the first one's header, and the patients' details. Asks about any guess."""
     read = [row for table in tables for row in (table.header.row, *table.rows)]
-    accounts, infos = [], []
+    accounts = []
+    infos: list[SampleInfo] = []
     for table in tables:
         table.check()
         accounts.append(account_of(table.sheet, table.header.row, table.uses(columns), read))

@@ -138,7 +138,7 @@ def test_a_dye_is_not_a_target(write):
     "content",
     [
         "Sample,Target,Ct 1,Ct 2\nP1,ACTB,23.9,24.1\nP1,18S,16,16\nP1,PCA3,30.4,30.6\n",
-        "Gene,P1,P2\nβ-actin,24,1\n18S rRNA,16,2\npca3,30.5,3\n",
+        "Gene,P1,P2\nβ-actin,24,25\n18S rRNA,16,17\npca3,30.5,28\n",
         "No,Patient,Age,ACTB Ct,18S Ct,PCA3_1,PCA3_2,Notes\n1,P1,66,24,16,30.4,30.6,cloudy\n",
         "Well\tWell Name\tWell Type\tCt (dRn)\nA1\tP1_ACTB\tUnknown\t24\nA2\tP1 "
         "18S\tUnknown\t16\nA3\tPCA3_P1\tUnknown\t30.5\n",
