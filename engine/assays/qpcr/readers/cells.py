@@ -1,6 +1,7 @@
 """What a cell says: a Ct or a tick, in the language of the computer that saved it."""
 
 import re
+from collections.abc import Sequence
 
 from engine.assays.qpcr.wells import HIGHEST_CT, WellState
 from engine.files.numbers import MISSING, not_a_number, small_number
@@ -64,6 +65,14 @@ def is_omitted(sheet: Sheet, row: int, omit: str, include: str) -> bool:
         return word(mark) in _LEAVE_OUT or is_ticked(sheet, row, mark) is when_ticked
 
     return leaves_out(omit, when_ticked=True) or leaves_out(include, when_ticked=False)
+
+
+def require_ticks_throughout(sheet: Sheet, rows: Sequence[int], include: int) -> None:
+    """Among ticks under Include, an empty cell may mean no, or may have been forgotten."""
+    marks = {row: text(sheet.rows[row][include]) for row in rows}
+    if "" in marks.values() and any(mark and not is_omitted(sheet, row, "", mark) for row, mark in marks.items()):
+        empty = next(row for row, mark in marks.items() if not mark)
+        raise sheet.error(empty, "Include is empty here and ticked elsewhere. Write TRUE or FALSE on every row.")
 
 
 def read_ct(

@@ -79,6 +79,10 @@ class Header:
         return [c for c, found in enumerate(self.words) if _CT.fullmatch(found) and c not in self.cts]
 
     @property
+    def is_lightcycler96(self) -> bool:
+        return {"position", "genename", "call"} <= set(self.words)
+
+    @property
     def is_rdes(self) -> bool:
         return _RDES.issubset(self.words)
 

@@ -9,7 +9,7 @@ from itertools import groupby
 from engine.assays.qpcr.markers import REFERENCES, known_marker
 from engine.assays.qpcr.readers import identity
 from engine.assays.qpcr.readers.beside import detail_uses, read_details
-from engine.assays.qpcr.readers.cells import is_blank, is_omitted, is_reading, read_ct
+from engine.assays.qpcr.readers.cells import is_blank, is_omitted, is_reading, read_ct, require_ticks_throughout
 from engine.assays.qpcr.readers.headers import ROLES, SPECIMEN_IDS, names_a_ct
 from engine.assays.qpcr.readers.identity import Columns, SampleColumns
 from engine.assays.qpcr.readers.well_types import role_in, type_columns
@@ -125,6 +125,9 @@ def samples_down(sheet: Sheet, at: int, end: int, details: DetailColumns) -> Blo
         label = samples.columns[0]
         others.remove(label)
     roles["type"], typing_doubt = type_columns(table, roles["type"], others, label)
+
+    for column in roles["include"][:1]:
+        require_ticks_throughout(sheet, table.rows, column)
 
     def said(row: int, role: str) -> str:
         return text(sheet.rows[row][roles[role][0]]) if roles[role] else ""

@@ -7,7 +7,14 @@ from functools import cached_property
 from engine.assays.qpcr.markers import is_dye, known_marker
 from engine.assays.qpcr.readers import identity
 from engine.assays.qpcr.readers.beside import detail_uses, read_details
-from engine.assays.qpcr.readers.cells import is_blank, is_omitted, is_reading, is_ticked, read_ct
+from engine.assays.qpcr.readers.cells import (
+    is_blank,
+    is_omitted,
+    is_reading,
+    is_ticked,
+    read_ct,
+    require_ticks_throughout,
+)
 from engine.assays.qpcr.readers.headers import Header
 from engine.assays.qpcr.readers.well_types import role_in, type_columns
 from engine.assays.qpcr.wells import Role, Well, WellState, position, tube
@@ -141,6 +148,8 @@ class WellTable:
             # Rotor-Gene gives no Ct for a curve that crosses the threshold twice.
             if call in ("invalid", "negmultict") or (self.header.is_rdes and is_blank(cells[column])):
                 ct, state = None, WellState.NOT_MEASURED
+            elif call == "negative" and self.header.is_lightcycler96:
+                ct, state = None, WellState.NOT_DETECTED
             yield Well(
                 well.position,
                 well.sample,
@@ -166,6 +175,8 @@ class WellTable:
             )
         if not {"sample", "well"} & set(self.roles):
             raise sheet.error(header.row, "no column names the sample or the well. Add a Sample column.")
+        if "include" in self.roles:
+            require_ticks_throughout(sheet, self.rows, self.roles["include"][0])
         if self.is_export and header.cts:
             sheet.require_whole(self.rows[-1:], header.cts[-1])
             return

@@ -187,3 +187,17 @@ def test_the_template_works_once_filled_in(tmp_path):
 def test_refusal(content, cause, write):
     with pytest.raises(InputError, match=cause):
         score(write("t.csv", content))
+
+
+@pytest.mark.parametrize(
+    ("content", "state"),
+    [
+        (
+            "Position,Sample Name,Gene Name,Cq,Call,Excluded\nA1,P1,18S,16,,\nA2,P1,PCA3,29.5,Negative,\n",
+            "not_detected",
+        ),
+        ("No.,Name,Ct,Ct Comment,Rep. Ct\n1,P1,16,,\n2,P1,,NEG (Multi Ct),\n", "not_measured"),
+    ],
+)
+def test_an_instruments_verdict_beats_the_ct_cell(content, state, write):
+    assert inspect(write("t.csv", content))["wells"][1]["state"] == state

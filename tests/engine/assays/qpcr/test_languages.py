@@ -43,3 +43,9 @@ def test_nan(nan, write):
     assert (
         inspect(write("t.csv", f"Sample;Target;Ct\nP1;PCA3;{nan}\nP1;18S;16\n"))["wells"][0]["state"] == "not_measured"
     )
+
+
+def test_an_empty_cell_among_ticks_under_include_is_refused(write):
+    assert states(write, "Include", "no", "") == ["omitted", "detected"]
+    with pytest.raises(InputError, match="line 3: Include is empty"):
+        states(write, "Include", "x", "")
