@@ -18,7 +18,7 @@ def detail_uses(
     uses = {}
     for column, meaning in enumerate(map(details.meaning, words)):
         holds_ids = column == samples[0] or (column in samples and meaning == "specimen")
-        holds_well_types = column in types and meaning == "specimen" and any(map(role_typed, table.distinct(column)))
+        holds_well_types = column in types and meaning == "specimen" and all(map(role_typed, table.distinct(column)))
         if meaning and details.may_stand_beside_measurements(meaning) and not (holds_ids or holds_well_types):
             uses[column] = f"Patient's {meaning.replace('_', ' ').replace('patient', 'ID')}"
     return uses

@@ -12,15 +12,16 @@ from engine.files.sheet import Cell, Sheet, text, vocabulary, word
 SPECIMEN_IDS = (
     "samplename",
     *(spelling for spelling, role in COLUMNS.items() if role == "sample"),
-    *["samplecode", "samplelabel", "sampleidentifier", "specimenname", "specimennumber", "specimencode", "labnumber"],
-    *["tubeid", "urineid", "probenname", "probenid", "probennr", "échantillon", "muestra", "campione", "amostra"],
+    *["samplelabel", "specimenname", "specimencode", "tubeid", "urineid"],
+    *["probenname", "probennr", "échantillon", "muestra", "campione", "amostra"],
     "specimen",
 )
+PATIENT_IDS = tuple(spelling for spelling, role in COLUMNS.items() if role == "patient")
 # Within a role, earlier words are preferred: a specimen's ID comes before its patient's, who may have given two.
 ROLES = vocabulary(
     {
         "well": "wellposition well position pos wellid wellno tube tubeno tubenumber no",
-        "sample": " ".join(SPECIMEN_IDS) + " wellname id patientid patient subjectid subject mrn name",
+        "sample": " ".join([*SPECIMEN_IDS, "wellname", "id", *PATIENT_IDS, "name"]),
         "target": "targetname target genename gene detectorname detector marker assay assayname primer",
         "dye": "dye fluor reporter channel fluorophore",
         "type": "welltype task content sampletype type role assayrole wellrole samplerole controltype reactiontype",

@@ -10,7 +10,7 @@ from engine.assays.qpcr.markers import REFERENCES, known_marker
 from engine.assays.qpcr.readers import identity
 from engine.assays.qpcr.readers.beside import detail_uses, read_details
 from engine.assays.qpcr.readers.cells import is_blank, is_omitted, is_reading, read_ct, require_ticks_throughout
-from engine.assays.qpcr.readers.headers import ROLES, SPECIMEN_IDS, names_a_ct
+from engine.assays.qpcr.readers.headers import PATIENT_IDS, ROLES, SPECIMEN_IDS, names_a_ct
 from engine.assays.qpcr.readers.identity import Columns, SampleColumns
 from engine.assays.qpcr.readers.well_types import role_in, type_columns
 from engine.assays.qpcr.wells import HIGHEST_CT, Role, Well, WellState, role_of
@@ -111,6 +111,8 @@ def samples_down(sheet: Sheet, at: int, end: int, details: DetailColumns) -> Blo
     samples = identity.headed_as_samples(table)
     label = next(iter(samples.columns), 0)
     table = replace(table, rows=[r for r in table.rows if not identity.labels_a_summary(text(sheet.rows[r][label]))])
+    if samples.columns and list(map(word, header)).count(word(header[label])) > 1:
+        raise sheet.error(at, f"two columns are headed {table.quoted(label)}. Keep one.")
     markers = _marker_columns(table, details)
     _require_values(table, markers)
 
@@ -162,12 +164,15 @@ def _may_head_a_sample(name: str) -> bool:
 def _doubtful_sample(table: Columns, samples: Mapping[int, Role], as_cts: bool) -> str:
     """Any column of numbers becomes a patient, so one that is unlike the others is asked about."""
     patients = [column for column, role in samples.items() if role is Role.SAMPLE]
-    numbered = any(identity.has_digit(table.name(c)) for c in patients)
+    names = set(map(table.name, patients))
+    numbered = any(map(identity.has_digit, names))
     for column in patients:
         name = table.name(column)
         unlike = not identity.has_digit(name) and (numbered or len(samples) == 1)
         summary = identity.labels_a_summary(re.split(r"[\s_.]+", name)[-1])
-        if unlike or summary or not _holds_values(table, column, as_cts):
+        stem = re.sub(r"(?i)(\.|\W*rep\w*\W*)\d$", "", name)
+        repeated = stem != name and stem in names  # R writes a second P1 as P1.1
+        if unlike or summary or repeated or not _holds_values(table, column, as_cts):
             return f"{table.quoted(column)} may not be a sample. Remove that column, or head it with the sample's ID."
     return ""
 
@@ -191,10 +196,12 @@ def _details_in_rows(
 
 def samples_across(sheet: Sheet, at: int, end: int, label: int, details: DetailColumns) -> Block:
     header = sheet.rows[at]
+    if marker_in(header[label]):
+        raise sheet.error(at, "no header names the samples. Add a row of sample IDs above the Ct values.")
     others = [column for column in range(len(header)) if column != label]
-    if any(word(header[column]) in (*SPECIMEN_IDS, "patient", "patientid") for column in others):
+    if any(word(header[column]) in (*SPECIMEN_IDS, *PATIENT_IDS) for column in others):
         _require_values(Columns(sheet, at, ()), ())  # a row a well, whose Ct column has an unknown header
-    named = [column for column in others if _may_head_a_sample(text(header[column]))]
+    named = [column for column in others if sheet.confirmed or _may_head_a_sample(text(header[column]))]
 
     def names_a_gene(cell: Cell) -> bool:
         return bool(marker_in(cell)) or not (_is_annotation(cell, details) or identity.names_a_summary(text(cell)))

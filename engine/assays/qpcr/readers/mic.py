@@ -75,6 +75,8 @@ def _sniff_text(sheet: Sheet, details: DetailColumns) -> Claim:
 
 
 def _read_text(sheet: Sheet, source: Source, details: DetailColumns) -> list[Plate]:
+    if sheet.confirmed:  # it has lost the worksheets above that header, which say what the controls are
+        raise InputError(f"{sheet.title} is a Mic export, whose columns cannot be reassigned. Export it to Excel.")
     starts = _starts(sheet)
     worksheets = [
         (

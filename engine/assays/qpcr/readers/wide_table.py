@@ -23,7 +23,8 @@ def _find_markers(sheet: Sheet) -> tuple[int, int | None] | None:
     top = sheet.rows[:HEADER_SEARCH_ROWS]
     for at, words in enumerate(sheet.top):
         for column in (column for column, found in enumerate(words) if ROLES.get(found) == "target"):
-            if any(marker_in(cells[column]) and any(map(is_reading, cells)) for cells in top[at + 1 :]):
+            pointed_at = sheet.confirmed and not _lists_markers(top[at])
+            if pointed_at or any(marker_in(cells[column]) and any(map(is_reading, cells)) for cells in top[at + 1 :]):
                 return at, column
         if _lists_markers(top[at]) and any(is_reading(cell) for below in sheet.rows[at + 1 : at + 4] for cell in below):
             return at, None

@@ -60,6 +60,9 @@ def test_a_guess_is_asked_about_and_then_read_as_answered(content, words, write)
         ("Target,Value\nACTB,24\nACTB,25\nPCA3,30\nPCA3,28\n", "may not be a sample"),
         ("Target,Sample,Wert 1,Wert 2\nACTB,U1,24,24\nACTB,U2,25,25\n", "Point at the Ct column"),
         ("Plate,Sample,ACTB,18S,PCA3\n1,U1,24,16,30.5\n2,U1,25,17,28\n", "Which counts"),
+        ("ACTB,24\n18S,16\nPCA3,30\n", "no header names the samples"),
+        ("Sample,ACTB,18S,Sample\nU1,24,16,U2\n", "two columns are headed"),
+        ("Gene,U1,U1.1\nACTB,24,24\n18S,16,16\n", "U1.1” may not be a sample"),
     ],
 )
 def test_nothing_is_pooled(content, cause, write):
@@ -77,3 +80,9 @@ def test_a_row_of_sexes_is_read_and_accounted_for(write):
 def test_controls_in_columns_are_known_by_name_or_by_a_row_of_types(write):
     content = ",U1,Mix,Pos\nType,Unknown,NTC,\nACTB,24,38,22\n"
     assert [well.role.name for well in read(write("t.csv", content))[0].wells] == ["SAMPLE", "NO_TEMPLATE", "POSITIVE"]
+
+
+def test_a_table_is_read_as_the_user_pointed(write):
+    answer = ColumnMapping("qpcr", ("Gen", "Max", "Tom"), ("Target", KEEP, KEEP))
+    (plate,) = read(write("t.csv", "Gen,Max,Tom\nAMACR,24,25\nAGR2,30,31\n"), column_mappings=(answer,))
+    assert plate.sample_ids == ["Max", "Tom"]
