@@ -71,6 +71,10 @@ class Header:
         return placed and "cycle" not in self.roles and bool({"sample", "target"} & set(self.roles))
 
     @property
+    def counts_tubes(self) -> bool:
+        return "well" in self.roles and self.words[self.roles["well"][0]] in ("no", "tube", "tubeno", "tubenumber")
+
+    @property
     def has_only_means(self) -> bool:
         return bool(self.cts) and bool(_MEAN_CT.fullmatch(self.words[self.cts[0]]))
 

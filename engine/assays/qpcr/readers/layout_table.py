@@ -3,19 +3,28 @@
 from dataclasses import replace
 
 from engine.assays.qpcr.layout import Assignment, Layout, make_layout
-from engine.assays.qpcr.readers.headers import find_headers
+from engine.assays.qpcr.markers import known_marker
+from engine.assays.qpcr.readers.headers import Header, find_headers
 from engine.assays.qpcr.readers.well_table import accounted, well_tables
 from engine.domain.details import DetailColumns
 from engine.domain.reading import Claim, SheetReader
-from engine.files.sheet import Sheet
+from engine.files.sheet import Sheet, text
 from engine.files.source import Source
+
+
+def _lists_targets(sheet: Sheet, header: Header) -> bool:
+    """A sample sheet too may number its rows or tubes, and name the assay that was ordered."""
+    if "target" not in header.roles:
+        return False
+    targets = (text(cells[header.roles["target"][0]]) for cells in sheet.rows[header.row + 1 :])
+    return not header.counts_tubes or any(map(known_marker, targets))
 
 
 def _sniff(sheet: Sheet, columns: DetailColumns) -> Claim:
     headers = sheet.once(find_headers)
     if not any(header.is_layout for header in headers):
         return Claim.NO
-    return Claim.CERTAIN if any("target" in header.roles for header in headers) else Claim.POSSIBLE
+    return Claim.CERTAIN if any(_lists_targets(sheet, header) for header in headers) else Claim.POSSIBLE
 
 
 def _read(sheet: Sheet, source: Source, columns: DetailColumns) -> list[Layout]:

@@ -2,7 +2,7 @@
 
 from typing import NoReturn
 
-from engine.assays.qpcr.readers.headers import find_headers
+from engine.assays.qpcr.readers.headers import Header, find_headers
 from engine.domain.details import DetailColumns
 from engine.domain.reading import Claim, SheetReader
 from engine.files.sheet import Sheet, word
@@ -42,17 +42,23 @@ def is_side_section(title: str) -> bool:
     return title.startswith("[") and _called(title, _SUMMARIES)
 
 
+def _is_side_table(header: Header, file: str) -> bool:
+    if header.cts:
+        return _called(file, _SUMMARIES) and (header.has_only_means or "call" in header.words)
+    by_instrument = not header.counts_tubes and (header.is_export or bool({"target", "call"} & set(header.roles)))
+    return by_instrument and ("cycle" in header.roles or _called(file, (*_SUMMARIES, *_WITHOUT_CTS)))
+
+
 def _sniff(sheet: Sheet, details: DetailColumns) -> Claim:
     """A file of its own. The name alone is not enough, since a person may give it to real results."""
-    headers = [] if sheet.name else sheet.once(find_headers)
-    summarises = _called(sheet.file, _SUMMARIES) and all(
-        not header.cts or header.has_only_means or "call" in header.words for header in headers
-    )
-    curves = all(
-        not header.cts and ("cycle" in header.roles or _called(sheet.file, _WITHOUT_CTS)) for header in headers
-    )
-    calls = not sheet.name and _called(sheet.file, ("sample call", "control status")) and not headers
-    return Claim.CERTAIN if calls or (headers and (summarises or curves)) else Claim.NO
+    if sheet.name or _called(sheet.file, ("layout",)):
+        return Claim.NO
+    headers = sheet.once(find_headers)
+    if not headers:  # a summary by sample has no wells
+        is_side = _called(sheet.file, _SUMMARIES) and any("call" in words for words in sheet.top)
+    else:
+        is_side = all(_is_side_table(header, sheet.file) for header in headers)
+    return Claim.CERTAIN if is_side else Claim.NO
 
 
 def _read(sheet: Sheet, source: Source, details: DetailColumns) -> NoReturn:

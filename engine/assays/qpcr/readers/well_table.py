@@ -89,8 +89,7 @@ class WellTable:
         written = [self.cell(self.sheet.rows[row], "well") for row in self.rows]
         if self.header.is_rdes:
             return all(map(tube, written)) and any(name.isdecimal() or not position(name) for name in written)
-        headed = self.header.words[self.roles["well"][0]]
-        return (headed == "no" or headed.startswith("tube")) and all(name.isdecimal() for name in written if name)
+        return self.header.counts_tubes and all(name.isdecimal() for name in written if name)
 
     def _position(self, written: str) -> str | None:
         if self._is_rotor:

@@ -100,3 +100,9 @@ def test_mic_names_targets_in_titles_and_controls_among_samples(content, write):
 def test_two_mic_analyses_of_one_target_are_not_averaged(write):
     with pytest.raises(InputError, match="two Cycling analyses"):
         read(write("mic.csv", mic_text([*MIC.items(), ("Cycling ACTB Result", mic_results((1, "P1", 25)))])))
+
+
+@pytest.mark.parametrize("column", ["Assay", "Temperature"])
+def test_a_numbered_sample_sheet_is_no_layout_and_no_side_table(column, write):
+    (reading,) = read(write("raw data.csv", f"No,Sample,Sex,{column}\n1,P1,M,x\n"))
+    assert reading.assay == "samples"
