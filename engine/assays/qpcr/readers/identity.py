@@ -2,13 +2,15 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Collection, Hashable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 
 from engine.assays.qpcr.readers.headers import ROLES, SPECIMEN_IDS
 from engine.files.numbers import small_number
 from engine.files.sheet import Sheet, text, word
 
+_Measured = tuple[str, Collection[Hashable]]
 _REMARKS = re.compile(r".*(replica|dupl|tripl|notes?$|comment|remark).*|(tech\w*)?rep(no|nr|\d)?|row|col(umn)?")
 _SUMMARY = re.compile(
     r"(?i)(?<![^\W_])(mean|average|avg|median|sd|std ?dev|stdev|deviation|se|sem|cv|min|max|total|totals|sum|delta"
@@ -24,6 +26,7 @@ def has_digit(name: str) -> bool:
     return any(map(str.isdigit, name))
 
 
+@lru_cache(maxsize=1024)
 def labels_a_summary(name: str) -> bool:
     """Where a sample's ID belongs. “SD-12” is an ID."""
     return names_a_summary(name) and not has_digit(name)
@@ -51,7 +54,7 @@ class Columns:
 
     def could_name(self, column: int) -> bool:
         """It is filled with labels, and not with measurements or remarks."""
-        cells = (self.sheet.rows[row][column] for row in self.rows)
+        cells = {self.sheet.rows[row][column] for row in self.rows}
         return not _REMARKS.fullmatch(word(self.name(column))) and all(
             cell != "" and not (small_number(cell) or 0) % 1 for cell in cells
         )
@@ -96,11 +99,11 @@ def guessed_sample(table: Columns, column: int) -> SampleColumns:
     return SampleColumns([column], f"no column is headed Sample. If {table.quoted(column)} holds the IDs, head it so.")
 
 
-def pooling_doubt(table: Columns, unused: Iterable[int], measured: Sequence[tuple[str, Collection[Hashable]]]) -> str:
-    """A column may tell apart what would be averaged, as visits do. `measured` is each row's sample and targets."""
-    for column in filter(table.could_name, unused):
+def pooling_doubt(table: Columns, unused: Iterable[int], measured: Callable[[], Iterable[_Measured]]) -> str:
+    """A column may tell apart what would be averaged, as visits do. `measured` gives each row's sample and targets."""
+    for column in (c for c in unused if len(table.distinct(c)) > 1 and table.could_name(c)):
         parts: Mapping[str, dict[str, set[Hashable]]] = defaultdict(lambda: defaultdict(set))
-        for label, (sample, targets) in zip(table.cells(column), measured, strict=True):
+        for label, (sample, targets) in zip(table.cells(column), measured(), strict=True):
             parts[sample][label].update(targets)
         for sample, own in parts.items():
             if sample and len(own) > 1 and len(set.intersection(*own.values())) > 1:

@@ -4,7 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from itertools import groupby
+from itertools import filterfalse, groupby, islice
 
 from engine.assays.qpcr.markers import REFERENCES, known_marker
 from engine.assays.qpcr.readers import identity
@@ -24,6 +24,7 @@ from engine.files.sheet import Cell, Sheet, text, word
 _DECORATION = re.compile(r"(?i)^c[tq][\s_:(]+|[\s_(]+c[tq]\)?$|[\s_.(]+(rep\w*[\s_]*)?\d\)?$|\)$")
 _NOT_MARKERS = {"nr", "batch", "gleason", "bmi", "notes", "comment", "comments", "rep", "replicate", *ROLES}
 _LOWEST_CT = 5
+_JUDGED_CELLS = 200
 _NAME_MISSING = "a sample ID or marker name is missing. Fill it in, over every column."
 
 
@@ -54,7 +55,7 @@ def _rows_with_readings(sheet: Sheet, at: int, end: int, columns: Sequence[int])
 
 def _holds_values(table: Columns, column: int, as_cts: bool) -> bool:
     """Most of it does. One stray cell is an error, found when it is read."""
-    cells = [cell for row in table.rows if not is_blank(cell := table.sheet.rows[row][column])]
+    cells = list(islice(filterfalse(is_blank, (table.sheet.rows[row][column] for row in table.rows)), _JUDGED_CELLS))
     numbers = (small_number(cell) for cell in cells if is_reading(cell))
     return 2 * sum(n is None or not as_cts or _LOWEST_CT <= n <= HIGHEST_CT for n in numbers) > len(cells)
 
@@ -144,7 +145,7 @@ def samples_down(sheet: Sheet, at: int, end: int, details: DetailColumns) -> Blo
         for row, sample in zip(table.rows, table.cells(label), strict=True)
     ]
     unplaced = [column for column in others if ROLES.get(word(header[column])) != "well"]
-    if doubt := samples.doubt or typing_doubt or identity.pooling_doubt(table, unplaced, measured):
+    if doubt := samples.doubt or typing_doubt or identity.pooling_doubt(table, unplaced, lambda: measured):
         confirm(sheet, account, doubt)
 
     plates: dict[str, list[Well]] = defaultdict(list)
@@ -222,7 +223,7 @@ def samples_across(sheet: Sheet, at: int, end: int, label: int, details: DetailC
     measured = [(table.name(samples[0]), [target]) for target in targets]
     as_cts = any(target in REFERENCES for target in targets)
     unused = [column for column in others if column not in samples]
-    if doubt := _doubtful_sample(table, roles, as_cts) or identity.pooling_doubt(table, unused, measured):
+    if doubt := _doubtful_sample(table, roles, as_cts) or identity.pooling_doubt(table, unused, lambda: measured):
         confirm(sheet, account, doubt)
     wells = [
         _well(sheet, row, column, table.name(column), target, roles[column])

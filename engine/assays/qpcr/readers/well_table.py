@@ -106,7 +106,9 @@ class WellTable:
 
     def cell(self, cells: Row, role: str) -> str:
         """From the role's preferred column. Only Agilent's Well Name stands in for an empty Sample Name."""
-        for rank, column in enumerate(self.roles.get(role, ())):
+        if role not in self.roles:
+            return ""
+        for rank, column in enumerate(self.roles[role]):
             if (not rank or self.header.words[column] == "wellname") and (found := text(cells[column])) not in (
                 "",
                 "---",
@@ -115,7 +117,7 @@ class WellTable:
         return ""
 
     def names(self, cells: Row) -> Well:
-        number, sample, target = (self.cell(cells, role) for role in ("well", "sample", "target"))
+        number, sample, target = self.cell(cells, "well"), self.cell(cells, "sample"), self.cell(cells, "target")
         where = self._position(number) if number else None
         if (
             self.is_export
@@ -130,7 +132,14 @@ class WellTable:
         role = role_in(cells, self.roles.get("type", ()), sample)
         target = target or self._page
         return Well(
-            where, sample or None, target or None, None, WellState.NOT_MEASURED, role, dye, number=self._number(cells)
+            where,
+            sample or None,
+            target or None,
+            None,
+            WellState.NOT_MEASURED,
+            role,
+            dye,
+            number=number and self._number(cells),
         )
 
     def wells(self, row: int) -> Iterator[Well]:
@@ -138,10 +147,10 @@ class WellTable:
         well = self.names(cells)
         if not (well.position or well.sample or self.is_export):
             raise self.sheet.error(row, "the sample ID is missing. Fill it in on every row.")
-        omitted = is_omitted(self.sheet, row, self.cell(cells, "omit"), self.cell(cells, "include"))
+        omit, include, flag = self.cell(cells, "omit"), self.cell(cells, "include"), self.cell(cells, "noamp")
         call = word(self.cell(cells, "call"))
-        omitted |= call == "excluded"
-        no_amp = word(self.cell(cells, "amp")) == "noamp" or is_ticked(self.sheet, row, self.cell(cells, "noamp"))
+        omitted = call == "excluded" or (bool(omit or include) and is_omitted(self.sheet, row, omit, include))
+        no_amp = word(self.cell(cells, "amp")) == "noamp" or is_ticked(self.sheet, row, flag)
         for column in self.header.cts:
             ct, state = read_ct(self.sheet, row, cells[column], self.is_export)
             # Rotor-Gene gives no Ct for a curve that crosses the threshold twice.
@@ -213,14 +222,13 @@ class WellTable:
                 return f"{table.quoted(self.header.cts[0])} and {table.quoted(rival)} could each be the Ct. Keep one."
         if plates and self.header.words[plates[0]] == "date" and len(table.distinct(plates[0])) > 1:
             return "“Date” may be the run's or the specimen's. Head it Run date or Collected."
-        unused = [*self._unknown(), *plates[1:]]
-        return identity.pooling_doubt(table, unused, list(self._measured())) if unused else ""
+        return identity.pooling_doubt(table, [*self._unknown(), *plates[1:]], self._measured)
 
-    def _measured(self) -> Iterator[tuple[str, list[tuple[str, str | None]]]]:
+    def _measured(self) -> Iterator[tuple[str, list[tuple[str, str]]]]:
         for cells in (self.sheet.rows[row] for row in self.rows):
-            well = self.names(cells)
-            patient = well.sample if well.role is Role.SAMPLE else None
-            yield patient or "", [(self.cell(cells, "plate"), well.target)]
+            sample = self.cell(cells, "sample")
+            is_patient = role_in(cells, self.roles.get("type", ()), sample) is Role.SAMPLE
+            yield sample * is_patient, [(self.cell(cells, "plate"), self.cell(cells, "target"))]
 
 
 def accounted(tables: Sequence[WellTable], columns: DetailColumns) -> tuple[Account, list[SampleInfo]]:
