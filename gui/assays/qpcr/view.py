@@ -107,6 +107,7 @@ class PlateView(QWidget):
         font = QFont(self.font())
         font.setPixelSize(10)
         centred = Qt.AlignmentFlag.AlignCenter
+        is_rotor = any((well.position or "").isdecimal() for well in self.wells.values())
         # Paler than on the report's map, so that the names stay readable.
         shades = [blend(theme["paper"], shade, 0.55) for shade in heat_colours("sequential", theme.colours)]
         with QPainter(self) as painter:
@@ -115,9 +116,11 @@ class PlateView(QWidget):
             painter.setPen(QColor(theme["muted"]))
             for row in range(self._shape[0]):
                 painter.drawText(
-                    QRectF(0, self.cell(row, 0).top(), _EDGE, self.cell(0, 0).height()), centred, ROW_LETTERS[row]
+                    QRectF(0, self.cell(row, 0).top(), _EDGE, self.cell(0, 0).height()),
+                    centred,
+                    str(12 * row + 1) if is_rotor else ROW_LETTERS[row],
                 )
-            for column in range(self._shape[1]):
+            for column in range(0 if is_rotor else self._shape[1]):
                 painter.drawText(
                     QRectF(self.cell(0, column).left(), 0, self.cell(0, 0).width(), _EDGE), centred, str(column + 1)
                 )

@@ -12,7 +12,7 @@ from engine.assays.urobiome.readings import Unit
 from engine.core.errors import InputError
 from engine.domain.details import DetailColumns
 from engine.domain.reading import Claim
-from engine.domain.sample_sheet import id_column
+from engine.domain.sheet_roles import id_column
 from engine.files.account import Account, account_of, confirm
 from engine.files.numbers import is_number
 from engine.files.sheet import ABSENT, HEADER_SEARCH_ROWS, Cell, Row, Sheet, text, vocabulary, word

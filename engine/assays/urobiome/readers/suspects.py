@@ -39,9 +39,12 @@ def odd_names(names: Sequence[str]) -> list[int]:
     """The places of the headers that do not read like the samples' IDs beside them."""
     ids = {at: name for at, name in enumerate(names) if not control_named(name)}
     figures = {at: _figure(name) for at, name in ids.items()}
-    numbered = any(has_serial(name) and not figures[at] for at, name in ids.items())
-    bare = (_FIGURE.sub("", name.lower()).upper().strip(" ()") for name in ids.values())
-    is_unit = len(set(figures.values())) == 1 and all(map(has_serial, bare))  # "S1 (%)", "S2 (%)"
+    plain = [name for at, name in ids.items() if not figures[at]]
+    numbered = 3 * sum(map(has_serial, plain)) >= len(plain) > 0  # else this lab's IDs are words
+    bare = [_FIGURE.sub("", name.lower()).upper().strip(" ()_") for name in ids.values()]
+    is_unit = len(set(figures.values())) == 1 and all(
+        map(has_serial, bare) if len(bare) < 2 else bare
+    )  # "S1 (%)", "S2 (%)"
     known = set(names)
 
     def is_odd(at: int, name: str) -> bool:
