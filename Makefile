@@ -27,12 +27,14 @@ bundle: .venv/installed-dev
 	@sh packaging/system-packages.sh bundle
 	$(BIN)/python packaging/bundle.py
 
-# The cfDNA model is rebuilt only with DATA=folder; docs/models.md lists what that must hold.
+# Models of public data are rebuilt only with DATA=folder and COHORT=folder; docs/models.md lists what those must hold.
 resources: .venv/installed
 	$(BIN)/python packaging/build_icon.py
 	$(BIN)/python packaging/build_wci_models.py
 	$(BIN)/python packaging/build_prostate_models.py
 	$(if $(DATA),$(BIN)/python packaging/build_cfdna_model.py "$(DATA)")
+	$(BIN)/python packaging/build_cnv_model.py
+	$(if $(COHORT),$(BIN)/python packaging/build_exometh_model.py "$(COHORT)")
 	$(BIN)/python packaging/build_examples.py
 
 $(BIN)/pip:

@@ -20,6 +20,8 @@ def main() -> None:
         cohort.mkdir(parents=True)
         answers[assay] = maker.write_day(day, np.random.default_rng(1))
         maker.write_cohort(cohort, np.random.default_rng(2))
+        (references := EXAMPLES / "references" / assay).mkdir(parents=True)
+        maker.write_references(references, np.random.default_rng(3))
     example_qpcr.write_template()
     (EXAMPLES / "answers.json").write_text(json.dumps(answers, indent=1) + "\n")
 

@@ -45,7 +45,7 @@ REPORTED = {
 # Measured on public tables; docs/models.md has the cohorts and the method.
 ELSEWHERE = {
     "genus": "AUC 0.79 (0.64–0.93), sensitivity 64% and specificity 82% in one cohort of 67 samples. In two others it "
-    "put 95 of 100 men without bladder cancer above the cut-off; the 0.1% rule leaves 2 of them positive.",
+    "put 95 of 100 men without bladder cancer above the paper's cut-off; the 0.1% rule leaves 2 of them positive.",
     "species": "AUC 0.47, no better than chance, on the few samples of one outside cohort that it could score.",
 }
 OUTSIDE_SOURCES = (
@@ -78,6 +78,7 @@ def reconstruct(level: Rank) -> Reference:
         "Not patients' scores, and not measured for UroCall.",
         reconstructed=True,
         elsewhere=ELSEWHERE[level],
+        cancer_from=f"the paper's {CANCER} men with cancer, reconstructed; they chose the weights, so it is optimistic",
     )
 
 

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from example_files import NOTICE, Answers, ids, write_table
+from example_files import NOTICE, REFERENCES, Answers, ids, write_benign_sheet, write_table
 
 from engine.assays.cfdna import genome
 from engine.assays.cfdna.ensemble import Ensemble
@@ -105,6 +105,21 @@ def write_day(folder: Path, random: Random) -> Answers:
     }
 
 
+def write_features(path: Path, keys: Ints, size: int, values: dict[str, Floats]) -> None:
+    table = pd.concat([coordinates(keys, size), pd.DataFrame(values).round(2).astype("float32")], axis=1)
+    table.attrs["notice"] = NOTICE
+    table.to_parquet(path, compression="zstd", compression_level=19, index=False)
+
+
+def write_references(folder: Path, random: Random) -> None:
+    simulator, samples = Simulator(random), ids("BR", REFERENCES)
+    bins = {sample: simulator.log2(simulator.tumour(), 0) for sample in samples}
+    write_features(folder / "copy-number.parquet", simulator.bins, genome.BIN, bins)
+    windows = {sample: simulator.methylation(0) for sample in samples}
+    write_features(folder / "methylation.parquet", simulator.markers, genome.WINDOW, windows)
+    write_benign_sheet(folder, samples)
+
+
 def write_cohort(folder: Path, random: Random) -> None:
     """72 training and 57 test urines; 14 tumours and 14 healthy urines for markers; and matched urine and plasma."""
     simulator = Simulator(random)
@@ -161,9 +176,7 @@ def write_cohort(folder: Path, random: Random) -> None:
         ("methylation", np.append(simulator.markers, background), genome.WINDOW, windows),
         ("copy-number", simulator.bins, genome.BIN, bins),
     ):
-        table = pd.concat([coordinates(keys, size), pd.DataFrame(values).round(2).astype("float32")], axis=1)
-        table.attrs["notice"] = NOTICE
-        table.to_parquet(folder / f"{name}.parquet", compression="zstd", compression_level=19, index=False)
+        write_features(folder / f"{name}.parquet", keys, size, values)
     write_table(folder / "diagnoses.csv", pd.DataFrame(rows))
     write_genes(folder.parent, simulator, background, random)
 

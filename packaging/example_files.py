@@ -6,6 +6,7 @@ from typing import Any
 import pandas as pd
 
 NOTICE = "# Synthetic example made for UroCall. No real patient or sample."
+REFERENCES = 24
 Answers = dict[str, dict[str, Any]]  # by sample: the call, a flag and features that it was designed to give
 
 
@@ -16,3 +17,7 @@ def write_table(path: Path, table: pd.DataFrame, above: str = "") -> None:
 
 def ids(letter: str, count: int) -> list[str]:
     return [f"DEMO-{letter}{number:0{len(str(count)) + (count < 10)}}" for number in range(1, count + 1)]
+
+
+def write_benign_sheet(folder: Path, samples: list[str], **details: object) -> None:
+    write_table(folder / "diagnoses.csv", pd.DataFrame({"sample": samples, "diagnosis": "benign", **details}))

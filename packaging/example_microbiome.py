@@ -4,7 +4,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from example_files import Answers, ids, write_table
+from example_files import REFERENCES, Answers, ids, write_benign_sheet, write_table
 
 from engine.core.arrays import Floats, Ints
 
@@ -94,3 +94,9 @@ def write_cohort(folder: Path, random: np.random.Generator) -> None:
         "age": random.integers(52, 76, len(cancer)) + 7 * cancer,
     }
     write_table(folder / "diagnoses.csv", pd.DataFrame(sheet))
+
+
+def write_references(folder: Path, random: np.random.Generator) -> None:
+    samples, depths = ids("UR", REFERENCES), random.integers(8_000, 40_000, REFERENCES)
+    write_counts(folder / "otu-table.tsv", samples, reads(np.full(REFERENCES, -0.65), depths, random))
+    write_benign_sheet(folder, samples, sex="male", age=random.integers(52, 80, REFERENCES))

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from example_files import Answers, ids, write_table
+from example_files import REFERENCES, Answers, ids, write_benign_sheet, write_table
 from openpyxl import Workbook
 from openpyxl.styles import Alignment, Border, Font, PatternFill, Side
 from simulated_prostate import BENIGN, CANCER, MARKERS, simulate
@@ -13,6 +13,7 @@ from engine.assays.qpcr.editing import PLATE_TEMPLATE
 from engine.assays.qpcr.markers import PAPER_PANEL
 from engine.assays.qpcr.panel import Panel
 from engine.assays.qpcr.samples import UNDETECTED_CT
+from engine.core.arrays import Bools
 from engine.workflow.models.library import find_model
 
 PLATES = {"mRNA": ("ACTB", "18S", *PAPER_PANEL[:2]), "miRNA": PAPER_PANEL[2:]}
@@ -66,10 +67,8 @@ def write_day(folder: Path, random: np.random.Generator) -> Answers:
     return answers | {samples[3]: {"call": "invalid", "flag": "reference_failed"}}
 
 
-def write_cohort(folder: Path, random: np.random.Generator) -> None:
-    cancer = random.permutation(np.arange(CANCER + BENIGN) < CANCER)
+def write_cts(folder: Path, samples: list[str], cancer: Bools, random: np.random.Generator) -> None:
     reference, values = simulate(cancer, random)
-    samples = ids("Q", len(cancer))
     table = pd.DataFrame(
         np.column_stack([reference + 4, reference - 4, reference[:, None] - values]).round(2),
         columns=["ACTB", "18S", *MARKERS],
@@ -78,6 +77,19 @@ def write_cohort(folder: Path, random: np.random.Generator) -> None:
         folder / "ct-values.csv",
         pd.concat([pd.DataFrame({"sample": samples}), table.astype(object).fillna("Undetermined")], axis=1),
     )
+
+
+def write_references(folder: Path, random: np.random.Generator) -> None:
+    samples = ids("QR", REFERENCES)
+    write_cts(folder, samples, np.zeros(REFERENCES, bool), random)
+    ages, levels = random.integers(52, 82, REFERENCES), random.lognormal(1.85, 0.6, REFERENCES).round(1)
+    write_benign_sheet(folder, samples, sex="male", age=ages, psa=levels)
+
+
+def write_cohort(folder: Path, random: np.random.Generator) -> None:
+    cancer = random.permutation(np.arange(CANCER + BENIGN) < CANCER)
+    samples = ids("Q", len(cancer))
+    write_cts(folder, samples, cancer, random)
     sheet = {
         "sample": samples,
         "diagnosis": np.where(cancer, "cancer", "benign"),

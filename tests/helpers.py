@@ -15,6 +15,7 @@ from engine.domain.model import Evidence
 from engine.domain.settings import Settings
 from engine.records.controls import control_history
 from engine.workflow.assays import assay_named
+from engine.workflow.evaluation.calibrate import calibrate, choose_references
 from engine.workflow.evaluation.enrolment import enrol
 from engine.workflow.evaluation.train import train
 from engine.workflow.intake import expand
@@ -143,3 +144,18 @@ def write_noise_genomes(folder, samples, patients=None, signal=None):
         parts.append(pd.DataFrame(level + 0.05 * values, regions, samples).round(4))
     pd.concat(parts).rename_axis("region").to_csv(folder / "genomes.csv")
     return folder / "genomes.csv"
+
+
+def calibrated(*paths, model=None, **options):
+    batch, choices = opened(*paths, lot=None), Choices(options)
+    cohort = batch.pool()
+    start = find_model(model or cohort.assay.calibration_model)
+    return calibrate(choose_references(cohort, start, choices, batch.context), choices, batch.context)
+
+
+def as_own(paths, folder):
+    """Synthetic text files with IDs that no longer say so, as a lab's own would be."""
+    folder.mkdir(exist_ok=True)
+    for path in paths:
+        (folder / path.name).write_text(path.read_text("utf-8").replace("DEMO-", ""), "utf-8")
+    return folder

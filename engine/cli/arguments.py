@@ -8,6 +8,7 @@ from engine import VERSION
 COMMANDS = {
     "inspect": "say what the files are read as",
     "score": "score the samples in the files",
+    "calibrate": "set a test's baseline and cut-off from cancer-free samples",
     "validate": "run a fixed model on samples with known diagnoses",
     "train": "train a model on samples with known diagnoses",
     "history": "list saved results",
@@ -50,22 +51,26 @@ def _command_parser(command: str, does: str) -> argparse.ArgumentParser:
     add = parser.add_argument
     add("--json", action="store_true", help="print JSON")
     if command not in ("history", "self-test"):
-        add("files", nargs="+", type=Path, metavar="FILE", help="files or folders")
+        on_cohort = command in ("calibrate", "validate", "train")
+        add("files", nargs="*" if on_cohort else "+", type=Path, metavar="FILE", help="files or folders")
+        if on_cohort:
+            tests = [assay.key for assay in ASSAYS]
+            add("--history", choices=tests, help="in place of files: this test's diagnosed samples in the record")
         add("--samples", type=Path, metavar="SHEET", help="the sample sheet")
         for switch in (switch for assay in ASSAYS for switch in assay.switches):
             if switch.choices:
                 add(f"--{switch.name}", choices=switch.choices, help=switch.help)
             else:
                 add(f"--{switch.name}", type=Path, metavar="FILE", help=switch.help)
-    if analysis or command in ("score", "validate"):
+    if analysis or command in ("score", "validate", "calibrate"):
         add("--model", metavar="NAME_OR_FILE", help="in place of the lab's default")
-    if analysis or command in ("score", "validate", "train", "history"):
+    if analysis or command in ("score", "calibrate", "validate", "train", "history"):
         add("--pdf", type=Path, metavar="FILE", help="write the report as PDF")
         add("--xlsx", type=Path, metavar="FILE", help="write the report as Excel")
     if analysis or command == "inspect":
         for export in analysis.exports if analysis else [each for assay in ASSAYS for each in assay.exports]:
             add(f"--{export.name}", type=Path, metavar="FILE", help=export.help)
-    if analysis or command == "train":
+    if analysis or command in ("train", "calibrate"):
         add("--set", action="append", default=[], metavar="KEY=VALUE", help="change a setting; see the manual")
     if command == "score":
         add("--save", action="store_true", help="save the results to the lab's record")
@@ -74,9 +79,12 @@ def _command_parser(command: str, does: str) -> argparse.ArgumentParser:
     if command == "validate":
         add("--cutoff", type=float, help="in place of the model's own")
         add("--out", type=Path, metavar="MODEL", help="adopt the model, into this file")
-    if command == "train":
+    if command in ("train", "calibrate"):
         add("--out", type=Path, metavar="MODEL", required=True, help="the model file to write")
     if command == "history":
+        add("--diagnoses", type=Path, metavar="SHEET", help="enter this sheet's diagnoses on the stored results")
+        add("--operator", metavar="NAME", help="who enters them")
+        add("--test", choices=[assay.key for assay in ASSAYS], default="", help="only this test's results")
         add("--search", default="", metavar="TEXT", help="part of a sample, patient, name, model or lot")
         add("--csv", type=Path, metavar="FILE", help="write the released results for the lab's information system")
     return parser

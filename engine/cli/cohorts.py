@@ -14,14 +14,22 @@ from engine.domain.letterhead import letterhead
 from engine.domain.model import Model
 from engine.domain.performance import Performance
 from engine.domain.sample import Sample
+from engine.records.cohorts import history_pool
 from engine.reports.export import export_document
-from engine.workflow.assays import analysis_for
+from engine.workflow.assays import analysis_for, assay_named
 from engine.workflow.evaluation.enrolment import Pool, enrol, require_same_test
 from engine.workflow.models.file import save_model
 from engine.workflow.models.library import default_model, find_model, retitled
+from engine.workflow.settings_file import load_settings
 
 
 def _pool(arguments: Namespace) -> tuple[Pool, Context]:
+    assay = vars(arguments).get("history")
+    if bool(assay) == bool(arguments.files) or (assay and arguments.samples):
+        raise InputError("Give either the data files with their sample sheet, or --history.")
+    if assay:
+        context = Context(load_settings())
+        return history_pool(assay_named(assay), context), context
     batch = open_batch(arguments)
     return batch.pool(), batch.context
 
@@ -49,6 +57,35 @@ def _finish(arguments: Namespace, document: Document, context: Context, figures:
         output.print_json(figures)
     else:
         output.print_document(document)
+
+
+def run_calibration(arguments: Namespace) -> None:
+    from engine.workflow.evaluation.calibrate import OPTIONS, calibrate, choose_references
+
+    pool, context = _pool(arguments)
+    choices, start = _choices(arguments, pool, OPTIONS, context), arguments.model or pool.assay.calibration_model
+    references = choose_references(pool, find_model(start), choices, context)
+    calibration = calibrate(references, choices, context, output.progress_job())
+    card = calibration.model.card
+    save_model(retitled(calibration.model, arguments.out.stem), arguments.out)
+    parts = {
+        part: {"cutoff": each.cutoff, "specificity": each.specificity.value, "specificity_interval": each.specificity}
+        for part, each in card.references.items()
+        if each.specificity
+    }
+    called = [result.call.is_positive for result in calibration.cancers if result.score is not None]
+    figures = {
+        "controls": len(references.group.samples),
+        **next(iter(parts.values())),
+        "parts": parts,
+        "cases": len(called),
+        "sensitivity": sum(called) / len(called) if called else None,
+        "evidence": card.evidence,
+        "odd": calibration.odd,
+        "left_out": references.left_out,
+        "saved": True,
+    }
+    _finish(arguments, calibration.document, context, figures)
 
 
 def run_validation(arguments: Namespace) -> None:
@@ -131,3 +168,6 @@ def _performance_json(performance: Performance[Sample], cutoff: float) -> dict[s
         "specificity_interval": performance.specificity,
         "cutoff": cutoff,
     }
+
+
+COMMANDS = {"calibrate": run_calibration, "validate": run_validation, "train": run_training}

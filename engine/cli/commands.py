@@ -15,6 +15,7 @@ from engine.domain.report import Report, unsaved_entries
 from engine.reports.export import export_report
 from engine.workflow.assays import ASSAYS, assays_in
 from engine.workflow.models.library import find_model
+from engine.workflow.settings_file import load_settings
 
 
 def run(arguments: Namespace) -> int:
@@ -77,25 +78,41 @@ def _score(arguments: Namespace) -> None:
 def _on_a_cohort(arguments: Namespace) -> None:
     from engine.cli import cohorts
 
-    {"validate": cohorts.run_validation, "train": cohorts.run_training}.get(arguments.command, cohorts.analyse)(
-        arguments
-    )
+    cohorts.COMMANDS.get(arguments.command, cohorts.analyse)(arguments)
 
 
 def _history(arguments: Namespace) -> None:
     from engine.records import queries
     from engine.records.lab_system import export_released
 
+    if arguments.diagnoses:
+        _enter_diagnoses(arguments)
+        return
     if arguments.csv:
         output.note(f"Released results written: {export_released(arguments.csv):,}.")
         return
     records = [
-        found.signoff.record or 0 for found in reversed(queries.search(queries.Search(arguments.search, most=-1)))
+        found.signoff.record or 0
+        for found in reversed(queries.search(queries.Search(arguments.search, arguments.test, most=-1)))
     ]
     notes = []
     for form, path in reports_wanted(arguments):
         notes += export_report(queries.stored_report(records), form, path)
     output.print_results(queries.entries(records), arguments.json, notes)
+
+
+def _enter_diagnoses(arguments: Namespace) -> None:
+    from engine.records import diagnoses
+    from engine.workflow.diagnosis_sheet import read_diagnoses
+
+    settings = load_settings()
+    matched = diagnoses.match_sheet(read_diagnoses(arguments.diagnoses, settings), arguments.test)
+    diagnoses.enter(matched.outcomes, arguments.operator or settings.operator, "from a sheet")
+    if arguments.json:
+        lines = [dict(zip(("id", "diagnosis", "outcome"), line, strict=True)) for line in matched.lines]
+        output.print_json({"entered": len(matched.outcomes), "rows": lines})
+    else:
+        output.print_rows(matched.lines)
 
 
 def _self_test(arguments: Namespace) -> int:

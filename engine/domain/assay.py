@@ -10,14 +10,14 @@ from engine.core.arrays import Floats
 from engine.core.errors import InputError
 from engine.core.jobs import Job
 from engine.core.options import Choices, Option, Value
-from engine.domain.cohort import Cohort, Fitted, ListedSamples
+from engine.domain.cohort import Cohort, Fitted, Group, ListedSamples
 from engine.domain.context import Context
 from engine.domain.details import SheetField
 from engine.domain.document import Document, Section
 from engine.domain.finding import Control, Finding
 from engine.domain.model import Model
 from engine.domain.reading import FileReader, Reading, SheetReader
-from engine.domain.sample import Measured, SampleT
+from engine.domain.sample import Measured, Sample, SampleT
 from engine.domain.sample_info import SampleInfo
 
 
@@ -30,6 +30,18 @@ class Trainer(Protocol[SampleT]):
         """Why each sample that cannot be learned from cannot, by ID."""
 
     def fit(self, cohort: Cohort[SampleT], choices: Choices, context: Context, job: Job) -> Fitted: ...
+
+
+class Calibrator(Protocol[SampleT]):
+    keeps_scale: bool  # a score then means what it did elsewhere, so healthy scores there bound the cut-off
+
+    def fit(self, model: Model, references: Group[SampleT], context: Context) -> object:
+        """The model's parameters with this lab's baseline. A few bad references must not sway it."""
+
+    def scores(self, model: Model, group: Group[SampleT]) -> Mapping[str, Floats]:
+        """By part of the model, for samples that pass its checks. NaN where one lacks that part's inputs."""
+
+    def baseline_facts(self, model: Model, references: Group[SampleT]) -> list[tuple[str, str]]: ...
 
 
 @dataclass(frozen=True)
@@ -97,12 +109,16 @@ class Assay(ABC, Generic[SampleT]):
     key: str
     title: str
     short_title: str
+    organ = ""  # whose cancer it looks for
     tag: str  # one word, for a list
     input_title: str  # what is dropped for it
     looks_for: str  # what its files are known by
     blurb: str
     icon: str  # an SVG path on a 24-unit grid
     default_model: str
+    calibration_model = ""  # the one that calibration starts from
+    to_collect = ""  # for calibration
+    training_goal = "a model of the lab's own"
     men_only = False  # by its nature, so that a patient of unstated sex is a man
     limits: tuple[Option, ...] = ()
     sheet_fields: tuple[SheetField, ...] = ()
@@ -137,3 +153,20 @@ class Assay(ABC, Generic[SampleT]):
     def trainer(self) -> Trainer[SampleT]:
         """Imported on demand, since training needs libraries that are slow to load."""
         raise InputError(f"{self.short_title} has no training.")
+
+    def calibrator(self) -> Calibrator[SampleT]:
+        raise InputError(f"{self.short_title} has no calibration.")
+
+    def adopted_parameters(self, model: Model, cohort: Group[SampleT]) -> object:
+        """A validated model's parameters. They give the same scores, but may note the cohort's ranges."""
+        return model.parameters
+
+    def stored_values(self, sample: SampleT, model: Model) -> bytes:
+        """All that a later calibration or training needs of a sample, and nothing of other patients."""
+        return b""
+
+    def restored(self, named: Sample, values: bytes) -> SampleT:
+        raise InputError(f"{self.short_title} keeps no measured values in History.")
+
+    def serves_training_goal(self, sample: SampleT) -> bool:
+        return True

@@ -25,7 +25,7 @@ COLUMNS = vocabulary(
         "stage": "stage tstage",
         "grade": "grade",
         "specimen": "specimen specimentype sampletype",
-        "diagnosis": "diagnosis class dx",
+        "diagnosis": "diagnosis finaldiagnosis biopsyresult class dx",
         "set": "set split",
         "requester": "requester requestor requestedby orderedby referredby referrer clinician physician "
         "consultant doctor",

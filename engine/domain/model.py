@@ -20,6 +20,8 @@ WHOLE = "whole"  # the reference of the full model, as against one of its parts
 
 class Evidence(StrEnum):
     PUBLISHED = "published"
+    EXTERNAL = "external"
+    CALIBRATED = "calibrated"
     LOCAL = "local"
     SIMULATED = "simulated"
 
@@ -27,6 +29,9 @@ class Evidence(StrEnum):
     def meaning(self) -> str:
         return {
             "published": "Its weights are printed in a paper. It has not been validated on this lab's patients.",
+            "external": "Fitted to real data from elsewhere. It gives no call until this lab calibrates it.",
+            "calibrated": "Its baseline and cut-off come from a lab's own cancer-free patients. "
+            "Its weights and its sensitivity come from elsewhere.",
             "local": "Trained or validated on a lab's own samples with known diagnoses.",
             "simulated": "Fitted to simulated patients. Its calls are demonstrations and say nothing about a patient.",
         }[self.value]
@@ -44,6 +49,12 @@ class Reference:
     origin: str
     reconstructed: bool = False  # rebuilt from a paper's summary, so not UroCall's own measurement
     elsewhere: str = ""  # how the model has done in labs other than the one that the curve is from
+    cancer_from: str = ""  # whose the cancer scores are, for a lab that borrows them
+    specificity: Interval | None = None  # as calibrated. The cancer scores are then borrowed
+
+    @property
+    def is_approximate(self) -> bool:
+        return self.reconstructed or self.specificity is not None
 
     @property
     def labels(self) -> Bools:
@@ -104,6 +115,11 @@ class ModelCard:
     @property
     def reference(self) -> Reference:
         return next(iter(self.references.values()))
+
+    @property
+    def has_simulated_weights(self) -> bool:
+        """Adoption keeps the weights, and names their evidence in `source`."""
+        return self.evidence is Evidence.SIMULATED or f"({Evidence.SIMULATED}), validated on" in self.source
 
 
 @dataclass(frozen=True)

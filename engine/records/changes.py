@@ -85,6 +85,10 @@ def amend(record: int, who: str, reason: str, patient: str, name: str, collected
         # It answers to the same input as the original, so that scoring those files again does not undo it.
         amended, digest = replace(entry.result, info=info), row["digest"]
         new = rows.insert(store, amended, digest, signoff, row["run"], row["card"], row["letterhead"], row["lineage"])
+        store.execute(
+            "INSERT INTO measurements SELECT ?, fingerprint, trainable, body FROM measurements WHERE result = ?",
+            (new, record),
+        )
         before, after = old.details, info.details
         changed = [
             f"{column} “{before.get(column, '')}” to “{after.get(column, '')}”"

@@ -10,7 +10,7 @@ import msgspec
 from engine.domain.control_limits import ControlHistory, ControlRun, lot_key
 from engine.records.control_rows import insert_limits, insert_run
 from engine.records.digest import digest
-from engine.records.schema import VERSION_1, VERSION_2
+from engine.records.schema import VERSION_1, VERSION_2, VERSION_4
 from engine.records.stored import StoredControl, StoredResult, pack, unpack
 from engine.workflow.models.stored import StoredCard
 
@@ -68,6 +68,10 @@ def _to_version_3(store: sqlite3.Connection) -> None:
         store.execute("UPDATE runs SET controls = ? WHERE id = ?", (pack(controls), run))
 
 
+def _to_version_4(store: sqlite3.Connection) -> None:
+    _run_script(store, VERSION_4)
+
+
 def _result_of_version_1(old: dict[str, Any]) -> StoredResult:
     extra = old["info"].pop("extra")
     columns = {name: value for name, value in old["info"].items() if value is not None and value != ""}
@@ -87,4 +91,9 @@ def _with_status_code(old: dict[str, Any]) -> dict[str, Any]:
     return old | {"status": old["status"].lower().removesuffix(" yet").replace(" ", "_")}
 
 
-MIGRATIONS: tuple[Callable[[sqlite3.Connection], None], ...] = (_to_version_1, _to_version_2, _to_version_3)
+MIGRATIONS: tuple[Callable[[sqlite3.Connection], None], ...] = (
+    _to_version_1,
+    _to_version_2,
+    _to_version_3,
+    _to_version_4,
+)

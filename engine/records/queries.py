@@ -15,6 +15,7 @@ from engine.domain.signoff import Signoff
 from engine.files.source import SourceFile
 from engine.files.stored import write_whole
 from engine.records import rows
+from engine.records.diagnoses import DIAGNOSED
 from engine.records.store import transaction
 from engine.records.stored import StoredControl, control_of, unpack
 
@@ -41,6 +42,7 @@ class Listed:
     call: Call
     score: float | None
     signoff: Signoff
+    diagnosis: str
 
 
 def search(wanted: Search) -> list[Listed]:
@@ -57,7 +59,9 @@ def search(wanted: Search) -> list[Listed]:
         found = store.execute(
             f"SELECT * FROM results WHERE {' AND '.join(used) or 1} ORDER BY id DESC LIMIT ?",
             (*used.values(), wanted.most),
-        )
+        ).fetchall()
+        earliest = min((row["id"] for row in found), default=0)
+        known = {row["id"]: row["diagnosis"] for row in store.execute(DIAGNOSED.format("current.id >= ?"), (earliest,))}
         return [
             Listed(
                 r["sample"],
@@ -68,6 +72,7 @@ def search(wanted: Search) -> list[Listed]:
                 Call(r["call"]),
                 r["score"],
                 rows.signoff_of(r),
+                known.get(r["id"], ""),
             )
             for r in found
         ]

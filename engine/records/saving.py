@@ -21,10 +21,12 @@ from engine.files import sizes
 from engine.files.source import SourceFile
 from engine.records import rows
 from engine.records.controls import forget_corrected, save_verdicts
+from engine.records.diagnoses import keep_from_sheet
 from engine.records.digest import digest
 from engine.records.store import Store, log, transaction
 from engine.records.stored import StoredResult, pack, stored_control, stored_result, unpack
 from engine.records.versions import Versions
+from engine.workflow.assays import assay_named
 from engine.workflow.models.stored import StoredCard, converted
 from engine.workflow.scoring import ScoredBatch
 
@@ -111,11 +113,21 @@ class _Saver:
             if row["state"] == Standing.DRAFT and row is not same:
                 supersede(self.store, row["id"], self.fresh.operator, "Scored again, with other input or settings")
         entry = self._add(result, facts, earlier) if same is None else self._keep_up(same, result)
+        self._keep_values(entry.signoff.record or 0, result)
         if same is None and any(row not in earlier and _may_be_confused(row, result) for row in namesakes):
             self.noted["namesake"].append(result.sample)
         if entry.signoff.amends and entry.signoff.state is Standing.DRAFT:
             self.noted["amends"].append(result.sample)
         return entry
+
+    def _keep_values(self, record: int, result: Result) -> None:
+        keep_from_sheet(self.store, record, result.info, self.fresh.operator)
+        if self.store.execute("SELECT 1 FROM measurements WHERE result = ?", (record,)).fetchone():
+            return
+        assay, (sample, model) = assay_named(result.card.assay), self.batch.samples[result.card.assay, result.sample]
+        if body := assay.stored_values(sample, model):
+            values = record, sample.fingerprint, assay.serves_training_goal(sample), zlib.compress(body, 1)
+            self.store.execute("INSERT INTO measurements VALUES (?, ?, ?, ?)", values)
 
     def _is_stale(self, row: sqlite3.Row, result: Result) -> bool:
         """A draft also follows what stands beside its call, since the approver releases what the screen shows."""

@@ -75,3 +75,14 @@ VERSION_2 = """
     CREATE TRIGGER verdicts_are_not_changed BEFORE UPDATE OF ct, lot, verdict, reason, low, high ON control_runs
         BEGIN SELECT RAISE(ABORT, 'locked'); END;
 """
+VERSION_4 = """
+    CREATE TABLE measurements (
+        result INTEGER PRIMARY KEY REFERENCES results ON DELETE CASCADE,
+        fingerprint TEXT NOT NULL, trainable INTEGER NOT NULL, body BLOB NOT NULL  -- in its test's own stored shape
+    );
+    CREATE TABLE diagnoses (  -- the latest counts
+        id INTEGER PRIMARY KEY AUTOINCREMENT, result INTEGER NOT NULL REFERENCES results ON DELETE CASCADE,
+        diagnosis TEXT NOT NULL CHECK (diagnosis IN ('', 'cancer', 'benign')), stage TEXT NOT NULL, grade TEXT NOT NULL
+    );
+    CREATE INDEX diagnoses_by_result ON diagnoses (result);
+"""

@@ -13,3 +13,8 @@ def example_files(assay: str) -> list[Path]:
 def example_cohort(assay: str) -> list[Path]:
     """A cohort of the paper's size, with diagnoses."""
     return sorted((EXAMPLES / "cohorts" / assay).glob("*"))
+
+
+def example_references(assay: str) -> list[Path]:
+    """Cancer-free patients, enough to calibrate on."""
+    return sorted((EXAMPLES / "references" / assay).glob("*"))

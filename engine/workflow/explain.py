@@ -16,10 +16,14 @@ from engine.workflow.identity_flags import IDENTITY_CODES
 
 Facts = list[tuple[str, str]]
 
-HOW_TO_GET_A_REAL_MODEL = (
-    "For real calls, open Models and validate this model, or train a new one, on this "
-    "lab's samples with known diagnoses."
-)
+
+def how_to_get_real_calls(result: Result) -> str:
+    """Empty once the lab has a model of its own."""
+    if result.card.evidence is Evidence.PUBLISHED:
+        return "This cut-off was not set in your lab, and may not fit it. 20 cancer-free urines are enough to set one."
+    if result.card.evidence in (Evidence.SIMULATED, Evidence.EXTERNAL):
+        return "For real calls, calibrate this test on 20 of your lab's cancer-free urines."
+    return ""
 
 
 def number(value: float | None) -> str:
@@ -91,19 +95,26 @@ def other_findings(result: Result) -> Facts:
 
 
 def auc_fact(reference: Reference) -> tuple[str, str]:
-    return "AUC reported by the paper (95% CI)" if reference.reconstructed else "AUC (95% CI)", str(reference.auc)
+    whose = " reported by the paper" if reference.reconstructed else " elsewhere" if reference.specificity else ""
+    return f"AUC{whose} (95% CI)", str(reference.auc)
 
 
 def roc_facts(reference: Reference, score: float | None = None, prevalence: float | None = None) -> Facts:
-    about = "about " if reference.reconstructed else ""
+    about = "about " if reference.is_approximate else ""
 
     def rates(threshold: float) -> str:
         sensitivity, specificity = reference.rates(threshold)
         return f"Sensitivity {about}{sensitivity:.0%}, specificity {about}{specificity:.0%}"
 
     facts = [auc_fact(reference), ("At the cut-off", rates(reference.cutoff))]
+    if measured := reference.specificity:
+        borrowed = f"Not measured here. About {reference.rates(reference.cutoff)[0]:.0%} in {reference.cancer_from}."
+        own = f"{measured.value:.0%} (95% CI {100 * measured.low:.0f}–{measured.high:.0%})"
+        facts = [("Specificity in this lab", own), ("Sensitivity", borrowed), auc_fact(reference)]
     if score is not None:
-        facts.append(("At this score", rates(score)))
+        below = sum(benign < score for benign in reference.benign)
+        rank = f"Higher than {below} of the lab's {len(reference.benign)} cancer-free references"
+        facts.append(("At this score", rank if reference.specificity else rates(score)))
         if prevalence is None:
             facts.append(("PPV and NPV", "Not shown: the lab has stated no prevalence"))
         else:
@@ -128,7 +139,10 @@ def score_chart(reference: Reference, score: float | None, cutoff: float | None 
     """The score on a bar with the cut-off, over the reference samples' scores."""
     cutoff = reference.cutoff if cutoff is None else cutoff
     marked = [] if score is None else [score]
-    rows = build.row_axis(["This sample"] * len(marked) + ["Cancer", "Benign"])
+    rows = build.row_axis(
+        ["This sample"] * len(marked)
+        + (["Cancer, elsewhere", "Benign, this lab"] if reference.specificity else ["Cancer", "Benign"])
+    )
     axis = build.number_axis(
         "Score (not a probability of cancer)", [*reference.cancer, *reference.benign, cutoff, *marked]
     )
@@ -145,7 +159,11 @@ def score_chart(reference: Reference, score: float | None, cutoff: float | None 
         ]
         points.append(Points((score,), (2.5,), "ink", f"This sample {number(score)}", 13, "diamond"))
     line = build.upright(cutoff, rows, f"Cut-off {number(cutoff)}", "ink", dashed=True)
-    title = "Score among reconstructed reference scores" if reference.reconstructed else "Score among reference samples"
+    title = (
+        "Score among reconstructed reference scores"
+        if reference.reconstructed and not reference.specificity
+        else "Score among reference samples"
+    )
     return Chart(title, axis, rows, tuple(bars), None, (line,), tuple(points), height=150, wide=True)
 
 
@@ -158,7 +176,14 @@ def reference_roc(reference: Reference, score: float | None = None) -> Chart:
     points = [Points(*mark(reference.cutoff), "ink", "Cut-off", 11, "ring")]
     if score is not None:
         points.append(Points(*mark(score), "ink", "This sample", 11, "diamond"))
-    return build.roc_frame("ROC curve, reconstructed" if reference.reconstructed else "ROC curve", [curve], points)
+    kind = (
+        ", with cancers from elsewhere"
+        if reference.specificity
+        else ", reconstructed"
+        if reference.reconstructed
+        else ""
+    )
+    return build.roc_frame(f"ROC curve{kind}", [curve], points)
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,7 @@ from engine.core.jobs import UNWATCHED, Job
 from engine.domain.assay import Assay
 from engine.domain.context import Context
 from engine.domain.finding import Control, Doubt, Effect, Finding, Flag
-from engine.domain.model import Model, Reference
+from engine.domain.model import Evidence, Model, Reference
 from engine.domain.reading import Reading
 from engine.domain.result import Call, Result, call_for
 from engine.domain.sample import Measured, Sample
@@ -33,6 +33,7 @@ class ScoredBatch:
     # The IDs in each sample sheet, by its checksum.
     listed_in: Mapping[str, Sequence[str]] = field(default_factory=dict)
     identities: Mapping[tuple[str, str], Identity] = field(default_factory=dict)  # by test and sample
+    samples: Mapping[tuple[str, str], tuple[Sample, Model]] = field(default_factory=dict)  # likewise
     spare_entries: Sequence[SampleInfo] = ()  # those of the sample sheet that matched no sample
 
     @property
@@ -59,6 +60,7 @@ def score_batch(
     """Score with the given model for a test, else with the lab's default."""
     directory = Directory(readings, context.corrections)
     identities: dict[tuple[str, str], Identity] = {}
+    samples: dict[tuple[str, str], tuple[Sample, Model]] = {}
     results: list[Result] = []
     controls: list[Control] = []
     problems: list[InputError] = []
@@ -74,6 +76,7 @@ def score_batch(
             matched = directory.match(measured.samples)
             scored, states = score_samples(assay, measured, matched, model, context, part)
             identities |= {(assay.key, name): identity for name, identity in matched.items()}
+            samples |= {(assay.key, sample.id): (sample, model) for sample in measured.samples}
             results += scored
             controls += states
         except InputError as problem:
@@ -94,6 +97,7 @@ def score_batch(
         tuple(reading.file for reading in readings),
         listed_in,
         identities,
+        samples,
         [directory.entries[name] for name in unused],
     )
     return replace(batch, notes=(*notes, batch.unlisted_note)) if batch.unlisted else batch
@@ -145,6 +149,10 @@ def _decide(
     fit = population_flags(info, model.card.population, assay.men_only)
     about_patient += [flag for flag in fit if flag.effect.blocks or not in_doubt]
     flags = [*finding.flags, *about_patient]
+    if model.card.evidence is Evidence.EXTERNAL:
+        flags = [flag for flag in flags if flag.effect is Effect.INVALID or flag in about_patient]
+        flags.append(Flag("not_calibrated", "This model gives no call until this lab calibrates it.", Effect.NO_CALL))
+        finding = replace(finding, doubts=(), pictures=())
     invalid = any(flag.effect is Effect.INVALID for flag in flags)
     if weigh_doubts:
         if score is not None and not invalid and not any(flag.effect.blocks for flag in about_patient):

@@ -19,12 +19,12 @@ from engine.assays.cfdna.sheet_fields import SHEET_FIELDS
 from engine.assays.cfdna.study.analysis import Study
 from engine.core.arrays import Floats
 from engine.core.jobs import Job
-from engine.domain.assay import Assay, Inspection, ReadingsExport, Trainer
+from engine.domain.assay import Assay, Calibrator, Inspection, ReadingsExport, Trainer
 from engine.domain.context import Context
 from engine.domain.finding import Control, Finding
 from engine.domain.model import Model
 from engine.domain.reading import Reading
-from engine.domain.sample import Measured
+from engine.domain.sample import Measured, Sample
 from engine.domain.sample_info import SampleInfo
 
 
@@ -39,11 +39,17 @@ class Cfdna(Assay[CfdnaSample]):
     title = "Bladder cancer, urine cfDNA"
     short_title = "Bladder cfDNA"
     tag = "cfDNA"
+    organ = "bladder"
     input_title = "cfDNA features"
     looks_for = "genome positions"
     blurb = "Bladder cancer, from methylation and copy number. The pipeline's output folder, or feature tables."
     icon = "M7 3c0 9 10 9 10 18M17 3c0 9-10 9-10 18M8 6h8M8 18h8"
     default_model = "cfdna-demo"
+    calibration_model = "cfdna-cnv"
+    to_collect = (
+        "Collect urine from at least 20 patients who have no bladder cancer, best of all after a clear cystoscopy. "
+        "Run your usual pipeline on hg19, and drop its copy-number files, with the methylation files if you have them."
+    )
     limits = LIMITS
     sheet_fields = SHEET_FIELDS
     file_readers = (side_files.READER, parquet_table.READER, cytosine_stream.READER, large_table.READER)
@@ -92,6 +98,22 @@ class Cfdna(Assay[CfdnaSample]):
         from engine.assays.cfdna.training.trainer import EnsembleTrainer
 
         return EnsembleTrainer()
+
+    def stored_values(self, sample: CfdnaSample, model: Model) -> bytes:
+        from engine.assays.cfdna.ensemble import Ensemble
+        from engine.assays.cfdna.stored import stored_values
+
+        return stored_values(sample, model.typed(Ensemble))
+
+    def restored(self, named: Sample, values: bytes) -> CfdnaSample:
+        from engine.assays.cfdna.stored import restored
+
+        return restored(named, values)
+
+    def calibrator(self) -> Calibrator[CfdnaSample]:
+        from engine.assays.cfdna.calibration import CnvCalibrator
+
+        return CnvCalibrator()
 
 
 def _summary(sample: CfdnaSample) -> dict[str, object]:

@@ -1,7 +1,7 @@
 """The ensemble and its four parts, scored from plain numbers."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Literal
 
@@ -43,6 +43,7 @@ class ArmView:
     keys: list[int]
     trends: list[list[float]]  # what healthy profiles vary by, such as GC content; removed first
     tumour_shape: list[float]
+    lab_pattern: list[float] = field(default_factory=list)  # of which each of a lab's samples has more or less
 
     @cached_property
     def _arm(self) -> Ints:
@@ -50,17 +51,27 @@ class ArmView:
 
     def standardised(self, deviations: Floats) -> Floats:
         """Each bin's distance from healthy, free of trends, in units of the sample's own noise. NaN becomes 0."""
-        arm = self._arm
         missing = np.isnan(deviations)
-        centred = np.nan_to_num(deviations - column_medians(deviations.T)[:, None])
-        # Trends are fitted within arms only, so that a real gain or loss of an arm is not fitted away.
-        trends = np.array(self.trends)
-        centred = centred - (centred - _arm_means(centred, arm)[:, arm]) @ self._unmixing @ trends
+        centred = self._without_trends(np.nan_to_num(deviations - column_medians(deviations.T)[:, None]))
+        if self.lab_pattern:
+            pattern = np.where(missing, 0, self._pattern)
+            amounts = (centred * pattern).sum(axis=1) / np.fmax((pattern**2).sum(axis=1), 1e-12)
+            centred -= amounts[:, None] * pattern
         centred[missing] = np.nan
         centred -= column_medians(centred.T)[:, None]
         noise = 1.048 * column_medians(abs(np.diff(centred, axis=1)).T)  # a normal's SD from its successive differences
         standard: Floats = np.nan_to_num(centred / np.fmax(noise, NOISE_FLOOR)[:, None]).clip(-_CLIP, _CLIP)
         return standard
+
+    def _without_trends(self, rows: Floats) -> Floats:
+        """Trends are fitted within arms only, so that a real gain or loss of an arm is not fitted away."""
+        within_arms = rows - _arm_means(rows, self._arm)[:, self._arm]
+        return np.asarray(rows - within_arms @ self._unmixing @ np.array(self.trends))
+
+    @cached_property
+    def _pattern(self) -> Floats:
+        pattern = self._without_trends(np.array([self.lab_pattern]))
+        return np.asarray(pattern - pattern.mean())
 
     @cached_property
     def _unmixing(self) -> Floats:
@@ -112,12 +123,31 @@ class Booster:
 
 
 @dataclass(frozen=True)
+class MarkerWatch:
+    """Marker windows that are reported against a lab's healthy range, and are not in the score."""
+
+    keys: list[int]
+    directions: list[int]  # 1 where tumours gain methylation, and −1 where they lose it
+    healthy: list[float] = field(default_factory=list)  # the lab's medians, once it has calibrated
+    healthy_range: tuple[float, float] = (0, 0)  # of its references' shifts
+
+    def shift(self, values: Floats) -> float:
+        """The mean change towards the tumours' side."""
+        return float(np.nanmean((values - np.array(self.healthy)) * np.array(self.directions)))
+
+    @property
+    def shown_range(self) -> str:
+        return "{:+.1%} to {:+.1%}".format(*self.healthy_range).replace("-", "−")
+
+
+@dataclass(frozen=True)
 class Ensemble:
     build: genome.Build
     parts: tuple[Part, ...]
     methylation: Booster | None = None
     cnv: Booster | None = None
     blacklist: tuple[tuple[int, int], ...] = ()  # as it was in training, since global methylation depends on it
+    watch: MarkerWatch | None = None
 
     def booster(self, part: Part) -> Booster | None:
         return {"methylation": self.methylation, "cnv": self.cnv}.get(part)

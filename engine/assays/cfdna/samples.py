@@ -25,6 +25,7 @@ _MEASURES = ("windows", "bins", "conversion", "tumour_fraction", "mad", "odd_siz
 @dataclass(frozen=True, kw_only=True, eq=False)
 class CfdnaSample(Sample, GenomeValues):
     adjustments: tuple[str, ...] = ()
+    stored_methylation: float | None = None  # of the whole genome, whose windows the record does not keep
 
     def fingerprint_values(self) -> list[float]:
         track = self.bins or self.windows
@@ -36,8 +37,12 @@ class CfdnaSample(Sample, GenomeValues):
         return stated(info, name) if own is None else own
 
     def global_methylation(self, info: SampleInfo, blacklist: Sequence[tuple[int, int]]) -> float | None:
+        own = self.genome_wide_methylation(blacklist)
+        return stated(info, "global_methylation") if own is None else own
+
+    def genome_wide_methylation(self, blacklist: Sequence[tuple[int, int]]) -> float | None:
         if self.windows is None or self.windows.keys.length < GENOME_WIDE:
-            return stated(info, "global_methylation")
+            return self.stored_methylation
         values = self.windows.values.read()
         return float(
             (values[~within_spans(self.windows.keys.read(), blacklist)] if blacklist else values).mean(dtype=float)

@@ -7,6 +7,7 @@ from dataclasses import replace
 from engine.assays.qpcr import samples
 from engine.assays.qpcr.layout import Layout, laid_out
 from engine.assays.qpcr.limits import LIMITS
+from engine.assays.qpcr.markers import PAPER_PANEL
 from engine.assays.qpcr.psa import PSA
 from engine.assays.qpcr.readers import grids, layout_table, long_table, mic, rdml, side_tables, wide_table
 from engine.assays.qpcr.samples import QpcrSample
@@ -14,12 +15,12 @@ from engine.assays.qpcr.wells import KEY, Plate
 from engine.core.arrays import Floats
 from engine.core.errors import InputError
 from engine.core.jobs import Job
-from engine.domain.assay import Assay, InputSwitch, Inspection, Trainer
+from engine.domain.assay import Assay, Calibrator, InputSwitch, Inspection, Trainer
 from engine.domain.context import Context
 from engine.domain.finding import Control, Finding
 from engine.domain.model import Model
 from engine.domain.reading import Reading, of_kind
-from engine.domain.sample import Measured
+from engine.domain.sample import Measured, Sample
 from engine.domain.sample_info import SampleInfo
 from engine.domain.specimen import SpecimenKind
 
@@ -29,11 +30,18 @@ class Qpcr(Assay[QpcrSample]):
     title = "Prostate cancer, urinary RNA"
     short_title = "Prostate qPCR"
     tag = "qPCR"
+    organ = "prostate"
     input_title = "qPCR plate"
     looks_for = "Ct (Cq) column"
     blurb = "Prostate cancer, from urinary RNA. The instrument's own export, or a table of Ct values."
     icon = "M3 6h18v12H3zM7.500 10v.2M12 10v.2M16.500 10v.2M7.500 14v.2M12 14v.2M16.500 14v.2"
     default_model = "prostate-demo"
+    calibration_model = "prostate-exometh"
+    to_collect = (
+        "Collect urine from at least 20 men who have no prostate cancer and are like those you will test, best of all "
+        "with a negative biopsy. Run PCA3, TMPRSS2:ERG, ACTB and 18S. Give each man's PSA and age, for a better score."
+    )
+    training_goal = "the nine-marker panel"
     men_only = True
     limits = LIMITS
     sheet_fields = (PSA,)
@@ -95,9 +103,27 @@ class Qpcr(Assay[QpcrSample]):
     def predict(self, model: Model, features: Floats) -> Floats:
         from engine.assays.qpcr.panel import Panel
 
-        return model.typed(Panel).scores(features)
+        return model.typed(Panel).scores_of_rows(features)
 
     def trainer(self) -> Trainer[QpcrSample]:
         from engine.assays.qpcr.training.trainer import PanelTrainer
 
         return PanelTrainer()
+
+    def stored_values(self, sample: QpcrSample, model: Model) -> bytes:
+        from engine.assays.qpcr.stored import stored_values
+
+        return stored_values(sample)
+
+    def restored(self, named: Sample, values: bytes) -> QpcrSample:
+        from engine.assays.qpcr.stored import restored
+
+        return restored(named, values)
+
+    def serves_training_goal(self, sample: QpcrSample) -> bool:
+        return all(name in sample.values for name in PAPER_PANEL)
+
+    def calibrator(self) -> Calibrator[QpcrSample]:
+        from engine.assays.qpcr.calibration import PanelCalibrator
+
+        return PanelCalibrator()

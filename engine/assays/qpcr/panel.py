@@ -1,16 +1,18 @@
 """A fitted marker panel, scored from plain numbers with no machine-learning library."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Literal
 
 import numpy as np
 
+from engine.assays.qpcr.samples import QpcrSample
 from engine.core.arrays import Floats
 from engine.stats.trees import Trees, logistic
 
 Kind = Literal["boosting", "forest", "svc", "bayes", "mlp", "logistic"]
 CUTOFF = 0.5
+WITH_PSA = "with PSA and age"  # the part of a model that has `clinical`
 _NEARLY_ALWAYS = 0.9
 _NON_DETECTS_UNDER = -22  # the −ΔCt of Ct 50, for references that average Ct 28 or less
 
@@ -67,10 +69,56 @@ def min_max(values: Floats, low: Floats, high: Floats) -> Floats:
 
 
 @dataclass(frozen=True)
+class Clinical:
+    """A second logistic model, of the markers with PSA and age. A range is the lowest, typical benign and highest."""
+
+    marker_weights: list[float]
+    per_log_psa: float
+    per_year: float
+    bias: float
+    psa_range: tuple[float, float, float]
+    age_range: tuple[float, float, float]
+
+    def offset(self, psa: float, age: float) -> float:
+        psa, age = np.clip(psa, *self.psa_range[::2]), np.clip(age, *self.age_range[::2])
+        return float(self.bias + self.per_log_psa * np.log(psa) + self.per_year * age)
+
+
+@dataclass(frozen=True)
 class Panel:
     markers: tuple[MarkerRange, ...]
     classifier: Classifier
     from_ct: bool  # it learned from Ct values, not from a table that was already normalised
+    detection_limit: float | None = None  # the Ct at which non-detects sit; without one, they sit at Ct 50
+    clinical: Clinical | None = None
+
+    def ct_of(self, ct: float) -> float:
+        return ct if self.detection_limit is None else min(ct, self.detection_limit)
+
+    def sees(self, sample: QpcrSample, name: str) -> bool:
+        replicates = sample.markers[name]
+        return bool(replicates.cts) and (not sample.is_raw(name) or self.ct_of(replicates.ct) == replicates.ct)
+
+    def inputs(self, sample: QpcrSample) -> list[float]:
+        return [self.value_of(sample, name) for name in self.names]
+
+    def value_of(self, sample: QpcrSample, name: str) -> float:
+        if self.detection_limit is None or not sample.is_raw(name):
+            return sample.values[name]
+        return max(sample.values[name], sample.reference_ct(name) - self.detection_limit)
+
+    def with_clinical(self, psa: float, age: float) -> "Panel":
+        """The second model for one man, as a panel of the markers alone."""
+        assert self.clinical
+        weights = [[weight] for weight in self.clinical.marker_weights]
+        matrices = {"weights": weights, "bias": [[self.clinical.offset(psa, age)]]}
+        return replace(self, classifier=Classifier("logistic", matrices=matrices), clinical=None)
+
+    def scores_of_rows(self, rows: Floats) -> Floats:
+        """With `clinical`, each row ends in PSA and age, which are 0 where they are not given."""
+        if not self.clinical:
+            return self.scores(rows)
+        return np.array([(self.with_clinical(*r[-2:]) if r[-1] else self).scores(r[None, :-2])[0] for r in rows])
 
     @property
     def names(self) -> list[str]:

@@ -1,4 +1,4 @@
-"""Serum PSA, from the sample sheet. It is reported beside the call."""
+"""Serum PSA, from the sample sheet. It is reported beside the call, and some models use it."""
 
 import re
 
@@ -20,13 +20,18 @@ def in_grey_zone(info: SampleInfo) -> bool:
     return level is not None and GREY_ZONE[0] <= level <= GREY_ZONE[1]
 
 
-def psa_facts(info: SampleInfo) -> tuple[tuple[str, str], ...]:
+def psa_and_age(info: SampleInfo) -> tuple[float, float] | None:
+    level, age = psa_level(info), info.years
+    return None if level is None or not age else (level, age)
+
+
+def psa_facts(info: SampleInfo, in_score: bool) -> tuple[tuple[str, str], ...]:
     if "psa" not in info.fields:
         return ()
     zone = ""
     if psa_level(info) is not None:
         zone = f", {'in' if in_grey_zone(info) else 'outside'} the grey zone of {GREY_ZONE[0]}–{GREY_ZONE[1]}"
-    return (("PSA", f"{info.fields['psa']} ng/mL{zone}. It is not part of the score."),)
+    return (("PSA", f"{info.fields['psa']} ng/mL{zone}. It is {'' if in_score else 'not '}part of the score."),)
 
 
 def _read(cell: Cell, in_percent: bool) -> str | None:

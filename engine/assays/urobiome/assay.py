@@ -13,13 +13,14 @@ from engine.assays.urobiome.readings import KEY
 from engine.core.arrays import Floats
 from engine.core.errors import listed
 from engine.core.jobs import Job
-from engine.domain.assay import Assay, Inspection, Trainer
+from engine.domain.assay import Assay, Calibrator, Inspection, Trainer
+from engine.domain.cohort import Group
 from engine.domain.context import Context
 from engine.domain.control_names import control_named
 from engine.domain.finding import Control, Finding
 from engine.domain.model import Model
 from engine.domain.reading import Reading
-from engine.domain.sample import Measured
+from engine.domain.sample import Measured, Sample
 from engine.domain.sample_info import SampleInfo
 from engine.domain.specimen import SpecimenKind
 
@@ -28,6 +29,7 @@ class Urobiome(Assay[MicrobiomeSample]):
     key = KEY
     title = "Bladder cancer, urinary microbiome"
     short_title = tag = "Microbiome"
+    organ = "bladder"
     input_title = "OTU export"
     looks_for = "taxon names"
     blurb = "Bladder cancer, from the urinary microbiome. QIIME 2, BIOM, mothur, Kraken or a plain table."
@@ -36,6 +38,11 @@ class Urobiome(Assay[MicrobiomeSample]):
         "M16.500 7.500c1-2.500 3-1 4-4M9 15v.2M12.500 11.500v.2"
     )
     default_model = "wci-genus"
+    calibration_model = "wci-genus"
+    to_collect = (
+        "Collect urine from at least 20 men over 50 who have no bladder cancer, best of all after a clear cystoscopy. "
+        "Sequence them as you will your patients, and export read counts. Give each man's sex and age."
+    )
     limits = (MIN_READS,)
     file_readers = (qiime_artifact.READER, biom.READER)
     sheet_readers = (side_files.READER, kraken.READER, kaiju.READER, sintax.READER, tables.READER)
@@ -110,3 +117,23 @@ class Urobiome(Assay[MicrobiomeSample]):
         from engine.assays.urobiome.training.trainer import IndexTrainer
 
         return IndexTrainer()
+
+    def stored_values(self, sample: MicrobiomeSample, model: Model) -> bytes:
+        from engine.assays.urobiome.stored import stored_values
+
+        return stored_values(sample)
+
+    def restored(self, named: Sample, values: bytes) -> MicrobiomeSample:
+        from engine.assays.urobiome.stored import restored
+
+        return restored(named, values)
+
+    def calibrator(self) -> Calibrator[MicrobiomeSample]:
+        from engine.assays.urobiome.calibration import IndexCalibrator
+
+        return IndexCalibrator()
+
+    def adopted_parameters(self, model: Model, cohort: Group[MicrobiomeSample]) -> object:
+        from engine.assays.urobiome.calibration import with_own_range
+
+        return with_own_range(model.typed(Index), cohort)

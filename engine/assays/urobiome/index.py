@@ -23,6 +23,7 @@ class Index:
     level: Rank
     members: tuple[Member, ...]
     denominator: tuple[str, ...] | None = None  # a trained index keeps the taxa that passed its filters
+    healthy_side: tuple[float, float] | None = None  # the lab's least share of those taxa, and its 90th percentile
 
     @cached_property
     def weights(self) -> Floats:
@@ -49,3 +50,7 @@ class Index:
 
     def total(self, amounts: dict[str, float]) -> float:
         return sum(amount for name, amount in amounts.items() if self.counts_in_total(name))
+
+    def shares(self, amounts: dict[str, float]) -> Floats:
+        total = self.total(amounts) or 1
+        return np.array([amounts.get(member.key, 0) / total for member in self.members])

@@ -43,6 +43,18 @@ class Taxa:
         return groups
 
     @cached_property
+    def as_rows(self) -> list[tuple[str, str, str, bool]]:
+        return [
+            (t.written, t.genus, t.species, counts) for t, counts in zip(self.each, self.counted.tolist(), strict=True)
+        ]
+
+    @cached_property
+    def distinct(self) -> tuple[list[tuple[str, str, str, bool]], Ints]:
+        """The different rows, and each feature's place among them."""
+        places = {row: place for place, row in enumerate(dict.fromkeys(self.as_rows))}
+        return list(places), np.array([places[row] for row in self.as_rows])
+
+    @cached_property
     def _named(self) -> dict[tuple[Rank, str], Ints]:
         return {}
 

@@ -13,9 +13,10 @@ from engine.domain.context import Context
 from engine.domain.model import Model
 from engine.domain.reading import Reading
 from engine.domain.result import Result
-from engine.domain.sample import Sample
+from engine.domain.sample import Measured, Sample
 from engine.domain.sample_info import Diagnosis, patient_of
 from engine.domain.specimen import SpecimenKind
+from engine.files.source import SourceFile
 from engine.workflow.assays import assays_in
 from engine.workflow.directory import Directory, Identity
 from engine.workflow.identity_flags import identity_flags
@@ -61,7 +62,6 @@ def make_pool(readings: Sequence[Reading], context: Context) -> Pool:
     if measured.problems:
         raise measured.problems[0]
     identities = directory.match(measured.samples)
-    infos = {name: identity.info for name, identity in identities.items()}
     if not any(info.diagnosis for info in directory.infos.values()):
         raise InputError(
             "No sample has a diagnosis. Add a sample sheet with the columns “sample” and "
@@ -70,17 +70,29 @@ def make_pool(readings: Sequence[Reading], context: Context) -> Pool:
     if all(identity.unlisted for identity in identities.values()):
         raise InputError(
             f"No ID in the sample sheet ({listed(directory.entries, 3)}) matches a sample in the data "
-            f"({listed(infos, 3)}). Spell them alike."
+            f"({listed(identities, 3)}). Spell them alike."
         )
     unmatched = {name: why for name, each in identities.items() if (why := _unfit(each, present[0]))}
     unmatched |= dict.fromkeys(directory.unused(), "In the sample sheet, but in no data file")
 
+    files = list(dict.fromkeys(reading.file for reading in readings))
+    return pool_of(present[0], measured, identities, unmatched, files, context)
+
+
+def pool_of(
+    assay: Assay[Sample],
+    measured: Measured[Sample],
+    identities: Mapping[str, Identity],
+    unmatched: Mapping[str, str],
+    files: Sequence[SourceFile],
+    context: Context,
+) -> Pool:
     def score(group: Group[Sample], model: Model, job: Job) -> list[Result]:
         chosen = replace(measured, samples=group.samples)
-        return score_samples(present[0], chosen, identities, model, context, job, weigh_doubts=False)[0]
+        return score_samples(assay, chosen, identities, model, context, job, weigh_doubts=False)[0]
 
-    files = list(dict.fromkeys(reading.file for reading in readings))
-    return Pool(measured.samples, infos, unmatched, files, score, present[0])
+    infos = {name: identity.info for name, identity in identities.items()}
+    return Pool(measured.samples, infos, unmatched, files, score, assay)
 
 
 def _unfit(identity: Identity, assay: Assay[Sample]) -> str:
@@ -91,17 +103,20 @@ def _unfit(identity: Identity, assay: Assay[Sample]) -> str:
     return reasons[0] if reasons else ""
 
 
+def commonest_reasons(left_out: Mapping[str, str]) -> str:
+    return "".join(
+        f" Left out, {counted(times, 'sample')}: {reason.rstrip('.')}."
+        for reason, times in Counter(left_out.values()).most_common(2)
+    )
+
+
 def too_few(group: Group[Sample], fewest: int, what: str, left_out: Mapping[str, str]) -> str:
     cancer, benign = group.patient_count(True), group.patient_count(False)
     if min(cancer, benign) >= fewest:
         return ""
-    reasons = "".join(
-        f" Left out, {counted(times, 'sample')}: {reason.rstrip('.')}."
-        for reason, times in Counter(left_out.values()).most_common(2)
-    )
     return (
         f"{what} needs at least {counted(fewest, 'patient')} with cancer and {fewest} benign; there "
-        f"are {cancer} and {benign}.{reasons}"
+        f"are {cancer} and {benign}.{commonest_reasons(left_out)}"
     )
 
 

@@ -18,6 +18,10 @@ from engine.workflow.evaluation.performance_sections import characteristics_tabl
 from engine.workflow.scoring import inconclusive_flags
 
 CHANCE = "The AUC's interval reaches 0.5 or below, so this does no better than chance, and no model can be kept."
+_INTERVALS = (
+    "AUC intervals are DeLong's, those of sensitivity and specificity Wilson/Brown, and the "
+    "ROC band is from 2,000 bootstraps."
+)
 
 
 def _by_diagnosis(results: Iterable[Result]) -> str:
@@ -44,7 +48,7 @@ def why_unscored(results: Sequence[Result]) -> dict[str, str]:
 
 
 def participants_section(pool: Pool, groups: Mapping[str, Group[Sample]], left_out: Mapping[str, str]) -> Section:
-    facts = [("In the data files", counted(len(pool.samples), "sample"))]
+    facts = [("Measured", counted(len(pool.samples), "sample"))]
     facts += [(name, str(group)) for name, group in groups.items() if group.samples]
     facts += [
         ("Left out", f"{counted(times, 'sample')}: {reason}")
@@ -58,15 +62,17 @@ def participants_section(pool: Pool, groups: Mapping[str, Group[Sample]], left_o
 
 
 def provenance_section(
-    pool: Pool, settings: Sequence[tuple[Sequence[Option], Choices]], scores: Sequence[Table] = ()
+    pool: Pool,
+    settings: Sequence[tuple[Sequence[Option], Choices]],
+    scores: Sequence[Table] = (),
+    method: str = _INTERVALS,
 ) -> Section:
     values = [fact for options, choices in settings for fact in settings_facts(options, choices)]
     text = (
-        "The diagnoses are those of the sample sheet. "
+        "The diagnoses are as the lab gave them. "
         "UroCall cannot know how they were made, how patients were recruited, "
         "or whether those who made them knew the test's result; STARD and TRIPOD+AI ask the lab to state these. "
-        "AUC intervals are DeLong's, those of sensitivity and specificity Wilson/Brown, and the "
-        "ROC band is from 2,000 bootstraps."
+        + method
     )
     return Section(
         "Methods and provenance",

@@ -26,6 +26,7 @@ from engine.workflow.evaluation.performance_sections import (
     subgroup_section,
     usefulness_section,
 )
+from engine.workflow.models.file import seal
 
 
 @dataclass(frozen=True)
@@ -98,7 +99,8 @@ class Validation:
             limits="Validated at one lab, on patients like those of its cohort.",
             figures=tuple(self.performance.facts()[1:]),
         )
-        return Model(card, self.model.parameters, self.model.known)
+        assay = self.pool.assay
+        return seal(assay, card, assay.adopted_parameters(self.model, group), np.array(self.model.known.inputs))
 
     def document(self) -> Document:
         card, performance = self.model.card, self.performance
@@ -136,6 +138,8 @@ class Validation:
 
 def validate(pool: Pool, model: Model, context: Context, job: Job = UNWATCHED) -> Validation:
     require_same_test(pool, model)
+    if model.card.evidence is Evidence.EXTERNAL:
+        raise InputError(f"{model.card.name} has no baseline in this lab yet. Calibrate it, then validate that model.")
     met = set(model.card.fitted_to)
     left_out = {s.id: "The model was fitted to this sample" for s in pool.samples if s.fingerprint in met}
     left_out |= pool.unlabelled()

@@ -19,7 +19,7 @@ from engine.files.stored import write_whole
 from engine.workflow.assays import assay_named
 from engine.workflow.models.stored import StoredModel, converted
 
-FORMAT = 1
+FORMAT = 2  # it only adds to 1
 SUFFIX = ".urocall"
 DOCUMENT, CHECKSUM = "model.json", "model.sha256"
 

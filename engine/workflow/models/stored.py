@@ -33,6 +33,8 @@ class StoredReference(Struct):
     origin: str
     reconstructed: bool
     elsewhere: str = ""
+    cancer_from: str = ""
+    specificity: StoredInterval | None = None
 
 
 class StoredPopulation(Struct):

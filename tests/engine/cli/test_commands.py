@@ -7,7 +7,8 @@ import pytest
 from engine.cli.arguments import parse
 from engine.cli.commands import run
 from engine.core.folders import EXAMPLES, ROOT
-from tests.helpers import POSITIVE_INDEX, plate
+from engine.workflow.examples import example_references
+from tests.helpers import POSITIVE_INDEX, as_own, plate
 
 COUNTS = "Genus,S1\nPorphyromonas,1000\nSphingomonas,100\nEscherichia,2900\n"
 
@@ -121,3 +122,17 @@ def test_scoring_imports_neither_qt_nor_the_training_libraries():
         text=True,
     )
     assert "DEMO-C01" in done.stdout and done.stderr.strip() == ""
+
+
+def test_calibrate_from_files_and_from_history(urocall, tmp_path):
+    files = as_own(example_references("urobiome"), tmp_path / "own")
+    from_files = urocall("calibrate", files, "--out", tmp_path / "a.urocall", "--set", "specificity=0.9")
+    assert [from_files[key] for key in ("controls", "specificity", "saved")] == [24, 23 / 24, True]
+
+    sheet = (files / "diagnoses.csv").read_text()
+    (tmp_path / "later.csv").write_text(sheet)
+    (files / "diagnoses.csv").write_text(sheet.replace("benign", ""))
+    urocall("score", files, "--save")
+    assert urocall("history", "--diagnoses", tmp_path / "later.csv", "--operator", "Operator 1")["entered"] == 24
+    stored = urocall("calibrate", "--history", "urobiome", "--out", tmp_path / "b.urocall", "--set", "specificity=0.9")
+    assert stored["cutoff"] == pytest.approx(from_files["cutoff"])

@@ -12,7 +12,8 @@ from engine.assays.cfdna.readers.regions import REGION, is_region, require_ids
 from engine.assays.cfdna.readers.sample_columns import doubt_about, is_annotation
 from engine.core.arrays import Floats
 from engine.core.errors import InputError
-from engine.domain.details import DetailColumns, common_meaning
+from engine.domain.detail_headers import common_meaning
+from engine.domain.details import DetailColumns
 from engine.files import sizes
 from engine.files.account import ONE_SAMPLE
 from engine.files.numbers import is_number, small_number, value_columns

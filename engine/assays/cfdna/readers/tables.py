@@ -14,7 +14,8 @@ from engine.assays.cfdna.readers.regions import OutOfRange, Regions, is_region, 
 from engine.assays.cfdna.readings import FeatureFile
 from engine.core.arrays import Floats
 from engine.core.errors import InputError
-from engine.domain.details import DetailColumns, common_meaning
+from engine.domain.detail_headers import common_meaning
+from engine.domain.details import DetailColumns
 from engine.domain.reading import Claim, SheetReader
 from engine.domain.sample_sheet import details_beside
 from engine.files.account import account_of, confirm

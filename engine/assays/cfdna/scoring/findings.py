@@ -4,13 +4,14 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from engine.assays.cfdna.ensemble import PART_NAMES, Ensemble, Part, combination_key
+from engine.assays.cfdna.ensemble import PART_NAMES, Ensemble, MarkerWatch, Part, combination_key
 from engine.assays.cfdna.limits import MAX_MISSING
 from engine.assays.cfdna.samples import CfdnaSample
 from engine.assays.cfdna.scoring import pictures
 from engine.assays.cfdna.scoring.gaps import score_range
 from engine.assays.cfdna.scoring.quality import quality
 from engine.assays.cfdna.sheet_fields import mutation_of
+from engine.core.arrays import Floats
 from engine.core.errors import listed
 from engine.core.options import Choices
 from engine.domain.finding import Check, Doubt, Effect, Finding, Flag, SecondResult, Status
@@ -79,6 +80,12 @@ def assess(sample: CfdnaSample, info: SampleInfo, model: Model, limits: Choices)
         if part == "methylation":
             charts.insert(0, pictures.methylation_chart(values, np.array(booster.healthy)))
 
+    facts = []
+    if (watch := ensemble.watch) and watch.healthy and sample.windows and comparable:
+        values = sample.windows.at(np.array(watch.keys))
+        facts.append(("Marker methylation", _against_healthy_range(watch, values, most_missing)))
+        charts.append(pictures.methylation_chart(values, np.array(watch.healthy)))
+
     used = [part for part in ensemble.parts if part in present]
     absent = listed(INPUTS[part] for part in ensemble.parts if part not in present)
     key = combination_key(used) if absent else WHOLE
@@ -113,10 +120,24 @@ def assess(sample: CfdnaSample, info: SampleInfo, model: Model, limits: Choices)
         features={name: value for name, value in features.items() if value is not None},
         contributions=shares,
         two_sided=False,
-        baseline=f"The score is the mean of its parts: each bar is a part ÷ {len(used)}.",
+        baseline=f"The score is the mean of its parts: each bar is a part ÷ {len(used)}."
+        if len(ensemble.parts) > 1
+        else "",
+        facts=tuple(facts),
         pictures=tuple(charts),
         adjustments=sample.adjustments,
         second_result=None if mutation is None else SecondResult("Mutation result", mutation),
+    )
+
+
+def _against_healthy_range(watch: MarkerWatch, values: Floats, most_missing: float) -> str:
+    if np.isnan(values).mean() > most_missing:
+        return "Too few of the marker windows have a value."
+    shift, (low, high) = watch.shift(values), watch.healthy_range
+    side = "above" if shift > high else "below" if shift < low else "within"
+    change = f"{shift:+.1%}".replace("-", "−")
+    return (
+        f"{change} towards tumour, {side} this lab's healthy range of {watch.shown_range}. It is not part of the score."
     )
 
 

@@ -12,7 +12,7 @@ _FAR_FOR_ONE, _FAR_FOR_HALF = 4, 1
 
 
 def applicability_flags(sample: QpcrSample, panel: Panel, limits: Choices) -> list[Flag]:
-    detected = [m for m in panel.markers if m.name in sample.values and sample.markers[m.name].cts]
+    detected = [m for m in panel.markers if m.name in sample.values and panel.sees(sample, m.name)]
     flags = _range_flags(sample, detected, limits)
     if sample.normalised == panel.from_ct:
         message = (

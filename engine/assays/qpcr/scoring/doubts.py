@@ -32,9 +32,9 @@ def doubts(sample: QpcrSample, panel: Panel, limits: Choices) -> list[Doubt]:
     uncertain = list(_uncertain_targets(sample, panel, limits))
     if not uncertain:
         return []
-    own = np.array([sample.values[name] for name in panel.names])
+    own = np.array(panel.inputs(sample))
     changes = [
-        np.outer(np.subtract(each.cts, each.replicates.ct), _per_cycle(each.replicates, sample, panel))
+        np.outer(np.subtract(each.cts, panel.ct_of(each.replicates.ct)), _per_cycle(each.replicates, sample, panel))
         for each in uncertain
     ]
     scores = [panel.scores(own + change) for change in changes]
@@ -77,20 +77,22 @@ def _uncertain_targets(sample: QpcrSample, panel: Panel, limits: Choices) -> Ite
     )
     for replicates in (*(sample.markers[marker.name] for marker in markers), *references):
         if replicates.cts and (found := _doubtful_wells(replicates, limits)):
-            yield found
+            yield replace(found, cts=list(map(panel.ct_of, found.cts)))
     for marker in markers:
-        if not sample.markers[marker.name].cts:
-            yield _non_detect(sample, marker, limits)
+        if not panel.sees(sample, marker.name):
+            yield _non_detect(sample, marker, panel, limits)
 
 
 def _cts_from(first: float) -> list[float]:
     return [*np.arange(first, UNDETECTED_CT, _STEP).tolist(), UNDETECTED_CT]
 
 
-def _non_detect(sample: QpcrSample, marker: MarkerRange, limits: Choices) -> _Uncertain:
+def _non_detect(sample: QpcrSample, marker: MarkerRange, panel: Panel, limits: Choices) -> _Uncertain:
     """It lies anywhere past the detection limit, which in dilute RNA is well within the usual range."""
     replicates = sample.markers[marker.name]
     cts = _cts_from(limits.number(DETECTION_LIMIT))
+    if panel.detection_limit is not None:  # the score has it at the limit; it may be as low as a typical benign man's
+        cts = [panel.detection_limit, max(panel.detection_limit, sample.reference_ct(marker.name) - marker.benign[1])]
     if marker.usually_detected:  # then its wells may simply have failed
         cts += [sample.reference_ct(marker.name) - group[1] for group in (marker.benign, marker.cancer)]
     return _Uncertain(replicates, cts, f"{marker.name}, which was not detected", "repeat it with more RNA")

@@ -12,7 +12,7 @@ from engine.charts.shapes import Axis, Bars, Chart, Heat, Points
 CT_RANGE = (10, 45)
 
 
-def marker_chart(panel: Panel, values: Mapping[str, float], unit: str, simulated: bool) -> Chart:
+def marker_chart(panel: Panel, values: Mapping[str, float], unit: str, whose: str) -> Chart:
     rows = build.row_axis(panel.names)
     placed = [(at, marker) for (at, _), marker in zip(rows.ticks, panel.markers, strict=True)]
     bars = (
@@ -24,7 +24,7 @@ def marker_chart(panel: Panel, values: Mapping[str, float], unit: str, simulated
         unit, [*own.values(), *(edge for each in bars for span in each.spans for edge in span[:2])]
     )
     points = Points(tuple(own.values()), tuple(own), "ink", "This sample", 9, "diamond")
-    caption = f"Bars span the middle 80% of the {'simulated' if simulated else 'training'} samples."
+    caption = f"Bars span the middle 80% of {whose}."
     return Chart(
         "Markers against reference ranges",
         axis,

@@ -14,12 +14,17 @@ from engine.domain.finding import Check, Effect, Flag, Status
 
 class Quality:
     def __init__(
-        self, sample: QpcrSample, markers: Sequence[str], limits: Choices, usual: Collection[str] = ()
+        self,
+        sample: QpcrSample,
+        markers: Sequence[str],
+        limits: Choices,
+        usual: Collection[str] = (),
+        undetected_ct: float = UNDETECTED_CT,
     ) -> None:
         """`usual` are the markers that the model nearly always saw detected."""
         self.flags: list[Flag] = []
         self.checks: list[Check] = []
-        self._sample, self._limits = sample, limits
+        self._sample, self._limits, self._undetected_ct = sample, limits, undetected_ct
         self._runs = {run.plate: run for run in sample.runs}
         measured = [sample.markers[name] for name in markers if name in sample.markers]
         raw = [replicates for replicates in measured if not self._runs[replicates.plate].normalised]
@@ -123,7 +128,7 @@ class Quality:
         self._flag(
             "not_detected",
             [each.target for each in markers if not each.cts],
-            f"Not detected, so taken as Ct {UNDETECTED_CT:g}: {{}}.",
+            f"Not detected, so taken as Ct {self._undetected_ct:g}: {{}}.",
             Effect.NOTE,
         )
         early = [replicates.target for replicates in targets if any(ct < earliest for ct in replicates.cts)]

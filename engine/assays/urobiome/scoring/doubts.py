@@ -12,6 +12,8 @@ from engine.core.errors import listed
 from engine.domain.finding import Doubt, Effect, Flag
 from engine.stats.intervals import Z95
 
+_UNUSUAL_TIMES, _UNUSUAL_SHARE = 10, 0.001
+
 
 def count_limits(counts: Floats) -> tuple[Floats, Floats]:
     """95% score limits of Poisson counts. No reads at all may be nearly four."""
@@ -71,6 +73,17 @@ class Doubts:
                 float(explained[explained > 0].sum()),
                 float(-explained[explained < 0].sum()),
             )
+
+    def add_unusual_healthy_side(self) -> None:
+        """In a lab that hardly sees these reagent organisms, a sample rich in them may be contaminated."""
+        if self._index.healthy_side is None:
+            return
+        usual, healthy = self._index.healthy_side[1], self._index.weights < 0
+        share = float(self._own[healthy].sum() / self._total)
+        if share > max(_UNUSUAL_TIMES * usual, _UNUSUAL_SHARE):
+            excess = float(self._own[healthy] @ -self._index.weights[healthy]) * (1 - usual / share)
+            subject = f"healthy-side taxa that make up {share:.1%} of the reads, far more than this lab usually sees"
+            self._add(subject, "repeat the extraction with clean reagents", 0, excess)
 
     def add_lookalikes(self) -> None:
         index, down, up, pairs = self._index, 0.0, 0.0, []

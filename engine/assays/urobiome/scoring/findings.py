@@ -61,7 +61,7 @@ def assess(profile: MicrobiomeSample, model: Model, fewest_reads: int, blanks: B
     index, controls = model.typed(Index), blanks.states
     amounts = profile.by_name(index.level)
     total = index.total(amounts)
-    shares = np.array([amounts.get(member.key, 0) / (total or 1) for member in index.members])
+    shares = index.shares(amounts)
     names = [member.name for member in index.members]
     found = int(np.count_nonzero(shares))
     flags, depth = depth_rule(profile, fewest_reads)
@@ -82,7 +82,7 @@ def assess(profile: MicrobiomeSample, model: Model, fewest_reads: int, blanks: B
                 "Check that the table comes from the same database."
             )
             flags.append(Flag("unfamiliar_taxa", message))
-        if found and model.card.evidence is Evidence.PUBLISHED:
+        if found and (index.healthy_side or model.card.evidence is Evidence.PUBLISHED):
             absent, sides = _healthy_side_rule(shares, index)
             flags += absent
     flags += _empty_cell_flags(profile, index)
@@ -91,6 +91,7 @@ def assess(profile: MicrobiomeSample, model: Model, fewest_reads: int, blanks: B
     if not any(flag.effect.blocks for flag in flags):  # else only a name can explain why there is no call
         doubts.add_counting_noise(fewest_reads)
         doubts.add_blanks(blanks.amounts)
+        doubts.add_unusual_healthy_side()
     flags += doubts.notes
     contaminated = [f"{control.target}: {control.found}" for control in controls if control.status is Status.WARNING]
     if contaminated:
@@ -120,13 +121,23 @@ def _healthy_side_rule(shares: Floats, index: Index) -> tuple[list[Flag], Check]
     healthy = shares[index.weights < 0]
     share = float(healthy.sum())
     least = _LEAST_IF_MOSTLY_SEEN if 2 * np.count_nonzero(healthy) > len(healthy) else _LEAST_HEALTHY_SIDE
+    if index.healthy_side:
+        least = min(least, round(index.healthy_side[0] / 2, 6))
     status = Status.PASSED if share >= least - 1e-12 else Status.FAILED
-    check = Check("Healthy-side taxa", f"{share:.3%} of the reads", f"At least {100 * least:g}%", status)
+    check = Check(
+        "Healthy-side taxa",
+        f"{share:.3%} of the reads",
+        f"At least {100 * least:g}%" if least else "None in this lab",
+        status,
+    )
     message = (
         f"The index's healthy-side taxa make up {share:.3%} of the reads. Under {100 * least:g}%, any trace "
-        "of a cancer-side taxon makes it positive, with cancer or without. Many labs hardly see these taxa; "
-        "such a lab needs a model validated or trained on its own samples."
+        "of a cancer-side taxon makes it positive, with cancer or without. "
     )
+    if index.healthy_side:
+        message += "This lab's own samples all had more. If the reagents have changed, calibrate again."
+    else:
+        message += "Many labs hardly see these taxa; such a lab needs to calibrate the test on its own samples."
     return [Flag("healthy_side_absent", message, Effect.NO_CALL)] if status is Status.FAILED else [], check
 
 

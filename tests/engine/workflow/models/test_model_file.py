@@ -45,7 +45,7 @@ def loop(document):
     ("content", "cause"),
     [
         (edited(lambda d: d["model"]["card"].update(evidence="local"), checksum=False), "altered"),
-        (edited(lambda d: d.update(format=2)), "newer"),
+        (edited(lambda d: d.update(format=3)), "newer"),
         (edited(lambda d: d["model"]["parameters"]["markers"][0].update(low=-99)), "known answers"),
         (edited(lambda d: d["model"].pop("known")), "damaged"),
         (edited(loop), "damaged"),
@@ -59,12 +59,16 @@ def test_a_bad_model_file_is_refused(content, cause, write):
         library.find_model(str(write("m.urocall", content)))
 
 
-def test_only_the_microbiome_indices_are_more_than_simulated():
+def test_the_evidence_of_each_bundled_model():
     models, problems = library.all_models()
-    assert not problems and {m.card.name for m in models if m.card.evidence is not Evidence.SIMULATED} == {
-        "wci-genus",
-        "wci-species",
+    assert not problems
+    assert {m.card.name: m.card.evidence for m in models if not m.card.name.endswith("-demo")} == {
+        "wci-genus": "published",
+        "wci-species": "published",
+        "prostate-exometh": "external",
+        "cfdna-cnv": "external",
     }
+    assert all(m.card.evidence is Evidence.SIMULATED for m in models if m.card.name.endswith("-demo"))
 
 
 def test_the_library_never_replaces_a_model(home):

@@ -1,0 +1,133 @@
+"""Diagnoses, which arrive weeks after the results. Each stays with its result through later versions."""
+
+import sqlite3
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+from engine.core.errors import InputError
+from engine.domain.sample_info import Diagnosis, SampleInfo
+from engine.records import rows
+from engine.records.store import Store, log, required, transaction
+from engine.workflow.assays import assay_named
+
+# A diagnosis entered under one patient ID does not follow the result to another.
+DIAGNOSED = """
+    SELECT current.*, diagnosis, stage, grade, max(diagnoses.id) FROM diagnoses
+    JOIN results AS entered ON entered.id = diagnoses.result
+    JOIN results AS current ON current.lineage = entered.lineage
+        AND folded(entered.patient) IN ('', folded(current.patient))
+    WHERE {} GROUP BY current.id
+"""
+
+
+@dataclass(frozen=True)
+class Outcome:
+    diagnosis: Diagnosis = Diagnosis.UNSTATED
+    stage: str = ""
+    grade: str = ""
+
+    def __str__(self) -> str:
+        more = [f"{name} {value}" for name, value in (("stage", self.stage), ("grade", self.grade)) if value]
+        return ", ".join([self.diagnosis.capitalize() or "None", *more])
+
+
+def outcome_in(row: sqlite3.Row) -> Outcome:
+    return Outcome(Diagnosis(row["diagnosis"]), row["stage"], row["grade"])
+
+
+def _outcome(store: Store, record: int) -> Outcome | None:
+    row = store.execute(DIAGNOSED.format("current.id = ?"), (record,)).fetchone()
+    return row and outcome_in(row)
+
+
+def outcome_of(record: int) -> Outcome:
+    with transaction() as store:
+        return _outcome(store, record) or Outcome()
+
+
+def _insert(store: Store, record: int, outcome: Outcome, who: str, source: str) -> None:
+    old = _outcome(store, record)
+    if outcome != (old or Outcome()):
+        values = (record, outcome.diagnosis.value, outcome.stage, outcome.grade)
+        store.execute("INSERT INTO diagnoses VALUES (NULL, ?, ?, ?, ?)", values)
+        action = "Diagnosis changed" if old else "Diagnosis entered"
+        log(store, who, action, record, f"{outcome}{f' (was: {old})' if old else ''}; {source}")
+
+
+def keep_from_sheet(store: Store, record: int, info: SampleInfo, who: str) -> None:
+    """What was known when the sample was scored. It never overrules a diagnosis that was entered later."""
+    if info.diagnosis in (Diagnosis.CANCER, Diagnosis.BENIGN) and _outcome(store, record) is None:
+        _insert(store, record, Outcome(info.diagnosis, info.stage, info.grade), who, "from the sample sheet")
+
+
+def enter(outcomes: Mapping[int, Outcome], who: str, source: str = "typed") -> None:
+    """By record; all or none."""
+    who = required(who, "your name")
+    with transaction(writing=True) as store:
+        for record, outcome in outcomes.items():
+            rows.row_of(store, record)
+            if outcome.diagnosis is Diagnosis.OTHER:
+                raise InputError("A diagnosis is cancer or benign.")
+            _insert(store, record, outcome, who, source)
+
+
+@dataclass(frozen=True)
+class Matched:
+    """What a sheet of diagnoses would do to the record."""
+
+    outcomes: dict[int, Outcome]
+    lines: list[tuple[str, str, str]]  # for each row of the sheet: its ID, its diagnosis, and what becomes of it
+
+
+def match_sheet(infos: Sequence[SampleInfo], assay: str = "") -> Matched:
+    """Against the results of one test, or of all."""
+    by_sample, by_patient = defaultdict(list), defaultdict(list)
+    matched = Matched({}, [])
+    with transaction() as store:
+        for row in store.execute(
+            "SELECT * FROM results WHERE state IN ('draft', 'released') AND ? IN ('', assay)", (assay,)
+        ):
+            by_sample[row["sample"].casefold()].append(row)
+            by_patient[row["patient"].casefold()].append(row)
+        claims: dict[int, set[Outcome]] = defaultdict(set)
+        found = []
+        for info in infos:
+            by_id = by_patient if info.sample == info.patient.id and info.sample.casefold() in by_patient else by_sample
+            own, why = _results_of(info, by_id.get(info.sample.casefold(), []))
+            found.append((info, Outcome(info.diagnosis, info.stage, info.grade), own, why))
+            for row in own:
+                claims[row["id"]].add(found[-1][1])
+        for info, outcome, own, why in found:
+            if any(len(claims[row["id"]]) > 1 for row in own):
+                own, why = [], "another row gives the same result another diagnosis"
+            old = {_outcome(store, row["id"]) or Outcome() for row in own}
+            matched.outcomes.update({row["id"]: outcome for row in own if old != {outcome}})
+            replaced = sorted(str(each) for each in old - {outcome, Outcome()})
+            fate = "Entered before" if old == {outcome} else f"Replaces: {replaced[0]}" if replaced else "New"
+            fate += f" ({', '.join(sorted({assay_named(row['assay']).short_title for row in own}))})"
+            shown = info.diagnosis_word if info.diagnosis is Diagnosis.OTHER else str(outcome)
+            matched.lines.append((info.sample, shown, f"Not entered: {why}" if why else fate))
+    return matched
+
+
+def _results_of(info: SampleInfo, named: Sequence[sqlite3.Row]) -> tuple[list[sqlite3.Row], str]:
+    """The results of the one specimen that this row can mean; or none, and why."""
+    if doubt := next((f for f in info.faults if f.column in ("sample", "patient", "collected", "diagnosis")), None):
+        return [], doubt.message
+    if info.diagnosis not in (Diagnosis.CANCER, Diagnosis.BENIGN):
+        return [], "it is neither cancer nor benign"
+    if not named:
+        return [], "no stored result has this ID"
+    patient, day = info.patient.id.casefold(), str(info.specimen.collected or "")
+    own = [row for row in named if not patient or row["patient"].casefold() in ("", patient)]
+    own = [row for row in own if not day or row["collected"] in ("", day)]
+    if not own:
+        return [], "the stored result is of another patient or collection date"
+    # Without a patient ID, nothing shows that two results with one sample ID are of one person.
+    specimens = {(r["patient"].casefold() or r["lineage"], r["sample"].casefold(), r["collected"]) for r in own}
+    if len(specimens) > 1:
+        return [], f"{len(specimens)} stored samples fit. Give the sample, the patient and the collection date"
+    if len(sites := sorted({assay_named(row["assay"]).organ for row in own})) > 1:
+        return [], f"it was tested for {' and '.join(sites)} cancer. Choose one test, and enter the sheet again"
+    return own, ""
