@@ -15,6 +15,7 @@ class Lab(QObject):
     settings_reloaded = Signal()
     records_changed = Signal()
     records_replaced = Signal()  # erased or restored, so that nothing on screen can be trusted to match
+    set_up_wanted = Signal(str)  # a test's key
     problem = Signal(object)
 
     def __init__(self, parent: QObject) -> None:

@@ -33,6 +33,7 @@ if TYPE_CHECKING:
 SCREENS = ("results", "history", "models", "settings")
 _STATE_FILE, _STATE_FORMAT = "window.json", 1
 _RECENT = 10
+_LONGEST_LIST_BYTES = 2_000_000
 
 
 class MainWindow(QMainWindow):
@@ -51,6 +52,7 @@ class MainWindow(QMainWindow):
         self.setCentralWidget(panel(row(self._side_bar(), self._screens, gap=0)))
         self._add_menus()
         self.lab.problem.connect(self.show_problem)
+        self.lab.set_up_wanted.connect(self._set_up)
         self.recent: list[str] = []
         self.lab.records_replaced.connect(self._forget_recent)  # a file's name may be a patient's
         self.resize(1280, 720)
@@ -90,6 +92,10 @@ class MainWindow(QMainWindow):
         shown = shown.currentWidget() if isinstance(shown, QStackedWidget) else shown
         assert isinstance(shown, Screen)
         return shown
+
+    def _set_up(self, assay: str) -> None:
+        self.open_screen("models")
+        self.models.set_up(assay)
 
     def show_problem(self, problem: Exception) -> None:
         self.page.messages.problem(problem)
@@ -177,11 +183,16 @@ class MainWindow(QMainWindow):
             self.models.library.import_model(path)
         if data and self.tabs["models"].isChecked() and self.page is self.models.setup:
             self.models.setup.take_files(data)
+        elif self.tabs["history"].isChecked() and len(data) == 1 and _may_be_a_list(data[0]):
+            self.history.take_diagnoses(data[0], partial(self._score, data))
         elif data:
-            self.open_screen("results")
-            self.results.take_files(data)
+            self._score(data)
         own = [str(path.absolute()) for path in data if EXAMPLES not in path.parents]
         self.recent = list(dict.fromkeys([*own, *self.recent]))[:_RECENT]
+
+    def _score(self, paths: Sequence[Path]) -> None:
+        self.open_screen("results")
+        self.results.take_files(paths)
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
         if any(url.isLocalFile() for url in event.mimeData().urls()):
@@ -222,3 +233,7 @@ class MainWindow(QMainWindow):
         self.hide()
         Runner.close_all()
         event.accept()
+
+
+def _may_be_a_list(path: Path) -> bool:
+    return path.is_file() and path.stat().st_size < _LONGEST_LIST_BYTES

@@ -13,21 +13,26 @@ from PySide6.QtWidgets import QSplitter, QTabWidget, QWidget
 from engine.core.errors import counted
 from engine.core.jobs import Job
 from engine.domain.document import Section, Table
+from engine.domain.reading import SAMPLE_SHEET
 from engine.domain.report import Entry
 from engine.domain.result import Call
 from engine.domain.signoff import Standing
-from engine.records import backup, lab_system, queries, trends
+from engine.records import backup, diagnoses, lab_system, queries, trends
+from engine.records.diagnoses import Matched
 from engine.records.queries import Listed, Search
 from engine.reports.export import Format, export_report
 from engine.workflow.assays import ASSAYS
+from engine.workflow.diagnosis_sheet import read_diagnoses
 from gui.assays.registry import TOOLS
 from gui.history import actions
+from gui.history.diagnoses import ask_for_diagnosis, ask_to_enter_sheet
 from gui.lab import Lab
 from gui.results.patient import PatientPane
 from gui.results.release import ask_to_release
 from gui.results.worklist import result_columns
 from gui.tasks import Runner
 from gui.widgets.basics import STRETCH, button, card, chooser, field, label, menu_button, row
+from gui.widgets.dialogs import ask_file
 from gui.widgets.screen import Screen
 from gui.widgets.sections import SectionsView
 from gui.widgets.table import FIT, Column, ItemTable
@@ -39,8 +44,8 @@ _STATES = {"": "Current", Standing.DRAFT: "Drafts", Standing.RELEASED: "Released
 class HistoryScreen(Screen):
     def __init__(self, lab: Lab) -> None:
         super().__init__(lab)
-        self.listing, self.opening = Runner(self), Runner(self)
-        for runner in (self.listing, self.opening):
+        self.listing, self.opening, self.reading = Runner(self), Runner(self), Runner(self)
+        for runner in (self.listing, self.opening, self.reading):
             runner.failed.connect(self.messages.problem)
         self.tabs = QTabWidget()
         self.tabs.addTab(self._results_tab(), "Results")
@@ -69,6 +74,7 @@ class HistoryScreen(Screen):
             button("Release…", self._ask_release),
             button("Amend…", lambda: self._with_entry(actions.ask_to_amend)),
         )
+        self._diagnose = button("Diagnosis…", self._ask_diagnosis, hint="Or drop a sheet of diagnoses on this screen")
         self._prints = [
             button("Export Excel", partial(self.export_all, "xlsx")),
             button(
@@ -76,6 +82,7 @@ class HistoryScreen(Screen):
             ),
         ]
         more = {
+            "Enter a sheet of diagnoses…": self._choose_diagnoses,
             "Export released results as CSV…": lambda: self.save_as("released.csv", _export_released),
             "Save this result's stored files…": self._save_copies,
             "Back up…": lambda: self.save_as(
@@ -87,7 +94,13 @@ class HistoryScreen(Screen):
         }
         self.lay_out(
             row(
-                label("History", "title"), STRETCH, menu_button("More", more), self._amend, self._release, *self._prints
+                label("History", "title"),
+                STRETCH,
+                menu_button("More", more),
+                self._diagnose,
+                self._amend,
+                self._release,
+                *self._prints,
             ),
             self.tabs,
         )
@@ -110,6 +123,7 @@ class HistoryScreen(Screen):
             lambda found: found, lambda found: found.patient, lambda found: found.assay
         )[:-1]
         columns += [
+            Column("Diagnosis", lambda found: found.diagnosis.capitalize(), FIT),
             Column("Status", lambda found: found.signoff.word, FIT),
             Column("Scored", lambda found: found.signoff.scored_at[:10], FIT),
         ]
@@ -120,6 +134,7 @@ class HistoryScreen(Screen):
         self.table.current_changed.connect(self._open)
         self.table.selectionModel().selectionChanged.connect(self._enable)
         self.result, self.patient, self.own_trail = PatientPane(), SectionsView(), SectionsView()
+        self.result.set_up.connect(self.lab.set_up_wanted)
         self.details = QTabWidget()
         for title, page in (("Result", self.result), ("Patient over time", self.patient), ("Trail", self.own_trail)):
             self.details.addTab(page, title)
@@ -194,7 +209,7 @@ class HistoryScreen(Screen):
             found is not None and any(each.signoff.state is Standing.DRAFT for each in self.table.chosen)
         )
         self._amend.setEnabled(found is not None and found.signoff.state is Standing.RELEASED)
-        for each in self._prints:
+        for each in (*self._prints, self._diagnose):
             each.setEnabled(found is not None)
 
     def _entry(self) -> Entry | None:
@@ -213,6 +228,30 @@ class HistoryScreen(Screen):
         if entry := self._entry():
             record = entry.signoff.record or 0
             self.opening.queue(lambda job: queries.patient_entries(record), partial(actions.ask_to_erase, self, entry))
+
+    def _ask_diagnosis(self) -> None:
+        if entry := self._entry():
+            record = entry.signoff.record or 0
+            self.opening.queue(lambda job: diagnoses.outcome_of(record), partial(ask_for_diagnosis, self, entry))
+
+    def _choose_diagnoses(self) -> None:
+        if path := ask_file(self, "Enter a sheet of diagnoses"):
+            self.take_diagnoses(path)
+
+    def take_diagnoses(self, path: Path, otherwise: Callable[[], None] | None = None) -> None:
+        """`otherwise` takes a file that turns out to hold measurements."""
+        settings, assay = self.lab.settings, self.filters[0].currentData()
+
+        def work(job: Job) -> Matched:
+            return diagnoses.match_sheet(read_diagnoses(path, settings, "" if otherwise else SAMPLE_SHEET), assay)
+
+        def read(matched: Matched) -> None:
+            if matched.lines:
+                ask_to_enter_sheet(self, path, matched)
+            elif otherwise:
+                otherwise()
+
+        self.reading.start(work, read)
 
     def _ask_release(self) -> None:
         ask_to_release(self, [(found.sample, found.evidence, found.signoff) for found in self.table.chosen])

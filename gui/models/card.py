@@ -11,10 +11,18 @@ from gui.widgets.basics import STRETCH, card, column, row
 from gui.widgets.chart import ChartView
 from gui.widgets.text import RichText, facts_html, span
 
-_TONES = {Evidence.PUBLISHED: "benign", Evidence.LOCAL: "accent", Evidence.SIMULATED: "purple"}
+_TONES = {
+    Evidence.PUBLISHED: "benign",
+    Evidence.EXTERNAL: "benign",
+    Evidence.CALIBRATED: "accent",
+    Evidence.LOCAL: "accent",
+    Evidence.SIMULATED: "purple",
+}
 
 
-def model_card(model: ModelCard, is_default: bool, buttons: Sequence[QWidget]) -> QFrame:
+def model_card(
+    model: ModelCard, is_default: bool, buttons: Sequence[QWidget], follow_up: Sequence[tuple[str, str]]
+) -> QFrame:
     def title() -> str:
         badges = span(model.evidence.capitalize(), _TONES[model.evidence]) + span(
             "  ·  In use" if is_default else "", "accent"
@@ -24,6 +32,7 @@ def model_card(model: ModelCard, is_default: bool, buttons: Sequence[QWidget]) -
     named, evidence, cutoff = explain.model_facts(model, model.reference)
     facts = [
         evidence,
+        *follow_up,
         ("Intended patients", str(model.population)),
         ("Inputs", listed(model.inputs, 14)),
         cutoff,

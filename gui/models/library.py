@@ -9,8 +9,10 @@ from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QTabBar
 
 from engine.core.errors import InputError
-from engine.domain.model import Model
+from engine.domain.model import Evidence, Model
+from engine.records.cohorts import follow_up
 from engine.workflow.assays import ASSAYS
+from engine.workflow.evaluation.calibrate import why_not_calibratable
 from engine.workflow.models import library
 from engine.workflow.models.file import SUFFIX, save_model
 from gui.lab import Lab
@@ -21,14 +23,30 @@ from gui.widgets.dialogs import ask_file
 from gui.widgets.gradual import Gradual
 from gui.widgets.screen import Screen
 
+FollowUp = dict[str, list[tuple[str, str]]]
+
+
+def _models_and_follow_up() -> tuple[list[Model], FollowUp, list[InputError]]:
+    models, problems = library.all_models()
+    facts: FollowUp = {}
+    try:
+        for assay in ASSAYS:
+            facts |= follow_up(assay, [model.card for model in models if model.card.assay == assay.key])
+    except InputError as problem:
+        problems.append(problem)
+    return models, facts, problems
+
 
 class LibraryScreen(Screen):
     validate = Signal(object)
+    calibrate = Signal(object)
+    set_up = Signal(str)
     train = Signal(str)
 
     def __init__(self, lab: Lab) -> None:
         super().__init__(lab)
         self.models: list[Model] = []
+        self._follow_up: FollowUp = {}
         self.loading, self._building = Runner(self), Gradual(self)
         self.loading.failed.connect(self.messages.problem)
         self.tabs = QTabBar(expanding=False, drawBase=False)
@@ -36,19 +54,30 @@ class LibraryScreen(Screen):
             self.tabs.addTab(assay.short_title)
         self.tabs.currentChanged.connect(self._redraw)
         self._cards = column(gap=12)
-        train = button("Train a model…", lambda: self.train.emit(ASSAYS[self.tabs.currentIndex()].key), "primary")
-        header = row(label("Models", "title"), STRETCH, button("Import…", self._ask_import), train)
+        header = row(
+            label("Models", "title"),
+            STRETCH,
+            button("Import…", self._ask_import),
+            button(
+                "Train a model…", lambda: self.train.emit(self._assay), hint="From patients with and without cancer"
+            ),
+            button("Set up this test…", lambda: self.set_up.emit(self._assay), "primary", "From 20 cancer-free urines"),
+        )
         self.lay_out(header, self.tabs, scrolling(panel(column(self._cards, STRETCH))))
+
+    @property
+    def _assay(self) -> str:
+        return ASSAYS[self.tabs.currentIndex()].key
 
     def showEvent(self, event: QShowEvent) -> None:
         self.refresh()
 
     def refresh(self) -> None:
-        self.loading.queue(lambda job: library.all_models(), self._loaded)
+        self.loading.queue(lambda job: _models_and_follow_up(), self._loaded)
 
-    def _loaded(self, found: tuple[list[Model], list[InputError]]) -> None:
-        self.models = found[0]
-        for problem in found[1]:
+    def _loaded(self, found: tuple[list[Model], FollowUp, list[InputError]]) -> None:
+        self.models, self._follow_up, problems = found
+        for problem in problems:
             self.messages.problem(problem)
         self._redraw()
 
@@ -57,25 +86,27 @@ class LibraryScreen(Screen):
 
     def _build(self) -> Iterator[None]:
         clear(self._cards)
-        assay = ASSAYS[self.tabs.currentIndex()].key
+        assay = self._assay
         default = library.default_name(assay, self.lab.settings)
         for model in sorted(
             (model for model in self.models if model.card.assay == assay), key=lambda model: model.card.name != default
         ):
-            buttons = [
-                button(
-                    "Validate…",
-                    partial(self.validate.emit, model),
-                    hint="Run it on this lab's samples with known diagnoses",
-                ),
-                button("Export…", partial(self._export, model)),
-            ]
-            if model.card.name != default:
-                buttons.insert(0, button("Use for this test", partial(self._use, model)))
-            self._cards.addWidget(model_card(model.card, model.card.name == default, buttons))
+            is_usable, buttons = model.card.evidence is not Evidence.EXTERNAL, []
+            if is_usable and model.card.name != default:
+                buttons.append(button("Use for this test", partial(self.use, model)))
+            if not why_not_calibratable(model.card):
+                hint = "Set its baseline and cut-off from this lab's cancer-free samples"
+                buttons.append(button("Calibrate…", partial(self.calibrate.emit, model), hint=hint))
+            if is_usable:
+                hint = "Run it on this lab's samples with known diagnoses"
+                buttons.append(button("Validate…", partial(self.validate.emit, model), hint=hint))
+            buttons.append(button("Export…", partial(self._export, model)))
+            self._cards.addWidget(
+                model_card(model.card, model.card.name == default, buttons, self._follow_up.get(model.card.name, []))
+            )
             yield
 
-    def _use(self, model: Model) -> None:
+    def use(self, model: Model) -> None:
         self.lab.change(default_models=self.lab.settings.default_models | {model.card.assay: model.card.name})
         self.messages.add(f"{model.card.title} now scores this test.", "done")
         self._redraw()
@@ -93,6 +124,6 @@ class LibraryScreen(Screen):
     def announce(self, model: Model) -> None:
         self.tabs.setCurrentIndex([assay.key for assay in ASSAYS].index(model.card.assay))
         self.messages.add(
-            f"{model.card.title} is in the library.", "done", {"Use it for this test": partial(self._use, model)}
+            f"{model.card.title} is in the library.", "done", {"Use it for this test": partial(self.use, model)}
         )
         self.refresh()

@@ -3,23 +3,26 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
+from pathlib import Path
 from typing import Protocol
 
 from engine.core.jobs import Job
 from engine.core.options import Choices, Option
-from engine.domain.assay import Analysed, Analysis
+from engine.domain.assay import Analysed, Analysis, Assay
 from engine.domain.context import Context
 from engine.domain.document import Section
 from engine.domain.model import Model
 from engine.domain.sample import Sample
 from engine.workflow.assays import analysis_for
+from engine.workflow.evaluation.calibrate import OPTIONS, Calibration, calibrate, choose_references
 from engine.workflow.evaluation.enrolment import Pool, enrol
 from engine.workflow.evaluation.report_sections import participants_section
 from engine.workflow.evaluation.train import Training, train
 from engine.workflow.evaluation.validate import Validation, validate
-from engine.workflow.models.library import default_model
+from engine.workflow.examples import example_cohort, example_references
+from engine.workflow.models.library import default_model, find_model
 
-Outcome = Training | Validation | Analysed
+Outcome = Calibration | Training | Validation | Analysed
 
 
 @dataclass(frozen=True)
@@ -37,12 +40,59 @@ class Purpose(Protocol):
     without_options: str
     leads_to_analyses: bool
 
+    about_options: str
+
+    def advice(self, assay: Assay[Sample]) -> str:
+        """What to drop."""
+
+    def example(self, assay: str) -> list[Path]: ...
+
     def options(self, pool: Pool) -> Sequence[Option]: ...
 
     def prepare(self, pool: Pool, choices: Choices, context: Context, job: Job) -> Prepared: ...
 
 
-class Train:
+class Calibrate:
+    title, verb, leads_to_analyses = "Set up this test in your lab", "Calibrate", False
+    without_options = "They appear once the files are read."
+    about_options = "Specificity is the share of cancer-free patients who are called Negative."
+
+    def __init__(self, model: Model | None = None) -> None:
+        self.model = model
+        if model:
+            self.title = f"Calibrate {model.card.title}"
+
+    def advice(self, assay: Assay[Sample]) -> str:
+        return f"{assay.to_collect}\n\nDrop the files here, with a sample sheet whose diagnosis column says benign."
+
+    def example(self, assay: str) -> list[Path]:
+        return example_references(assay)
+
+    def options(self, pool: Pool) -> Sequence[Option]:
+        return OPTIONS
+
+    def prepare(self, pool: Pool, choices: Choices, context: Context, job: Job) -> Prepared:
+        model = self.model or find_model(pool.assay.calibration_model)
+        references = choose_references(pool, model, choices, context, job)
+        groups = {"References": references.group, "Scored, but not fitted": references.cancers}
+        section = participants_section(pool, groups, references.left_out)
+        return Prepared(section, references.obstacle, partial(calibrate, references, choices, context))
+
+
+class _OnBothDiagnoses:
+    about_options = "The defaults are the paper's."
+
+    def advice(self, assay: Assay[Sample]) -> str:
+        return (
+            "Drop the data files of one test, and a sample sheet with the columns sample and diagnosis (cancer or "
+            "benign). Add a patient column if anyone gave more than one sample."
+        )
+
+    def example(self, assay: str) -> list[Path]:
+        return example_cohort(assay)
+
+
+class Train(_OnBothDiagnoses):
     title, verb, leads_to_analyses = "Train a model", "Train", True
     without_options = "They appear once UroCall knows which test the files are for."
 
@@ -55,7 +105,7 @@ class Train:
         return Prepared(section, cohort.obstacle, partial(train, cohort, choices, context))
 
 
-class Validate:
+class Validate(_OnBothDiagnoses):
     verb, leads_to_analyses = "Validate", False
     without_options = "There are none: the model stays as it is. Its cut-off can be moved afterwards."
 
@@ -71,7 +121,7 @@ class Validate:
         return Prepared(section, "", lambda job: validation)
 
 
-class Analyse:
+class Analyse(_OnBothDiagnoses):
     leads_to_analyses, without_options = False, Train.without_options
 
     def __init__(self, analysis: Analysis[Sample]) -> None:

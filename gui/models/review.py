@@ -13,10 +13,11 @@ from engine.core.jobs import Job
 from engine.domain.assay import Analysed, Export
 from engine.domain.document import Document
 from engine.domain.letterhead import letterhead
-from engine.domain.model import Model
+from engine.domain.model import Evidence, Model
 from engine.files.numbers import small_number
 from engine.reports.export import Format, export_document
 from engine.workflow import explain
+from engine.workflow.evaluation.calibrate import Calibration
 from engine.workflow.evaluation.train import Training
 from engine.workflow.evaluation.validate import Validation
 from engine.workflow.models import library
@@ -63,14 +64,15 @@ class ReviewScreen(Screen):
     def show_outcome(self, outcome: Any) -> None:
         self.outcome = outcome
         self.messages.replace_all({})
-        validating, training = isinstance(outcome, Validation), isinstance(outcome, Training)
+        validating, training = isinstance(outcome, Validation), isinstance(outcome, Training | Calibration)
         self._cutoff_card.setVisible(validating)
         clear(self._own_exports)
         for export, write in outcome.writers.items() if isinstance(outcome, Analysed) else ():
             self._own_exports.addWidget(button(export.label, partial(self._save_export, export, write)))
         for each in (self.name, self._keep):
             each.setVisible(validating or training)
-        self._keep.setText("Adopt" if validating else "Save model")
+        goes_into_use = isinstance(outcome, Calibration) and outcome.model.card.evidence is Evidence.CALIBRATED
+        self._keep.setText("Adopt" if validating else "Save and use" if goes_into_use else "Save model")
         self.sections.area.verticalScrollBar().setValue(0)
         if validating:
             self.name.setText(outcome.adopted_title)
@@ -92,7 +94,7 @@ class ReviewScreen(Screen):
         keepable = (
             not outcome.obstacle
             if isinstance(outcome, Validation)
-            else isinstance(outcome, Training) and outcome.model is not None
+            else isinstance(outcome, Training | Calibration) and outcome.model is not None
         )
         self._keep.setEnabled(keepable)
 

@@ -2,10 +2,10 @@
 
 from PySide6.QtWidgets import QStackedWidget
 
-from engine.domain.model import Model
+from engine.domain.model import Evidence, Model
 from gui.lab import Lab
 from gui.models.library import LibraryScreen
-from gui.models.purposes import Analyse, Purpose, Train, Validate
+from gui.models.purposes import Analyse, Calibrate, Purpose, Train, Validate
 from gui.models.review import ReviewScreen
 from gui.models.setup import SetupScreen
 
@@ -17,12 +17,17 @@ class ModelsScreen(QStackedWidget):
         for page in (self.library, self.setup, self.review):
             self.addWidget(page)
         self.library.train.connect(lambda assay: self.begin(Train(), assay))
+        self.library.calibrate.connect(lambda model: self.begin(Calibrate(model), model.card.assay))
+        self.library.set_up.connect(self.set_up)
         self.library.validate.connect(lambda model: self.begin(Validate(model), model.card.assay))
         self.setup.analyse.connect(lambda analysis, assay: self.begin(Analyse(analysis), assay))
         self.setup.back.connect(lambda: self.setCurrentWidget(self.library))
         self.setup.finished.connect(self._review)
         self.review.back.connect(lambda: self.setCurrentWidget(self.setup))
         self.review.kept.connect(self._kept)
+
+    def set_up(self, assay: str) -> None:
+        self.begin(Calibrate(), assay)
 
     def begin(self, purpose: Purpose, assay: str) -> None:
         self.setup.begin(purpose, assay)
@@ -35,3 +40,5 @@ class ModelsScreen(QStackedWidget):
     def _kept(self, model: Model) -> None:
         self.setCurrentWidget(self.library)
         self.library.announce(model)
+        if model.card.evidence is Evidence.CALIBRATED:
+            self.library.use(model)

@@ -11,9 +11,9 @@ from engine.core.errors import InputError
 from engine.core.folders import EXAMPLES
 from engine.core.jobs import Job
 from engine.core.options import Choices, Option
-from engine.workflow.assays import ASSAYS
+from engine.records.cohorts import history_pool
+from engine.workflow.assays import ASSAYS, assay_named
 from engine.workflow.evaluation.enrolment import Pool
-from engine.workflow.examples import example_cohort
 from engine.workflow.open_batch import OpenBatch
 from gui.files.file_set import FileSet
 from gui.files.panel import FilesPanel
@@ -47,7 +47,7 @@ class SetupScreen(Screen):
         self._assay = ""
         self._checked: _Checked | None = None
         self._options: Sequence[Option] = ()
-        self._start_when_checked = False
+        self._start_when_checked = self._from_history = False
         self.files = FileSet(lab, self)
         self.problems = Problems(self.files, self)
         self.checking, self.running = Runner(self), Runner(self)
@@ -59,19 +59,18 @@ class SetupScreen(Screen):
             for assay in ASSAYS
             for each in assay.analyses
         ]
-        advice = (
-            "Drop the data files of one test, and a sample sheet with the columns sample and diagnosis (cancer or "
-            "benign). Add a patient column if anyone gave more than one sample."
-        )
+        self._advice = label(kind="muted", wrap=True)
+        self._source = label("From History: this test's stored samples that have a diagnosis.", "strong", wrap=True)
         buttons = row(
             button("Open files…", lambda: self.take_files(ask_files(self))),
+            button("Use History", self._use_history, hint="The stored samples of this test that have a diagnosis"),
             button("Try the synthetic cohort", self._try_example),
             STRETCH,
-            button("Clear", self.files.clear, "quiet"),
+            button("Clear", self._clear, "quiet"),
         )
         self.file_list = FilesPanel(self.files, rows=6)
         self.file_list.opened.connect(self.problems.open_file)
-        files = card(label("1  Files", "heading"), label(advice, "muted", wrap=True), self.file_list, buttons)
+        files = card(label("1  Samples", "heading"), self._advice, self._source, self.file_list, buttons)
         self._body = scrolling(
             panel(
                 columns := row(
@@ -93,6 +92,8 @@ class SetupScreen(Screen):
         self.lay_out(header, self.problems, *progress, self._body)
 
         self.files.changed.connect(self._check)
+        lab.records_changed.connect(self._record_changed)
+        lab.records_replaced.connect(self._record_changed)
         self.checking.failed.connect(self._refused)
         for runner in (self.files.reading, self.running):
             runner.failed.connect(self.messages.problem)
@@ -107,27 +108,44 @@ class SetupScreen(Screen):
         self.messages.replace_all({})
         self._title.setText(purpose.title)
         self._start.setText(purpose.verb)
+        self._advice.setText(purpose.advice(assay_named(assay)))
         self._show_options(())
         if assay != self._assay:
             self._assay = assay
-            self.files.clear()
+            self._clear()
         self._check()
 
     def take_files(self, paths: Sequence[Path]) -> None:
         if paths and not self.running.busy:
+            self._from_history = False
             self.files.add(paths)
+
+    def _clear(self) -> None:
+        self._from_history = False
+        self.files.clear()
+
+    def _use_history(self) -> None:
+        self._from_history = True
+        self.files.clear()
+
+    def _record_changed(self) -> None:
+        if self._from_history:
+            self._check()
 
     def _try_example(self) -> None:
         self.files.clear()
-        self.take_files(example_cohort(self._assay))
+        self.take_files(self.purpose.example(self._assay) if self.purpose else [])
 
     def _check(self) -> None:
         self._checked, self._start_when_checked = None, False
         batch, purpose, choices = self.files.batch.copy(), self.purpose, self.form.choices
         self.problems.show_problems([])
-        if batch.readings and purpose:
+        self._source.setVisible(self._from_history)
+        if (batch.readings or self._from_history) and purpose:
             self._who.compose(lambda: span("Checking…", "muted"))
-            self.checking.start(partial(_check, purpose, batch, choices), self._show)
+            self.checking.start(
+                partial(_check, purpose, batch, self._assay if self._from_history else "", choices), self._show
+            )
         else:
             self.checking.cancel()
             self._who.compose(lambda: span("Nobody yet.", "muted"))
@@ -166,8 +184,10 @@ class SetupScreen(Screen):
         self.form = OptionsForm(options, given)
         self.form.changed.connect(self._option_changed)
         clear(self._settings)
-        advice = "The defaults are the paper's." if options else self.purpose.without_options if self.purpose else ""
-        self._settings.addWidget(label(advice, "muted", wrap=True))
+        if purpose := self.purpose:
+            self._settings.addWidget(
+                label(purpose.about_options if options else purpose.without_options, "muted", True)
+            )
         self._settings.addWidget(self.form)
 
     def _option_changed(self, key: str) -> None:
@@ -196,6 +216,6 @@ class SetupScreen(Screen):
             self.running.start(self._checked.prepared.run, self.finished.emit)
 
 
-def _check(purpose: Purpose, batch: OpenBatch, choices: Choices, job: Job) -> _Checked:
-    pool = batch.pool()
+def _check(purpose: Purpose, batch: OpenBatch, from_history: str, choices: Choices, job: Job) -> _Checked:
+    pool = history_pool(assay_named(from_history), batch.context, job) if from_history else batch.pool()
     return _Checked(pool, purpose.options(pool), purpose.prepare(pool, choices, batch.context, job))

@@ -3,17 +3,16 @@
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QBoxLayout, QFrame, QWidget
 
 from engine.charts.shapes import Chart
-from engine.domain.model import Evidence
 from engine.domain.report import Entry
 from engine.domain.result import Result
 from engine.workflow import explain
 from gui import icons
 from gui.theme import theme
-from gui.widgets.basics import STRETCH, card, column, label, panel, row, scrolling
+from gui.widgets.basics import STRETCH, button, card, column, label, panel, row, scrolling
 from gui.widgets.gradual import Gradual
 from gui.widgets.text import RichText, facts_html, span, table_html
 
@@ -44,8 +43,14 @@ class _Charts:
 
 
 class PatientPane(QWidget):
+    set_up = Signal(str)  # the test that the user wants real calls from
+
     def __init__(self, *actions: QWidget) -> None:
         super().__init__()
+        self._way_in = label(kind="muted", wrap=True)
+        set_up = button("Set up this test in your lab…", self._ask_to_set_up)
+        self._offer = panel(offer := row(self._way_in, set_up, gap=14))
+        offer.setStretch(0, 1)
         self.entry: Entry | None = None
         self.sample, self.status, self._mark = label(kind="title", wrap=True), label(kind="muted"), label()
         self._who, self.call, self._meaning = label(kind="muted", wrap=True), RichText(), RichText()
@@ -70,7 +75,7 @@ class PatientPane(QWidget):
         self._content: QFrame = panel(
             column(
                 column(title, self._who, gap=2),
-                card(call, self._meaning),
+                card(call, self._meaning, self._offer),
                 self._context,
                 self._reasons,
                 self._own,
@@ -115,6 +120,8 @@ class PatientPane(QWidget):
             )
         )
         self._meaning.compose(lambda: _meaning(result))
+        self._way_in.setText(explain.how_to_get_real_calls(result))
+        self._offer.setVisible(bool(self._way_in.text()))
         self._paint_mark()
         why = explain.explain(result)
         self._context.setVisible(why is not None)
@@ -155,6 +162,10 @@ class PatientPane(QWidget):
         self._evidence.show()
         self._content.setMinimumHeight(0)
 
+    def _ask_to_set_up(self) -> None:
+        if self.entry:
+            self.set_up.emit(self.entry.result.card.assay)
+
     def _paint_mark(self) -> None:
         if self.entry:
             call = self.entry.result.call
@@ -163,8 +174,6 @@ class PatientPane(QWidget):
 
 def _meaning(result: Result) -> str:
     lines = [span(explain.meaning(result))]
-    if result.card.evidence is Evidence.SIMULATED:
-        lines.append(span(explain.HOW_TO_GET_A_REAL_MODEL, "muted"))
     lines += [span(f"{name}: ", style="font-weight:600") + span(fact) for name, fact in explain.other_findings(result)]
     lines += [span(f"{name}: ", tone, "font-weight:600") + span(text) for name, tone, text in explain.remarks(result)]
     return "".join(f'<p style="margin:0 0 4px 0">{line}</p>' for line in lines)

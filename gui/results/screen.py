@@ -55,6 +55,7 @@ class ResultsScreen(Screen):
         self.problems = Problems(files, self)
         self.worklist, self.patient = Worklist(), PatientPane(button("Edit details…", self._edit_details, "quiet"))
         self.worklist.table.current_changed.connect(lambda: self.patient.show_entry(self.worklist.table.current))
+        self.patient.set_up.connect(lab.set_up_wanted)
         self.splitter = QSplitter(childrenCollapsible=False, handleWidth=12)
         left = column(self._run_card(), card(self.worklist, margin=10))
         left.setStretch(1, 1)

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from PySide6.QtCore import QStandardPaths, Qt
-from PySide6.QtWidgets import QDialog, QFileDialog, QFormLayout, QWidget
+from PySide6.QtWidgets import QComboBox, QDialog, QFileDialog, QFormLayout, QWidget
 
 from engine.core.errors import InputError
 from engine.core.jobs import Job
@@ -53,13 +53,16 @@ class FormDialog(Dialog):
         parent: QWidget,
         title: str,
         text: str,
-        fields: Mapping[str, str],
+        fields: Mapping[str, str | QComboBox],
         verb: str,
         act: Callable[[dict[str, str]], object],
         done: Callable[[Any], object],
+        *shown: QWidget,
     ) -> None:
         super().__init__(parent, title)
-        self.fields = {name: field(name, value, "") for name, value in fields.items()}
+        self.fields = {
+            name: field(name, value, "") if isinstance(value, str) else value for name, value in fields.items()
+        }
         self._act, self._done = act, done
         self._error = label(kind="error", wrap=True)
         self._error.hide()
@@ -77,6 +80,7 @@ class FormDialog(Dialog):
             column(
                 label(title, "heading", wrap=True),
                 label(text, "muted", wrap=True),
+                *shown,
                 form,
                 self._error,
                 buttons,
@@ -88,7 +92,10 @@ class FormDialog(Dialog):
         self.open()
 
     def _submit(self) -> None:
-        answers = {name: box.text().strip() for name, box in self.fields.items()}
+        answers = {
+            name: box.currentData() if isinstance(box, QComboBox) else box.text().strip()
+            for name, box in self.fields.items()
+        }
 
         def work(job: Job) -> object:
             return self._act(answers)

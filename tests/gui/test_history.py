@@ -27,11 +27,11 @@ def test_drop_review_release_amend_and_reprint(user, write):
     user.click("Amend…")
     user.type("Patient ID", "MRN-9", enter=False)
     user.type("Reason", "Wrong label")
-    assert user.rows(table, (1, 4)) == [("MRN-9", "Draft amendment"), ("MRN-1", "Released")]
+    assert user.rows(table, (1, 5)) == [("MRN-9", "Draft amendment"), ("MRN-1", "Released")]
     user.click_row(table, 0)
     user.click("Release…")
     user.type("Approver", "Director")
-    assert user.rows(table, (1, 4)) == [("MRN-9", "Amended")]
+    assert user.rows(table, (1, 5)) == [("MRN-9", "Amended")]
     user.click("Export PDF")
     (page,) = pdf_pages(user.report(".pdf"))
     assert all(words in page for words in ("Amended", "Wrong label", "MRN-9", "version 2"))

@@ -1,0 +1,61 @@
+"""A new lab's way from Demo calls to a model of its own."""
+
+import pandas as pd
+
+from engine.records import queries
+from engine.workflow.examples import example_cohort, example_references
+from tests.helpers import as_own, pdf_pages
+
+
+def test_from_a_demo_call_through_calibration_and_outcomes_to_a_trained_model(user, tmp_path):
+    cohort = as_own(example_cohort("qpcr"), tmp_path / "patients")
+    outcomes = pd.read_csv(cohort / "diagnoses.csv", comment="#")[:60]
+    pd.read_csv(cohort / "ct-values.csv", comment="#")[:60].to_csv(cohort / "ct-values.csv", index=False)
+    outcomes.drop(columns="diagnosis").to_csv(cohort / "diagnoses.csv", index=False)
+    user.drop(cohort)
+    assert {call for _, call in user.rows()} <= {"Demo positive", "Demo negative", "No call"}
+
+    user.click("Set up this test in your lab…")
+    assert "at least 20 men" in user.sees()
+    user.drop(as_own(example_references("qpcr"), tmp_path / "references"))
+    user.click("Calibrate")
+    assert "Specificity in this lab" in user.sees()
+    user.click("Save and use")
+
+    user.click("Results")
+    assert {"Positive", "Negative"} <= {call for _, call in user.rows()} <= {"Positive", "Negative", "No call"}
+    user.click("Release…")
+    user.type("Approver", "Director")
+    user.click("Export PDF")
+    page = next(page for page in pdf_pages(user.report(".pdf")) if "Why this score" in page)
+    assert [
+        words for words in ("Released", "Calibrated", "Specificity in this lab", "ExoMeth") if words not in page
+    ] == []
+
+    user.click("History")
+    user.click("Diagnosis…")
+    user.qtbot.keyClicks(user.dialog.fields["Diagnosis"], outcomes["diagnosis"].iloc[-1][0])
+    user.type("Your name", "Operator 1")
+    assert [found.sample for found in queries.search(queries.Search()) if found.diagnosis] == ["Q060"]
+    outcomes[["sample", "diagnosis"]].to_csv(tmp_path / "biopsies.csv", index=False)
+    user.drop(tmp_path / "biopsies.csv")
+    assert "59 stored results will get a diagnosis" in user.sees()
+    user.type("Your name", "Operator 1")
+
+    user.click("Models")
+    assert all(words in user.sees() for words in ("Sensitivity since it was made", "To train the nine-marker panel"))
+    user.click("Train a model…")
+    user.click("Use History")
+    user.type("Markers to use", "PCA3, miR-222-3p, miR-24-3p")
+    user.type("Repeats", "1")
+    user.click("Train")
+    user.click("Save model")
+    trained = next(model.card for model in user.window.models.library.models if model.card.evidence == "local")
+    cancers = (outcomes["diagnosis"] == "cancer").sum()
+    assert trained.source.startswith(f"Trained on {cancers} cancer and {60 - cancers} benign samples")
+
+
+def test_measurements_dropped_on_history_are_scored(user, write):
+    user.click("History")
+    user.drop(write("t.csv", "Genus,U1\nPorphyromonas,1000\nSphingomonas,100\nEscherichia,2900\n"))
+    assert user.results.isVisible() and user.rows() == [("U1", "Positive")]
