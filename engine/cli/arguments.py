@@ -70,7 +70,7 @@ def _command_parser(command: str, does: str) -> argparse.ArgumentParser:
     if analysis or command == "inspect":
         for export in analysis.exports if analysis else [each for assay in ASSAYS for each in assay.exports]:
             add(f"--{export.name}", type=Path, metavar="FILE", help=export.help)
-    if analysis or command in ("train", "calibrate"):
+    if analysis or command in ("calibrate", "validate", "train"):
         add("--set", action="append", default=[], metavar="KEY=VALUE", help="change a setting; see the manual")
     if command == "score":
         add("--save", action="store_true", help="save the results to the lab's record")

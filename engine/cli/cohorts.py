@@ -1,12 +1,14 @@
 """The commands that work on samples with known diagnoses."""
 
 from argparse import Namespace
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
+from pathlib import Path
 from typing import Any
 
 from engine.cli import output
 from engine.cli.paths import open_batch, reports_wanted
 from engine.core.errors import InputError
+from engine.core.jobs import UNWATCHED
 from engine.core.options import Choices, Option
 from engine.domain.context import Context
 from engine.domain.document import Document
@@ -14,10 +16,14 @@ from engine.domain.letterhead import letterhead
 from engine.domain.model import Model
 from engine.domain.performance import Performance
 from engine.domain.sample import Sample
+from engine.records import model_notes
 from engine.records.cohorts import history_pool
+from engine.records.store import StoreError
 from engine.reports.export import export_document
 from engine.workflow.assays import analysis_for, assay_named
+from engine.workflow.evaluation.acceptance import Acceptance
 from engine.workflow.evaluation.enrolment import Pool, enrol, require_same_test
+from engine.workflow.evaluation.own_patients import Met
 from engine.workflow.models.file import save_model
 from engine.workflow.models.library import default_model, find_model, retitled
 from engine.workflow.settings_file import load_settings
@@ -49,6 +55,22 @@ def _choices(arguments: Namespace, pool: Pool, options: Sequence[Option], contex
     return Choices(given)
 
 
+def _save(model: Model, path: Path, report: Document, fitted_to: Collection[Met]) -> None:
+    save_model(model, path)
+    try:
+        model_notes.keep(model, report, fitted_to)
+    except StoreError as problem:
+        output.note(f"The model is saved, but its report and its patients' IDs are not kept. {problem}")
+
+
+def _acceptance_json(acceptance: Acceptance) -> dict[str, Any]:
+    return {
+        "headline_auc": acceptance.headline[1],
+        "confounders": [each.name for each in acceptance.confounders],
+        "criteria": [{"name": c.name, "needed": c.needed, "found": c.found, "met": c.met} for c in acceptance.criteria],
+    }
+
+
 def _finish(arguments: Namespace, document: Document, context: Context, figures: Mapping[str, object]) -> None:
     for form, path in reports_wanted(arguments):
         for note in export_document(document, letterhead(context.settings), form, path):
@@ -67,7 +89,7 @@ def run_calibration(arguments: Namespace) -> None:
     references = choose_references(pool, find_model(start), choices, context)
     calibration = calibrate(references, choices, context, output.progress_job())
     card = calibration.model.card
-    save_model(retitled(calibration.model, arguments.out.stem), arguments.out)
+    _save(retitled(calibration.model, arguments.out.stem), arguments.out, calibration.document, calibration.met)
     parts = {
         part: {"cutoff": each.cutoff, "specificity": each.specificity.value, "specificity_interval": each.specificity}
         for part, each in card.references.items()
@@ -89,23 +111,26 @@ def run_calibration(arguments: Namespace) -> None:
 
 
 def run_validation(arguments: Namespace) -> None:
+    from engine.workflow.evaluation.acceptance import OPTIONS
     from engine.workflow.evaluation.validate import validate
 
     pool, context = _pool(arguments)
-    validation = validate(pool, _model(arguments, pool, context), context)
+    model, choices = _model(arguments, pool, context), _choices(arguments, pool, OPTIONS, context)
+    validation = validate(pool, model, context, UNWATCHED, choices, model_notes.patients_of(model))
     if arguments.cutoff is not None:
         validation = validation.at(arguments.cutoff)
     adopting = bool(arguments.out) and not validation.obstacle
+    document = validation.document()
     if adopting:
-        save_model(validation.adopted(), arguments.out)
+        _save(validation.adopted(), arguments.out, document, validation.met)
     elif arguments.out:
         output.note(f"No model was saved. {validation.obstacle}")
     counts = {call: sum(result.call == call for result in validation.unscored) for call in ("invalid", "no_call")}
-    figures = _performance_json(validation.performance, validation.cutoff)
+    figures = _performance_json(validation.performance, validation.cutoff) | _acceptance_json(validation.acceptance)
     card = validation.model.card
     _finish(
         arguments,
-        validation.document(),
+        document,
         context,
         figures
         | counts
@@ -114,17 +139,17 @@ def run_validation(arguments: Namespace) -> None:
 
 
 def run_training(arguments: Namespace) -> None:
-    from engine.workflow.evaluation.train import train
+    from engine.workflow.evaluation.train import train, training_options
 
     pool, context = _pool(arguments)
-    choices = _choices(arguments, pool, pool.assay.trainer().options, context)
+    choices = _choices(arguments, pool, training_options(pool.assay), context)
     cohort = enrol(pool, choices, context)
     training = train(cohort, choices, context, output.progress_job())
     if training.model:
-        save_model(retitled(training.model, arguments.out.stem), arguments.out)
+        _save(retitled(training.model, arguments.out.stem), arguments.out, training.document, training.met)
     else:
         output.note(f"No model was saved. {training.document.sections[0].text}")
-    figures = _performance_json(training.honest, training.cutoff)
+    figures = _performance_json(training.honest, training.cutoff) | _acceptance_json(training.acceptance)
     extra = {
         "features": training.selected,
         "optimistic": training.optimistic,

@@ -6,6 +6,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Generic, Protocol
 
+import numpy as np
+
 from engine.core.arrays import Floats
 from engine.core.errors import InputError
 from engine.core.jobs import Job
@@ -170,3 +172,11 @@ class Assay(ABC, Generic[SampleT]):
 
     def serves_training_goal(self, sample: SampleT) -> bool:
         return True
+
+    def profiles(self, samples: Sequence[SampleT]) -> Floats:
+        """A row for each, on a common scale, in which one sample listed twice stands out."""
+        return np.empty((len(samples), 0))
+
+    def telling_values(self, sample: SampleT, model: Model) -> list[list[str]]:
+        """Each list tells this sample from other patients', whatever the unit or the other columns of its file."""
+        return []

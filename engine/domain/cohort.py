@@ -34,10 +34,6 @@ class Group(Generic[SampleT]):
     def patients(self) -> NDArray[np.str_]:
         return np.array([patient_of(info) for info in self.infos], dtype=str)
 
-    @cached_property
-    def fingerprints(self) -> set[str]:
-        return {sample.fingerprint for sample in self.samples}
-
     def population(self, men_only: bool, within: Population) -> Population:
         """A model is not offered to a kind of patient that its cohort lacked."""
         if men_only:

@@ -38,13 +38,14 @@ SEXES = vocabulary(
         "": "u x o other indeterminate unspecified",
     }
 )
+DIAGNOSES = vocabulary(
+    {
+        "cancer": "cancer case tumour tumor malignant positive pca bca prostatecancer bladdercancer",
+        "benign": "benign control healthy normal negative bph hc nocancer noncancer healthycontrol",
+    }
+)
 _WORDS = {
-    "diagnosis": vocabulary(
-        {
-            "cancer": "cancer case tumour tumor malignant positive pca bca prostatecancer bladdercancer",
-            "benign": "benign control healthy normal negative bph hc nocancer noncancer healthycontrol",
-        }
-    ),
+    "diagnosis": DIAGNOSES,
     "set": vocabulary({"markers": "markers marker discovery", "train": "train training", "test": "test testing"}),
 }
 _NOT_GIVEN = {"unknown", "unk", "notknown", "notgiven", "notstated", "notprovided", "notspecified", "notrecorded"}

@@ -10,8 +10,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from engine.core.arrays import Bools, Floats
+from engine.stats.auc_intervals import auc_interval
 from engine.stats.intervals import Interval
-from engine.stats.roc import auc_interval, is_positive
+from engine.stats.roc import is_positive
 
 Parameters = TypeVar("Parameters")
 

@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import Generic
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from engine.charts import build
 from engine.charts.shapes import Bars, Chart, Points
@@ -13,9 +14,10 @@ from engine.core.arrays import Bools, Floats
 from engine.domain.cohort import Group
 from engine.domain.document import Table, Value
 from engine.domain.sample import SampleT
-from engine.stats.intervals import Interval, wilson_brown
-from engine.stats.roc import auc_interval, is_positive, roc_band
-from engine.stats.usefulness import net_benefit, predictive_values
+from engine.stats.auc_intervals import CROSS_VALIDATED, auc_interval
+from engine.stats.intervals import Interval, share_of
+from engine.stats.roc import is_positive, roc_band
+from engine.stats.usefulness import net_benefit, predictive_intervals
 
 
 @dataclass(frozen=True)
@@ -23,14 +25,17 @@ class Performance(Generic[SampleT]):
     group: Group[SampleT]
     scores: Floats
     positive: Bools
+    cross_validated: bool = False
 
     @cached_property
     def auc(self) -> Interval:
-        return auc_interval(self.group.labels, self.scores, self.group.patients)
+        return self.auc_within(None)
 
-    @property
-    def beats_chance(self) -> bool:
-        return self.auc.low > 0.5
+    def auc_within(self, strata: ArrayLike | None, confidence: float = 0.95) -> Interval:
+        group, inflation = self.group, CROSS_VALIDATED if self.cross_validated else 1
+        return auc_interval(
+            group.labels, self.scores, group.patients, strata=strata, confidence=confidence, inflation=inflation
+        )
 
     @property
     def two_by_two(self) -> Table:
@@ -47,11 +52,11 @@ class Performance(Generic[SampleT]):
 
     @property
     def sensitivity(self) -> Interval:
-        return share_of(self.positive[self.group.labels])
+        return share_of(self.positive[self.group.labels], self.group.patients[self.group.labels])
 
     @property
     def specificity(self) -> Interval:
-        return share_of(~self.positive[~self.group.labels])
+        return share_of(~self.positive[~self.group.labels], self.group.patients[~self.group.labels])
 
     def facts(self, prevalence: float | None = None) -> list[tuple[str, str]]:
         facts = [
@@ -60,13 +65,11 @@ class Performance(Generic[SampleT]):
             ("Specificity (95% CI)", self.specificity.percent),
         ]
         if prevalence is not None:
-            values = predictive_values(self.sensitivity.value, self.specificity.value, prevalence)
-            facts.append(
-                (
-                    f"PPV and NPV at {100 * prevalence:g}% prevalence",
-                    " and ".join("undefined" if v is None else f"{v:.1%}" for v in values),
-                )
-            )
+            values = predictive_intervals(self.sensitivity, self.specificity, prevalence)
+            facts += [
+                (f"{name} at {100 * prevalence:g}% prevalence (95% CI)", value.percent if value else "undefined")
+                for name, value in zip(("PPV", "NPV"), values, strict=True)
+            ]
         return facts
 
     @cached_property
@@ -90,10 +93,6 @@ class Performance(Generic[SampleT]):
         moved = replace(self, positive=is_positive(self.scores, cutoff))
         moved.__dict__.update(auc=self.auc, _curve=self._curve)  # neither depends on the cut-off, and the band is slow
         return moved
-
-
-def share_of(hits: Bools) -> Interval:
-    return wilson_brown(int(hits.sum()), len(hits))
 
 
 def decision_chart(labels: Bools, calls: Mapping[str, Bools]) -> Chart:

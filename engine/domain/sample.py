@@ -27,7 +27,16 @@ class Sample:
         values = [f"{value:.3f}" for value in self.fingerprint_values()]
         if len(values) < 3:  # a value or two would recur in other patients by chance
             values.append(self.id)
-        return hashlib.sha256(" ".join(values).encode()).hexdigest()[:12]
+        return fingerprint_of(values)
+
+    @property
+    def plate(self) -> str:
+        """Equal for samples that were run together; empty if the files do not show it."""
+        return ""
+
+
+def fingerprint_of(values: Sequence[str]) -> str:
+    return hashlib.sha256(" ".join(values).encode()).hexdigest()[:12]
 
 
 SampleT = TypeVar("SampleT", bound=Sample)

@@ -63,3 +63,11 @@ def _real(year: int, month: int, day: int) -> date:
         return date(year, month, day)
     except (ValueError, OverflowError):
         raise ValueError("is not a date in the calendar. Correct it") from None
+
+
+def day_number(cell: Cell) -> float | None:
+    """For putting dates in order. None for anything else, or for one that could be read two ways."""
+    try:
+        return float(read_date(cell, "").toordinal())
+    except ValueError:
+        return None

@@ -51,6 +51,7 @@ def history_pool(assay: Assay[Sample], context: Context, job: Job = UNWATCHED) -
                 left_out[name] = "The patient's details are in doubt"
             else:
                 info = replace(result.info.named(name), other_diagnosis="", **vars(outcome))
+                info = replace(info, extra={**info.extra, "Reagent lot": row["lot"]}) if row["lot"] else info
                 if name != result.sample and not info.patient.id:  # they may be one patient's, so they share a fold
                     info = replace(info, patient=replace(info.patient, id=result.sample))
                 samples.append(assay.restored(Sample(id=name, sources=result.sources), zlib.decompress(stored[0])))

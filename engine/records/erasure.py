@@ -2,6 +2,7 @@
 
 from engine.core.errors import counted
 from engine.records import rows
+from engine.records.model_notes import forget
 from engine.records.store import connection, log, required, transaction
 
 
@@ -13,6 +14,7 @@ def erase_patient(record: int, who: str) -> int:
         records = rows.records_of_patient(store, record)
         name = chosen["patient"] or chosen["sample"]
         files = {row[0] for row in store.execute("SELECT sha256 FROM mentions WHERE name = ?", (name,))}
+        forget(store, chosen["patient"], {rows.row_of(store, each)["sample"] for each in records})
         for each in records:
             files.update(row[0] for row in store.execute("SELECT sha256 FROM result_files WHERE result = ?", (each,)))
             store.execute("DELETE FROM audit_details WHERE audit IN (SELECT id FROM audit WHERE result = ?)", (each,))

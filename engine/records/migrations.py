@@ -3,6 +3,7 @@
 import sqlite3
 from collections import defaultdict
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import msgspec
@@ -10,7 +11,7 @@ import msgspec
 from engine.domain.control_limits import ControlHistory, ControlRun, lot_key
 from engine.records.control_rows import insert_limits, insert_run
 from engine.records.digest import digest
-from engine.records.schema import VERSION_1, VERSION_2, VERSION_4
+from engine.records.schema import VERSION_1, VERSION_2, VERSION_4, VERSION_5
 from engine.records.stored import StoredControl, StoredResult, pack, unpack
 from engine.workflow.models.stored import StoredCard
 
@@ -21,10 +22,6 @@ def _run_script(store: sqlite3.Connection, script: str) -> None:
         if sqlite3.complete_statement(statement := statement + line):
             store.execute(statement)
             statement = ""
-
-
-def _to_version_1(store: sqlite3.Connection) -> None:
-    _run_script(store, VERSION_1)
 
 
 def _to_version_2(store: sqlite3.Connection) -> None:
@@ -68,10 +65,6 @@ def _to_version_3(store: sqlite3.Connection) -> None:
         store.execute("UPDATE runs SET controls = ? WHERE id = ?", (pack(controls), run))
 
 
-def _to_version_4(store: sqlite3.Connection) -> None:
-    _run_script(store, VERSION_4)
-
-
 def _result_of_version_1(old: dict[str, Any]) -> StoredResult:
     extra = old["info"].pop("extra")
     columns = {name: value for name, value in old["info"].items() if value is not None and value != ""}
@@ -92,8 +85,9 @@ def _with_status_code(old: dict[str, Any]) -> dict[str, Any]:
 
 
 MIGRATIONS: tuple[Callable[[sqlite3.Connection], None], ...] = (
-    _to_version_1,
+    partial(_run_script, script=VERSION_1),
     _to_version_2,
     _to_version_3,
-    _to_version_4,
+    partial(_run_script, script=VERSION_4),
+    partial(_run_script, script=VERSION_5),
 )

@@ -86,3 +86,9 @@ VERSION_4 = """
     );
     CREATE INDEX diagnoses_by_result ON diagnoses (result);
 """
+VERSION_5 = """
+    CREATE TABLE model_reports (model TEXT PRIMARY KEY, body BLOB NOT NULL);
+    CREATE TABLE model_patients (
+        model TEXT, sample TEXT, patient TEXT, collected TEXT, PRIMARY KEY (model, sample, patient, collected)
+    ) WITHOUT ROWID;
+"""

@@ -6,6 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
+from engine.core.arrays import Bools
+
 Z95 = 1.959963984540054
 
 # Half the 5% quantile of chi-square with 2x degrees of freedom: Brown, Cai and DasGupta's one-sided Poisson limits.
@@ -39,6 +41,25 @@ def wilson_brown(successes: int, trials: int) -> Interval:
     if 0 < trials - successes <= most:
         high = 1 - _POISSON_LIMITS[trials - successes] / trials
     return Interval(share, low if successes else 0.0, high if successes < trials else 1.0)
+
+
+def effective_count(patients: ArrayLike) -> float:
+    """How many independent samples these are worth, if a patient's samples all agree (Kish)."""
+    sizes = np.unique(np.asarray(patients), return_counts=True)[1]
+    return float(sizes.sum() ** 2 / (sizes**2).sum())
+
+
+def share_of(hits: Bools, patients: ArrayLike) -> Interval:
+    """A patient's further samples never narrow the interval."""
+    share, trials = float(hits.mean()), int(effective_count(patients) + 1e-9)
+    low = wilson_brown(math.floor(share * trials + 1e-9), trials).low
+    return Interval(share, low, wilson_brown(math.ceil(share * trials - 1e-9), trials).high)
+
+
+def patients_for_precision(share: Interval, reach: float) -> int:
+    """For a 95% interval of ± `reach`, if the share is in the middle of its present interval (Buderer 1996)."""
+    middle = (share.low + share.high) / 2
+    return math.ceil(Z95**2 * middle * (1 - middle) / reach**2)
 
 
 def mean_interval(values: ArrayLike) -> Interval:

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from engine.core.arrays import Bools, Floats, Ints
-from engine.stats.intervals import Z95, Interval
+from engine.stats.intervals import Interval
 
 BOOTSTRAPS = 2000
 
@@ -31,26 +31,9 @@ def auc(labels: ArrayLike, scores: ArrayLike) -> float:
     return float(_share_below(values[cancer], values[~cancer]).mean())
 
 
-def auc_interval(labels: ArrayLike, scores: ArrayLike, patients: ArrayLike | None = None) -> Interval:
-    """DeLong's interval. A patient's samples count as one cluster (Obuchowski 1997); with one each, the two agree."""
-    cancer, values = _arrays(labels, scores)
-    cluster = np.arange(len(values)) if patients is None else np.unique(np.asarray(patients), return_inverse=True)[1]
-    area = auc(cancer, values)
-    count = int(cluster.max()) + 1
-    sums = []
-    variance = 0.0
-    for side, placement in (
-        (cancer, _share_below(values[cancer], values[~cancer])),
-        (~cancer, 1 - _share_below(values[~cancer], values[cancer])),
-    ):
-        clusters = len(np.unique(cluster[side]))
-        if clusters < 2:
-            return Interval(area, 0.0, 1.0)
-        sums.append(np.bincount(cluster[side], placement - area, count) / side.sum())
-        variance += clusters / (clusters - 1) * float(sums[-1] @ sums[-1])
-    variance += 2 * count / (count - 1) * float(sums[0] @ sums[1])
-    reach = Z95 * math.sqrt(max(variance, 0))
-    return Interval(area, max(0.0, area - reach), min(1.0, area + reach))
+def placements(cancer: Bools, scores: Floats) -> tuple[Floats, Floats]:
+    """For each cancer and each benign sample, the share of the other side that it is rightly ranked against."""
+    return _share_below(scores[cancer], scores[~cancer]), 1 - _share_below(scores[~cancer], scores[cancer])
 
 
 def roc_curve(labels: ArrayLike, scores: ArrayLike) -> tuple[Floats, Floats, Floats]:

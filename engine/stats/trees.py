@@ -1,20 +1,15 @@
 """Decision trees as plain arrays, so that a stored model scores alike under any later xgboost or scikit-learn."""
 
-import json
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from engine.core.arrays import Floats, Ints
+from engine.core.arrays import Bools, Floats, Ints
 from engine.core.errors import InputError
-from engine.core.jobs import Job
-
-if TYPE_CHECKING:
-    import xgboost
 
 _DEEPEST = 200
 
@@ -61,6 +56,41 @@ class Trees:
         chunks = (starts[at : at + step] for at in range(0, len(features), step))
         sums = [self.descend(np.tile(self.roots, (len(rows), 1)), rows, cells).sum(axis=1) for rows in chunks]
         return np.concatenate([np.empty(0), *sums])
+
+    @cached_property
+    def _leaves(self) -> tuple[Floats, Floats, Floats]:
+        """Each leaf's value, and the range of each feature that leads to it: over the first, up to the second."""
+        width, found = max(self.feature) + 1, []
+        waiting = [(root, np.full(width, -np.inf), np.full(width, np.inf)) for root in self.roots]
+        while waiting:
+            node, low, high = waiting.pop()
+            if self.left[node] == node:
+                found.append((self.value[node], low, high))
+                continue
+            asked, threshold = np.arange(width) == self.feature[node], self.threshold[node]
+            waiting.append((self.left[node], low, np.where(asked, np.minimum(high, threshold), high)))
+            waiting.append((self.right[node], np.where(asked, np.maximum(low, threshold), low), high))
+        values, lows, highs = map(np.array, zip(*found, strict=True))
+        return values, lows.T, highs.T
+
+    def totals_between(self, row: Floats, baseline: Floats) -> Floats:
+        """The total for every mix of the two, in the order of `shapley.coalitions`."""
+        values, low, high = self._leaves
+        ends = np.array([baseline, row], dtype=np.float32).T[: len(low), :, None]
+        inside = np.ones((len(row), 2, len(values)), dtype=bool)  # feature, whose value, leaf
+        inside[: len(low)] = (ends > low[:, None]) & (ends <= high[:, None])
+        reached = inside.any(axis=1).all(axis=0)
+        inside, values = inside[:, :, reached], values[reached]
+
+        def mixes(features: Bools) -> Floats:
+            found = np.ones((1, len(values)))
+            for own in features:
+                found = (found[:, None] * own).reshape(-1, len(values))
+            return found
+
+        # A leaf is reached if both halves of the features allow it, so the halves need not be mixed with each other.
+        half = len(row) // 2
+        return np.asarray(((mixes(inside[:half]) * values) @ mixes(inside[half:]).T).ravel())
 
     def _reachable(self, features: Floats, extreme: np.ufunc) -> Floats:
         """For each row and node, the lowest or highest leaf under it, going both ways where a feature is NaN."""
@@ -115,42 +145,6 @@ def from_scikit_learn(trees: Iterable[Any]) -> Trees:
 
 def logistic(margin: Floats) -> Floats:
     return np.asarray(0.5 * (1 + np.tanh(margin / 2)))
-
-
-def boost(
-    features: Floats,
-    labels: ArrayLike,
-    settings: Mapping[str, Any],
-    rounds: int,
-    job: Job,
-    weights: Floats | None = None,
-) -> "xgboost.Booster":
-    """Gradient boosting on one core, so that folds can run side by side and the seed decides the outcome."""
-    import xgboost
-
-    data = xgboost.DMatrix(features, labels, weight=weights, nthread=1)
-    fixed = {"objective": "binary:logistic", "base_score": 0.5, "nthread": 1, "verbosity": 0}
-    booster = xgboost.Booster({**fixed, **settings}, [data])
-    for done in range(rounds):
-        job.check()
-        booster.update(data, done)
-    return booster
-
-
-def from_booster(booster: "xgboost.Booster") -> Trees:
-    """`logistic(trees.total(x))` is the booster's prediction."""
-    trees = json.loads(booster.save_raw("json"))["learner"]["gradient_booster"]["model"]["trees"]
-    # xgboost goes left when strictly under the threshold, which is at or under the float before it.
-    return join_trees(
-        (
-            tree["split_indices"],
-            np.nextafter(np.array(tree["split_conditions"], dtype=np.float32), np.float32(-np.inf)),
-            tree["left_children"],
-            tree["right_children"],
-            tree["split_conditions"],
-        )
-        for tree in trees
-    )
 
 
 def require_split(trees: Trees, what: str) -> None:

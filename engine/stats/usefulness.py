@@ -1,5 +1,7 @@
 """What a test is worth to a patient: predictive values, calibration and net benefit."""
 
+import math
+
 import numpy as np
 from numpy.typing import ArrayLike
 
@@ -13,6 +15,29 @@ def predictive_values(sensitivity: float, specificity: float, prevalence: float)
     positive = true_positive + (1 - specificity) * (1 - prevalence)
     negative = true_negative + (1 - sensitivity) * prevalence
     return true_positive / positive if positive else None, true_negative / negative if negative else None
+
+
+def predictive_intervals(sensitivity: Interval, specificity: Interval, prevalence: float) -> list[Interval | None]:
+    """PPV and NPV, with limits from those of each call's likelihood ratio (Donner and Zou 2012)."""
+
+    def rest(share: Interval) -> Interval:
+        return Interval(1 - share.value, 1 - share.high, 1 - share.low)
+
+    def lowest_ratio(top: Interval, bottom: Interval) -> float:
+        product, reach = top.value * bottom.value, top.low * (2 * top.value - top.low)
+        root = math.sqrt(max(0, product**2 - reach * bottom.high * (2 * bottom.value - bottom.high)))
+        return reach / (product + root) if reach else 0
+
+    def interval(value: float, right: Interval, wrong: Interval, odds: float) -> Interval:
+        low, high = odds * lowest_ratio(right, wrong), lowest_ratio(wrong, right) / odds
+        return Interval(value, low / (1 + low), 1 / (1 + high))
+
+    ppv, npv = predictive_values(sensitivity.value, specificity.value, prevalence)
+    odds = min(max(prevalence, 1e-9), 1 - 1e-9) / max(1 - prevalence, 1e-9)
+    return [
+        None if ppv is None else interval(ppv, sensitivity, rest(specificity), odds),
+        None if npv is None else interval(npv, specificity, rest(sensitivity), 1 / odds),
+    ]
 
 
 def calibration(labels: ArrayLike, scores: ArrayLike, groups: int = 5) -> list[tuple[float, Interval]]:

@@ -128,9 +128,11 @@ def roc_facts(reference: Reference, score: float | None = None, prevalence: floa
 
 
 def model_facts(card: ModelCard, reference: Reference) -> Facts:
+    is_adopted = card.has_simulated_weights and card.evidence is not Evidence.SIMULATED
+    weights = " Its weights come from simulated patients." if is_adopted else ""
     return [
         ("Model", f"{card.title} ({card.name}, version {card.version})"),
-        ("Evidence", f"{card.evidence.capitalize()}. {card.evidence.meaning}"),
+        ("Evidence", f"{card.evidence.capitalize()}. {card.evidence.meaning}{weights}"),
         ("Cut-off", f"{number(reference.cutoff)}. {reference.cutoff_origin}"),
     ]
 

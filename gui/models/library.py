@@ -9,7 +9,10 @@ from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QTabBar
 
 from engine.core.errors import InputError
+from engine.domain.assay import Analysed
+from engine.domain.document import Document
 from engine.domain.model import Evidence, Model
+from engine.records import model_notes
 from engine.records.cohorts import follow_up
 from engine.workflow.assays import ASSAYS
 from engine.workflow.evaluation.calibrate import why_not_calibratable
@@ -26,27 +29,31 @@ from gui.widgets.screen import Screen
 FollowUp = dict[str, list[tuple[str, str]]]
 
 
-def _models_and_follow_up() -> tuple[list[Model], FollowUp, list[InputError]]:
+def _models_and_follow_up() -> tuple[list[Model], FollowUp, set[str], list[InputError]]:
     models, problems = library.all_models()
     facts: FollowUp = {}
+    reported: set[str] = set()
     try:
+        reported = model_notes.with_reports(models)
         for assay in ASSAYS:
             facts |= follow_up(assay, [model.card for model in models if model.card.assay == assay.key])
     except InputError as problem:
         problems.append(problem)
-    return models, facts, problems
+    return models, facts, reported, problems
 
 
 class LibraryScreen(Screen):
     validate = Signal(object)
     calibrate = Signal(object)
     set_up = Signal(str)
+    report_opened = Signal(object)
     train = Signal(str)
 
     def __init__(self, lab: Lab) -> None:
         super().__init__(lab)
         self.models: list[Model] = []
         self._follow_up: FollowUp = {}
+        self._with_reports: set[str] = set()
         self.loading, self._building = Runner(self), Gradual(self)
         self.loading.failed.connect(self.messages.problem)
         self.tabs = QTabBar(expanding=False, drawBase=False)
@@ -75,8 +82,8 @@ class LibraryScreen(Screen):
     def refresh(self) -> None:
         self.loading.queue(lambda job: _models_and_follow_up(), self._loaded)
 
-    def _loaded(self, found: tuple[list[Model], FollowUp, list[InputError]]) -> None:
-        self.models, self._follow_up, problems = found
+    def _loaded(self, found: tuple[list[Model], FollowUp, set[str], list[InputError]]) -> None:
+        self.models, self._follow_up, self._with_reports, problems = found
         for problem in problems:
             self.messages.problem(problem)
         self._redraw()
@@ -100,6 +107,10 @@ class LibraryScreen(Screen):
             if is_usable:
                 hint = "Run it on this lab's samples with known diagnoses"
                 buttons.append(button("Validate…", partial(self.validate.emit, model), hint=hint))
+            if model.card.name in self._with_reports:
+                buttons.append(
+                    button("Report", partial(self._open_report, model), hint="The evidence that it was kept on")
+                )
             buttons.append(button("Export…", partial(self._export, model)))
             self._cards.addWidget(
                 model_card(model.card, model.card.name == default, buttons, self._follow_up.get(model.card.name, []))
@@ -110,6 +121,13 @@ class LibraryScreen(Screen):
         self.lab.change(default_models=self.lab.settings.default_models | {model.card.assay: model.card.name})
         self.messages.add(f"{model.card.title} now scores this test.", "done")
         self._redraw()
+
+    def _open_report(self, model: Model) -> None:
+        def opened(document: Document | None) -> None:
+            if document:
+                self.report_opened.emit(Analysed(document, {}, {}))
+
+        self.loading.queue(lambda job: model_notes.report_of(model), opened)
 
     def _export(self, model: Model) -> None:
         self.save_as(f"{model.card.name}{SUFFIX}", lambda path, job: save_model(model, path))

@@ -13,11 +13,14 @@ from engine.domain.context import Context
 from engine.domain.document import Section
 from engine.domain.model import Model
 from engine.domain.sample import Sample
+from engine.records.model_notes import patients_of
 from engine.workflow.assays import analysis_for
+from engine.workflow.evaluation import acceptance
+from engine.workflow.evaluation.acceptance import confounders_of, rule_facts
 from engine.workflow.evaluation.calibrate import OPTIONS, Calibration, calibrate, choose_references
-from engine.workflow.evaluation.enrolment import Pool, enrol
+from engine.workflow.evaluation.enrolment import FEWEST_PATIENTS, Pool, enrol
 from engine.workflow.evaluation.report_sections import participants_section
-from engine.workflow.evaluation.train import Training, train
+from engine.workflow.evaluation.train import Training, train, training_options, why_not_start
 from engine.workflow.evaluation.validate import Validation, validate
 from engine.workflow.examples import example_cohort, example_references
 from engine.workflow.models.library import default_model, find_model
@@ -80,7 +83,7 @@ class Calibrate:
 
 
 class _OnBothDiagnoses:
-    about_options = "The defaults are the paper's."
+    about_options = "The methods' defaults are the paper's."
 
     def advice(self, assay: Assay[Sample]) -> str:
         return (
@@ -97,27 +100,30 @@ class Train(_OnBothDiagnoses):
     without_options = "They appear once UroCall knows which test the files are for."
 
     def options(self, pool: Pool) -> Sequence[Option]:
-        return pool.assay.trainer().options
+        return training_options(pool.assay)
 
     def prepare(self, pool: Pool, choices: Choices, context: Context, job: Job) -> Prepared:
         cohort = enrol(pool, choices, context)
-        section = participants_section(pool, cohort.groups, cohort.left_out)
-        return Prepared(section, cohort.obstacle, partial(train, cohort, choices, context))
+        rule = rule_facts(choices, FEWEST_PATIENTS, confounders_of(cohort.training, choices))
+        section = participants_section(pool, cohort.groups, cohort.left_out, rule)
+        return Prepared(section, why_not_start(cohort, choices), partial(train, cohort, choices, context))
 
 
 class Validate(_OnBothDiagnoses):
     verb, leads_to_analyses = "Validate", False
-    without_options = "There are none: the model stays as it is. Its cut-off can be moved afterwards."
+    without_options = "They appear once the files are read."
+    about_options = "The model stays as it is. This rule for adopting it can be tightened, and not loosened."
 
     def __init__(self, model: Model) -> None:
         self.model, self.title = model, f"Validate {model.card.title}"
 
     def options(self, pool: Pool) -> Sequence[Option]:
-        return ()
+        return acceptance.OPTIONS
 
     def prepare(self, pool: Pool, choices: Choices, context: Context, job: Job) -> Prepared:
-        validation = validate(pool, self.model, context, job)
-        section = participants_section(pool, {"Scored": validation.performance.group}, validation.left_out)
+        validation = validate(pool, self.model, context, job, choices, patients_of(self.model))
+        rule = rule_facts(choices, validation.acceptance.fewest, validation.acceptance.confounders)
+        section = participants_section(pool, {"Scored": validation.performance.group}, validation.left_out, rule)
         return Prepared(section, "", lambda job: validation)
 
 

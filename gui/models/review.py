@@ -15,6 +15,7 @@ from engine.domain.document import Document
 from engine.domain.letterhead import letterhead
 from engine.domain.model import Evidence, Model
 from engine.files.numbers import small_number
+from engine.records import model_notes
 from engine.reports.export import Format, export_document
 from engine.workflow import explain
 from engine.workflow.evaluation.calibrate import Calibration
@@ -135,7 +136,10 @@ class ReviewScreen(Screen):
         self.cutoff.setText(f"{validation.cutoff:.4g}")
         self._enable()
         self._rates.compose(
-            lambda: facts_html([*validation.performance.facts(), ("This cut-off", validation.cutoff_origin)], 150)
+            lambda: facts_html(
+                [*validation.performance.facts(), ("This cut-off", validation.obstacle or validation.cutoff_origin)],
+                150,
+            )
         )
 
     def _rewrite(self) -> None:
@@ -160,8 +164,9 @@ class ReviewScreen(Screen):
         def work(job: Job) -> Model:
             if not title:
                 raise InputError("Give the model a name.")
-            return library.add_model(
-                library.retitled(outcome.adopted() if isinstance(outcome, Validation) else outcome.model, title)
-            )
+            is_validation = isinstance(outcome, Validation)
+            model = library.retitled(outcome.adopted() if is_validation else outcome.model, title)
+            model_notes.keep(model, outcome.document() if is_validation else outcome.document, outcome.met)
+            return library.add_model(model)
 
         self.working.queue(work, self.kept.emit)

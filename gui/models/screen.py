@@ -1,6 +1,6 @@
 """The Models screen's three pages, and the ways between them."""
 
-from PySide6.QtWidgets import QStackedWidget
+from PySide6.QtWidgets import QStackedWidget, QWidget
 
 from engine.domain.model import Evidence, Model
 from gui.lab import Lab
@@ -23,7 +23,9 @@ class ModelsScreen(QStackedWidget):
         self.setup.analyse.connect(lambda analysis, assay: self.begin(Analyse(analysis), assay))
         self.setup.back.connect(lambda: self.setCurrentWidget(self.library))
         self.setup.finished.connect(self._review)
-        self.review.back.connect(lambda: self.setCurrentWidget(self.setup))
+        self._came_from: QWidget = self.setup
+        self.library.report_opened.connect(lambda report: self._review(report, self.library))
+        self.review.back.connect(lambda: self.setCurrentWidget(self._came_from))
         self.review.kept.connect(self._kept)
 
     def set_up(self, assay: str) -> None:
@@ -33,7 +35,8 @@ class ModelsScreen(QStackedWidget):
         self.setup.begin(purpose, assay)
         self.setCurrentWidget(self.setup)
 
-    def _review(self, outcome: object) -> None:
+    def _review(self, outcome: object, came_from: QWidget | None = None) -> None:
+        self._came_from = came_from or self.setup
         self.review.show_outcome(outcome)
         self.setCurrentWidget(self.review)
 

@@ -99,6 +99,17 @@ class Cfdna(Assay[CfdnaSample]):
 
         return EnsembleTrainer()
 
+    def profiles(self, samples: Sequence[CfdnaSample]) -> Floats:
+        from engine.assays.cfdna.likeness import profiles
+
+        return profiles(samples)
+
+    def telling_values(self, sample: CfdnaSample, model: Model) -> list[list[str]]:
+        from engine.assays.cfdna.ensemble import Ensemble
+        from engine.assays.cfdna.likeness import telling_values
+
+        return telling_values(sample, model.typed(Ensemble))
+
     def stored_values(self, sample: CfdnaSample, model: Model) -> bytes:
         from engine.assays.cfdna.ensemble import Ensemble
         from engine.assays.cfdna.stored import stored_values

@@ -110,6 +110,16 @@ class Qpcr(Assay[QpcrSample]):
 
         return PanelTrainer()
 
+    def profiles(self, samples: Sequence[QpcrSample]) -> Floats:
+        from engine.assays.qpcr.likeness import profiles
+
+        return profiles(samples)
+
+    def telling_values(self, sample: QpcrSample, model: Model) -> list[list[str]]:
+        from engine.assays.qpcr.likeness import telling_values
+
+        return telling_values(sample, model.card.inputs)
+
     def stored_values(self, sample: QpcrSample, model: Model) -> bytes:
         from engine.assays.qpcr.stored import stored_values
 

@@ -8,6 +8,7 @@ import numpy as np
 
 from engine.assays.qpcr.samples import QpcrSample
 from engine.core.arrays import Floats
+from engine.stats import shapley
 from engine.stats.trees import Trees, logistic
 
 Kind = Literal["boosting", "forest", "svc", "bayes", "mlp", "logistic"]
@@ -27,10 +28,20 @@ class Classifier:
     def _arrays(self) -> dict[str, Floats]:
         return {name: np.array(matrix) for name, matrix in self.matrices.items()}
 
+    def _of_totals(self, totals: Floats, trees: Trees) -> Floats:
+        return logistic(totals) if self.kind == "boosting" else totals / len(trees.roots)
+
+    def shares(self, scaled: Floats, baseline: Floats) -> Floats:
+        """One sample's Shapley values."""
+        if len(scaled) > shapley.MOST_EXACT:
+            return shapley.sampled(self.scores, scaled, baseline)
+        if self.trees:
+            return shapley.exact(self._of_totals(self.trees.totals_between(scaled, baseline), self.trees))
+        return shapley.exact(self.scores(np.where(shapley.coalitions(len(scaled)), scaled, baseline)))
+
     def scores(self, scaled: Floats) -> Floats:
         if self.trees:
-            total = self.trees.total(scaled)
-            return logistic(total) if self.kind == "boosting" else total / len(self.trees.roots)
+            return self._of_totals(self.trees.total(scaled), self.trees)
         held = self._arrays
         if self.kind == "bayes":
             densities = -0.5 * (
@@ -124,21 +135,15 @@ class Panel:
     def names(self) -> list[str]:
         return [marker.name for marker in self.markers]
 
-    def scores(self, values: Floats) -> Floats:
+    def _scaled(self, values: Floats) -> Floats:
         low, high = np.array([(marker.low, marker.high) for marker in self.markers]).T
-        return self.classifier.scores(min_max(values, low, high))
+        return min_max(values, low, high)
+
+    def scores(self, values: Floats) -> Floats:
+        return self.classifier.scores(self._scaled(values))
 
     def contributions(self, values: Floats) -> tuple[Floats, float]:
-        """Shapley values, and the score of the typical benign sample that they are measured from.
-
-        The markers are switched from typical to the sample's own in four fixed orders; the changes add up exactly.
-        """
-        count = len(self.markers)
-        typical = np.array([marker.benign[1] for marker in self.markers])
-        shuffled = np.argsort(np.arange(count) * 0.618034 % 1)
-        ranks = np.array([np.arange(count), np.arange(count)[::-1], shuffled, count - 1 - shuffled])
-        switched = ranks[:, None, :] < np.arange(count + 1)[:, None]  # order, step, marker
-        steps = np.where(switched, values[:, None, None, :], typical)
-        scores = self.scores(steps.reshape(-1, count)).reshape(len(values), len(ranks), count + 1)
-        changes = np.take_along_axis(np.diff(scores, axis=2), ranks[None], axis=2)
-        return changes.mean(axis=1), float(self.scores(typical[None])[0])
+        """Shapley values, and the score of the typical benign sample that they are measured from."""
+        typical = self._scaled(np.array([marker.benign[1] for marker in self.markers]))
+        shares = np.array([self.classifier.shares(row, typical) for row in self._scaled(values)])
+        return shares.reshape(values.shape), float(self.classifier.scores(typical[None])[0])

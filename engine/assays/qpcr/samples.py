@@ -82,6 +82,12 @@ class QpcrSample(Sample):
     def reference_ct(self, marker: str) -> float:
         return self.values[marker] + self.markers[marker].ct
 
+    @property
+    def plate(self) -> str:
+        plates = [run.plate for run in self.runs]
+        is_plate = any(plate.sheet or plate.is_export or (plate.wells and plate.wells[0].position) for plate in plates)
+        return " ".join(sorted(plate.key for plate in plates)) if is_plate else ""
+
     def fingerprint_values(self) -> list[float]:
         return sorted(self.values.values())
 

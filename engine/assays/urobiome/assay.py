@@ -118,6 +118,16 @@ class Urobiome(Assay[MicrobiomeSample]):
 
         return IndexTrainer()
 
+    def profiles(self, samples: Sequence[MicrobiomeSample]) -> Floats:
+        from engine.assays.urobiome.likeness import profiles
+
+        return profiles(samples)
+
+    def telling_values(self, sample: MicrobiomeSample, model: Model) -> list[list[str]]:
+        from engine.assays.urobiome.likeness import telling_values
+
+        return telling_values(sample, model.typed(Index))
+
     def stored_values(self, sample: MicrobiomeSample, model: Model) -> bytes:
         from engine.assays.urobiome.stored import stored_values
 

@@ -22,6 +22,7 @@ from engine.stats.roc import just_above
 from engine.workflow.evaluation import report_sections
 from engine.workflow.evaluation.calibration_report import calibration_document
 from engine.workflow.evaluation.enrolment import Pool, commonest_reasons, require_same_test
+from engine.workflow.evaluation.own_patients import Met, fitted_to, met
 from engine.workflow.identity_flags import population_flags
 from engine.workflow.models.file import seal
 
@@ -72,6 +73,10 @@ class Calibration:
     cancers: Sequence[Result]
     odd: Sequence[str]
     document: Document
+
+    @property
+    def met(self) -> frozenset[Met]:
+        return met(self.references.group)
 
 
 def choose_references(pool: Pool, model: Model, choices: Choices, context: Context, job: Job = UNWATCHED) -> References:
@@ -181,7 +186,7 @@ def calibrate(references: References, choices: Choices, context: Context, job: J
         limits="Its specificity holds for patients, collection and reagents like those of its references; calibrate "
         "again when they change. No cancer of this lab has tested it.",
         figures=(),
-        fitted_to=tuple(sorted({*old.fitted_to, *group.fingerprints})),
+        fitted_to=fitted_to(pool.assay, references.model, group),
     )
     model = replace(_with_baseline(pool, references.model, group, context), card=card)
     cancers = pool.score(references.cancers, model, job.part(0.9, 1, "Scoring the cancers"))

@@ -10,16 +10,17 @@ from engine.core.options import Choices
 from engine.domain.assay import Assay
 from engine.domain.cohort import Cohort, Group, ListedSamples
 from engine.domain.context import Context
-from engine.domain.model import Model
+from engine.domain.model import Model, Population
 from engine.domain.reading import Reading
 from engine.domain.result import Result
 from engine.domain.sample import Measured, Sample
-from engine.domain.sample_info import Diagnosis, patient_of
+from engine.domain.sample_info import Diagnosis, SampleInfo, patient_of
 from engine.domain.specimen import SpecimenKind
 from engine.files.source import SourceFile
+from engine.stats.repeats import repeated_pairs
 from engine.workflow.assays import assays_in
 from engine.workflow.directory import Directory, Identity
-from engine.workflow.identity_flags import identity_flags
+from engine.workflow.identity_flags import identity_flags, population_flags
 from engine.workflow.scoring import gather, score_samples
 
 FEWEST_PATIENTS = 10  # of each diagnosis, for a model to be trained or adopted
@@ -37,6 +38,7 @@ class Pool(ListedSamples[Sample]):
 class Enrolment(Cohort[Sample]):
     pool: Pool
     left_out: Mapping[str, str]
+    failed: Sequence[Diagnosis] = ()  # of the training samples that were left out for failing a check
 
     @property
     def groups(self) -> dict[str, Group[Sample]]:
@@ -92,7 +94,21 @@ def pool_of(
         return score_samples(assay, chosen, identities, model, context, job, weigh_doubts=False)[0]
 
     infos = {name: identity.info for name, identity in identities.items()}
+    unmatched = _repeats(assay, [s for s in measured.samples if s.id not in unmatched], infos) | dict(unmatched)
     return Pool(measured.samples, infos, unmatched, files, score, assay)
+
+
+def _repeats(assay: Assay[Sample], samples: Sequence[Sample], infos: Mapping[str, SampleInfo]) -> dict[str, str]:
+    """One sample under two IDs would be learned from, and then tested on."""
+    ordered = sorted((sample for sample in samples if infos[sample.id].diagnosis), key=lambda sample: sample.id)
+    reasons = {}
+    for pair in repeated_pairs(assay.profiles(ordered)) if ordered else ():
+        first, second = (infos[ordered[at].id] for at in pair)
+        if patient_of(first) != patient_of(second):
+            reasons[second.sample] = "Its values repeat those of another patient's sample"
+            if first.diagnosis is not second.diagnosis:
+                reasons |= dict.fromkeys((first.sample, second.sample), "Two diagnoses for the same values")
+    return reasons
 
 
 def _unfit(identity: Identity, assay: Assay[Sample]) -> str:
@@ -130,7 +146,14 @@ def enrol(pool: Pool, choices: Choices, context: Context) -> Enrolment:
         elif info.specimen.kind.is_not_urine and (info.specimen.kind, info.diagnosis) != _TUMOUR:
             left_out.setdefault(name, f"Markers come from tumour tissue and urine, and this is {info.specimen.word}")
     labelled = [sample for sample in pool.samples if sample.id not in left_out]
-    left_out |= pool.assay.trainer().exclusions(labelled, pool.infos, choices, context)
+    excluded = pool.assay.trainer().exclusions(labelled, pool.infos, choices, context)
+    left_out |= excluded
+    intended = Population(men_only=pool.assay.men_only)
+    failed = [
+        info.diagnosis
+        for info in map(pool.infos.__getitem__, excluded)
+        if info.set in ("", "train") and not population_flags(info, intended, True)
+    ]
 
     groups = {}
     taken: dict[str, str] = {}
@@ -144,7 +167,7 @@ def enrol(pool: Pool, choices: Choices, context: Context) -> Enrolment:
                 else:
                     left_out[sample.id] = f"The same patient is in the {taken[patient_of(info)]} set"
         groups[name] = pool.group(members)
-    return Enrolment(groups["train"], groups["test"], groups["markers"], pool, left_out)
+    return Enrolment(groups["train"], groups["test"], groups["markers"], pool, left_out, failed)
 
 
 def require_same_test(pool: Pool, model: Model) -> None:

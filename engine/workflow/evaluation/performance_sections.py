@@ -9,10 +9,11 @@ from engine.charts.shapes import Chart, Line, Points
 from engine.domain.cohort import Group
 from engine.domain.document import Section, Table, Value
 from engine.domain.patient import Sex
-from engine.domain.performance import Performance, decision_chart, share_of
+from engine.domain.performance import Performance, decision_chart
 from engine.domain.sample import Sample
 from engine.domain.sample_info import SampleInfo
-from engine.stats.roc import auc_interval
+from engine.stats.auc_intervals import auc_interval
+from engine.stats.intervals import share_of
 from engine.stats.usefulness import calibration
 from engine.workflow.assays import sheet_fields
 
@@ -31,7 +32,7 @@ def accuracy_section(
         cutoff,
     )
     if len(set(performance.group.patients)) < len(labels):
-        text += " Some patients gave several samples. The AUC's interval allows for that; the other intervals do not."
+        text += " Some patients gave several samples. The intervals count each patient once."
     return Section(
         title, text, performance.facts(prevalence), [performance.roc_chart(), scores], [performance.two_by_two]
     )
@@ -93,8 +94,10 @@ def subgroup_section(performance: Performance[Sample]) -> Section:
                     str(auc_interval(cancer[both], performance.scores[both], performance.group.patients[both]))
                     if enough
                     else "Too few",
-                    share_of(positive[cases]).percent if cases.any() else "–",
-                    share_of(~positive[controls]).percent if controls.any() else "–",
+                    share_of(positive[cases], performance.group.patients[cases]).percent if cases.any() else "–",
+                    share_of(~positive[controls], performance.group.patients[controls]).percent
+                    if controls.any()
+                    else "–",
                 )
             )
     if not rows:

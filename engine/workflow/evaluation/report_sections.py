@@ -17,9 +17,9 @@ from engine.workflow.evaluation.enrolment import Pool
 from engine.workflow.evaluation.performance_sections import characteristics_table
 from engine.workflow.scoring import inconclusive_flags
 
-CHANCE = "The AUC's interval reaches 0.5 or below, so this does no better than chance, and no model can be kept."
 _INTERVALS = (
-    "AUC intervals are DeLong's, those of sensitivity and specificity Wilson/Brown, and the "
+    "AUC intervals are Newcombe's, widened to DeLong's variance where that is larger; "
+    "those of sensitivity and specificity Wilson/Brown, and the "
     "ROC band is from 2,000 bootstraps."
 )
 
@@ -36,8 +36,19 @@ def unscored_facts(results: Sequence[Result]) -> list[tuple[str, str]]:
     ]
 
 
+def _inconclusive(results: Sequence[Result], reference: Reference) -> list[Result]:
+    return [r for r in results if r.score is not None and inconclusive_flags(r.score, r.doubts, reference)]
+
+
+def uncalled_and_tried(results: Sequence[Result], reference: Reference) -> tuple[list[Diagnosis], list[Diagnosis]]:
+    """Of the patients that the model is meant for."""
+    tried = [r for r in results if not any(flag.code in ("outside_population", "wrong_specimen") for flag in r.flags)]
+    uncalled = [*(result for result in tried if result.score is None), *_inconclusive(tried, reference)]
+    return [result.info.diagnosis for result in uncalled], [result.info.diagnosis for result in tried]
+
+
 def inconclusive_facts(results: Sequence[Result], reference: Reference) -> list[tuple[str, str]]:
-    found = [r for r in results if r.score is not None and inconclusive_flags(r.score, r.doubts, reference)]
+    found = _inconclusive(results, reference)
     if not found:
         return []
     return [("Inconclusive at this cut-off", f"{_by_diagnosis(found)}. They count in the figures, by their scores.")]
@@ -47,7 +58,9 @@ def why_unscored(results: Sequence[Result]) -> dict[str, str]:
     return {r.sample: f"{r.call.word}: {r.flags[0].code.replace('_', ' ')}" for r in results if r.score is None}
 
 
-def participants_section(pool: Pool, groups: Mapping[str, Group[Sample]], left_out: Mapping[str, str]) -> Section:
+def participants_section(
+    pool: Pool, groups: Mapping[str, Group[Sample]], left_out: Mapping[str, str], more: Sequence[tuple[str, str]] = ()
+) -> Section:
     facts = [("Measured", counted(len(pool.samples), "sample"))]
     facts += [(name, str(group)) for name, group in groups.items() if group.samples]
     facts += [
@@ -56,7 +69,7 @@ def participants_section(pool: Pool, groups: Mapping[str, Group[Sample]], left_o
     ]
     return Section(
         "Participants",
-        facts=facts,
+        facts=[*facts, *more],
         tables=[characteristics_table(next(iter(groups.values()))), left_out_table(left_out)],
     )
 

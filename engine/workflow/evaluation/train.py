@@ -8,7 +8,8 @@ import numpy as np
 
 from engine.core.errors import InputError, counted, listed
 from engine.core.jobs import UNWATCHED, Job
-from engine.core.options import Choices
+from engine.core.options import Choices, Option
+from engine.domain.assay import Assay
 from engine.domain.cohort import Fitted, Group, out_of_fold_reference
 from engine.domain.context import Context
 from engine.domain.document import Document, Section
@@ -23,11 +24,12 @@ from engine.domain.performance import Performance
 from engine.domain.result import Result
 from engine.domain.sample import Sample
 from engine.stats.crossval import OutOfFold
-from engine.stats.intervals import Z95
 from engine.stats.roc import is_positive
 from engine.workflow import explain
 from engine.workflow.evaluation import report_sections
+from engine.workflow.evaluation.acceptance import OPTIONS, Acceptance, confounders_of, inseparable
 from engine.workflow.evaluation.enrolment import FEWEST_PATIENTS, Enrolment, too_few
+from engine.workflow.evaluation.own_patients import Met, fitted_to, met
 from engine.workflow.evaluation.performance_sections import (
     accuracy_section,
     score_table,
@@ -35,8 +37,6 @@ from engine.workflow.evaluation.performance_sections import (
     usefulness_section,
 )
 from engine.workflow.models.file import seal
-
-_Z99 = 2.576
 
 
 @dataclass(frozen=True)
@@ -49,11 +49,21 @@ class Training:
     selected: tuple[str, ...]
     optimistic: dict[str, str]
     document: Document
+    acceptance: Acceptance
+    met: frozenset[Met]
+
+
+def training_options(assay: Assay[Sample]) -> tuple[Option, ...]:
+    return (*assay.trainer().options, *OPTIONS)
+
+
+def why_not_start(cohort: Enrolment, choices: Choices) -> str:
+    return cohort.obstacle or inseparable(confounders_of(cohort.training, choices))
 
 
 def train(cohort: Enrolment, choices: Choices, context: Context, job: Job = UNWATCHED) -> Training:
-    if cohort.obstacle:
-        raise InputError(cohort.obstacle)
+    if why := why_not_start(cohort, choices):
+        raise InputError(why)
     pool, group = cohort.pool, cohort.training
     trainer, prevalence = pool.assay.trainer(), context.settings.prevalence.get(pool.assay.key)
     fitted = trainer.fit(cohort, choices, context, job.part(0, 0.97))
@@ -74,23 +84,31 @@ def train(cohort: Enrolment, choices: Choices, context: Context, job: Job = UNWA
     folds = fitted.honest
     if refused and not shortage:
         folds, group = folds.only(np.array([sample.id not in refused for sample in group.samples])), called
-    honest = Performance(group, folds.scores[folds.typical], folds.positive[folds.typical])
+    honest = Performance(group, folds.scores[folds.typical], folds.positive[folds.typical], cross_validated=True)
     test, test_sections = _test_set(cohort, tested, fitted.cutoff, prevalence)
-    test_facts = [(f"Test set: {name}", value) for name, value in test.facts()] if test else []
+    test_facts = [(f"Test set: {name}", value) for name, value in test.facts()] if test and _has_both(test) else []
     card = replace(_card(cohort, fitted, group, folds), figures=(*honest.facts()[1:], *test_facts))
-    obstacle = _obstacle(model, shortage, honest, test)
+    uncalled, tried = report_sections.uncalled_and_tried(own, card.reference)
+    acceptance = Acceptance(choices, honest, [*uncalled, *cohort.failed], [*tried, *cohort.failed], test=test)
+    card = replace(card, references=card.references | {WHOLE: acceptance.with_headline(card.reference)})
+    obstacle = acceptance.obstacle
+    if not obstacle and model is None:
+        obstacle = "No feature passed selection on the whole cohort, so there is no model."
+    elif not obstacle and shortage:
+        obstacle = f"The finished model gives too few of these samples a call. {shortage}"
 
     aucs, left_out = folds.aucs, {**cohort.left_out, **refused, **report_sections.why_unscored(tested)}
     text = (
         f"{fitted.caveat or 'Every step that learns from the data was repeated inside each fold.'} "
         f"Each patient stayed in one fold. Shown is the median of {counted(len(aucs), 'repeat')}, whose AUCs ran "
         f"from {min(aucs):.3f} to {max(aucs):.3f}. Each call used the cut-off of its own fold. "
-        "The folds share training samples, which makes these intervals somewhat narrow."
+        "The folds share training samples, so the AUC's interval is widened for that."
     )
-    uncalled = report_sections.unscored_facts(own) if refused else []
-    uncalled += report_sections.inconclusive_facts(own, card.reference)
+    unscored = report_sections.unscored_facts(own) if refused else []
+    unscored += report_sections.inconclusive_facts(own, card.reference)
     parts = [
-        _summary(card, fitted, honest, obstacle, test_facts + uncalled),
+        _summary(card, fitted, acceptance, obstacle, test_facts + unscored),
+        acceptance.section(),
         accuracy_section("Honest estimate", text, honest, fitted.cutoff, prevalence),
         *test_sections,
         report_sections.participants_section(pool, cohort.groups, left_out),
@@ -99,13 +117,23 @@ def train(cohort: Enrolment, choices: Choices, context: Context, job: Job = UNWA
         *fitted.sections,
         report_sections.provenance_section(
             pool,
-            [(trainer.options, choices), (pool.assay.limits, context.limits(pool.assay.key))],
+            [(training_options(pool.assay), choices), (pool.assay.limits, context.limits(pool.assay.key))],
             [score_table(honest, "Out-of-fold scores")],
         ),
     ]
     document = Document("Training and validation report", pool.assay.title, parts, pool.is_example, signed=True)
-    kept = Model(card, model.parameters, model.known) if model and not obstacle else None
-    return Training(kept, honest, test, left_out, fitted.cutoff, fitted.selected, dict(fitted.optimistic), document)
+    kept, groups = None, (cohort.training, cohort.markers)
+    if model and not obstacle:
+        kept = replace(model, card=replace(card, fitted_to=fitted_to(pool.assay, model, *groups)))
+    both = test if test and _has_both(test) else None
+    selected, optimistic = fitted.selected, dict(fitted.optimistic)
+    return Training(
+        kept, honest, both, left_out, fitted.cutoff, selected, optimistic, document, acceptance, met(*groups)
+    )
+
+
+def _has_both(performance: Performance[Sample]) -> bool:
+    return bool(performance.group.labels.any() and not performance.group.labels.all())
 
 
 def _card(cohort: Enrolment, fitted: Fitted, called: Group[Sample], folds: OutOfFold) -> ModelCard:
@@ -125,38 +153,21 @@ def _card(cohort: Enrolment, fitted: Fitted, called: Group[Sample], folds: OutOf
         source=f"Trained on {cohort.training}. {fitted.method}",
         limits="Its accuracy is estimated at one lab, by cross-validation. "
         f"It holds for patients and methods like those of its cohort. {fitted.caveat}".strip(),
-        fitted_to=tuple(sorted(cohort.training.fingerprints | cohort.markers.fingerprints)),
     )
 
 
-def _obstacle(model: Model | None, shortage: str, honest: Performance[Sample], test: Performance[Sample] | None) -> str:
-    """Why the model is not kept; "" if it is."""
-    if not honest.beats_chance:
-        return report_sections.CHANCE
-    if model is None:
-        return "No feature passed selection on the whole cohort, so there is no model."
-    if shortage:
-        return f"The finished model gives too few of these samples a call. {shortage}"
-    # On pure noise, the 95% interval of a cross-validated AUC misses 0.5 nearly three times as often as it should.
-    if honest.auc.value - (honest.auc.value - honest.auc.low) * _Z99 / Z95 <= 0.5:
-        return "The AUC's 99% interval reaches 0.5, so chance is not ruled out. Keeping a model needs more patients."
-    if test and not test.beats_chance and not too_few(test.group, FEWEST_PATIENTS, "", {}):
-        return "On the test set it does no better than chance, so no model can be kept."
-    return ""
-
-
 def _summary(
-    card: ModelCard, fitted: Fitted, honest: Performance[Sample], obstacle: str, more: Sequence[tuple[str, str]]
+    card: ModelCard, fitted: Fitted, acceptance: Acceptance, obstacle: str, more: Sequence[tuple[str, str]]
 ) -> Section:
-    verdict = "The model separates cancer from benign better than chance. The honest estimate is the figure to go by."
+    verdict = "The model meets the acceptance rule. The honest estimate is the figure to go by."
     return Section(
         "Summary",
         f"{obstacle or verdict} {fitted.caveat}".strip(),
         [
-            ("Honest AUC (95% CI)", str(honest.auc)),
+            *acceptance.headline_facts("Honest AUC"),
             *more,
             *fitted.optimistic,
-            ("Cohort", str(honest.group)),
+            ("Cohort", str(acceptance.performance.group)),
             ("Inputs", listed(fitted.inputs, 30) or "None"),
             ("Intended patients", str(card.population)),
             ("Method", fitted.method),
@@ -180,11 +191,11 @@ def _test_set(
     listing = score_table(performance, "Test scores")
     if not scores:
         return None, [Section("Test set", "None of its samples got a score.")] if offered else []
-    if group.labels.all() or not group.labels.any():
+    if not _has_both(performance):
         name, share = (
             ("Sensitivity", performance.sensitivity) if group.labels.all() else ("Specificity", performance.specificity)
         )
-        return None, [Section("Test set", text, [(f"{name} (95% CI)", share.percent)], tables=[listing])]
+        return performance, [Section("Test set", text, [(f"{name} (95% CI)", share.percent)], tables=[listing])]
     section = accuracy_section("Test set", text, performance, cutoff, prevalence)
     counts = replace(section.tables[0], title="Test calls against diagnoses")
     return performance, [replace(section, tables=[counts, listing])]

@@ -5,11 +5,14 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import date
+from functools import cached_property
 
 import numpy as np
 
 from engine.core.errors import InputError
 from engine.core.jobs import UNWATCHED, Job
+from engine.core.options import Choices
+from engine.domain.cohort import Group
 from engine.domain.context import Context
 from engine.domain.document import Document, Section
 from engine.domain.model import Evidence, Model, Reference, measured_reference
@@ -19,7 +22,9 @@ from engine.domain.sample import Sample
 from engine.stats.roc import is_positive
 from engine.workflow import explain
 from engine.workflow.evaluation import report_sections
+from engine.workflow.evaluation.acceptance import FEWEST_FOR_SIMULATED_WEIGHTS, OPTIONS, Acceptance
 from engine.workflow.evaluation.enrolment import FEWEST_PATIENTS, Pool, require_same_test, too_few
+from engine.workflow.evaluation.own_patients import Met, fitted_to, met, own_samples
 from engine.workflow.evaluation.performance_sections import (
     accuracy_section,
     score_table,
@@ -39,6 +44,8 @@ class Validation:
     cutoff: float
     left_out: Mapping[str, str]
     results: Sequence[Result]
+    choices: Choices
+    known: frozenset[Met]  # whom the model was fitted to, as far as the lab's record says
 
     @property
     def unscored(self) -> list[Result]:
@@ -67,14 +74,26 @@ class Validation:
             group.labels, self.performance.scores, group.patients, self.cutoff, self.cutoff_origin, origin
         )
 
+    @cached_property
+    def acceptance(self) -> Acceptance:
+        counts = report_sections.uncalled_and_tried(
+            [r for r in self.results if r.score is None or r.part == self.part], self.reference
+        )
+        fewest = FEWEST_FOR_SIMULATED_WEIGHTS if self.model.card.has_simulated_weights else FEWEST_PATIENTS
+        return Acceptance(self.choices, self.performance, *counts, fewest)
+
     @property
     def obstacle(self) -> str:
         """Why the model cannot be adopted; "" if it can."""
-        if not self.performance.beats_chance:
-            return report_sections.CHANCE
-        if self.performance.sensitivity.value + self.performance.specificity.value <= 1:
-            return "At this cut-off the calls do no better than chance. Move it to where the diagnoses part."
-        return too_few(self.performance.group, FEWEST_PATIENTS, "Adopting a model", {})
+        return self.acceptance.obstacle
+
+    @property
+    def _chose_cutoff(self) -> list[Group[Sample]]:
+        return [self.performance.group] if self.cutoff != self.own_cutoff else []
+
+    @property
+    def met(self) -> frozenset[Met]:
+        return self.known | met(*self._chose_cutoff)
 
     @property
     def adopted_title(self) -> str:
@@ -85,7 +104,6 @@ class Validation:
         if self.obstacle:
             raise InputError(self.obstacle)
         old, group = self.model.card, self.performance.group
-        chose_cutoff = group.fingerprints if self.cutoff != self.own_cutoff else set()
         card = replace(
             old,
             name=f"{old.name}-validated",
@@ -93,8 +111,8 @@ class Validation:
             version=date.today().isoformat(),
             evidence=Evidence.SIMULATED if self.pool.is_example else Evidence.LOCAL,
             population=group.population(self.pool.assay.men_only, old.population),
-            fitted_to=tuple(sorted({*old.fitted_to, *chose_cutoff})),
-            references={self.part: self.reference},
+            fitted_to=fitted_to(self.pool.assay, self.model, *self._chose_cutoff),
+            references={self.part: self.acceptance.with_headline(self.reference)},
             source=f"The weights of {old.name} ({old.evidence}), validated on {self.performance.group}. {old.source}",
             limits="Validated at one lab, on patients like those of its cohort.",
             figures=tuple(self.performance.facts()[1:]),
@@ -110,12 +128,18 @@ class Validation:
         )
         summary = Section(
             "Summary",
-            self.obstacle or "The model separates cancer from benign in this cohort better than chance.",
-            [*explain.model_facts(card, self.reference), ("Cohort", str(performance.group)), *unscored],
+            self.obstacle or "The model meets the acceptance rule, and can be adopted.",
+            [
+                *self.acceptance.headline_facts("AUC"),
+                *explain.model_facts(card, self.reference),
+                ("Cohort", str(performance.group)),
+                *unscored,
+            ],
         )
         prevalence = self.context.settings.prevalence.get(card.assay)
         parts = [
             summary,
+            self.acceptance.section(),
             accuracy_section(
                 "Accuracy",
                 "" if self.obstacle else "The model was fixed before it met these samples.",
@@ -128,7 +152,7 @@ class Validation:
             subgroup_section(performance),
             report_sections.provenance_section(
                 self.pool,
-                [(self.pool.assay.limits, self.context.limits(self.pool.assay.key))],
+                [(OPTIONS, self.choices), (self.pool.assay.limits, self.context.limits(self.pool.assay.key))],
                 [score_table(performance, "Scores")],
             ),
         ]
@@ -136,12 +160,18 @@ class Validation:
         return Document("Validation report", f"{self.pool.assay.title}: {card.title}", parts, simulated, signed=True)
 
 
-def validate(pool: Pool, model: Model, context: Context, job: Job = UNWATCHED) -> Validation:
+def validate(
+    pool: Pool,
+    model: Model,
+    context: Context,
+    job: Job = UNWATCHED,
+    choices: Choices | None = None,
+    known: frozenset[Met] = frozenset(),
+) -> Validation:
     require_same_test(pool, model)
     if model.card.evidence is Evidence.EXTERNAL:
         raise InputError(f"{model.card.name} has no baseline in this lab yet. Calibrate it, then validate that model.")
-    met = set(model.card.fitted_to)
-    left_out = {s.id: "The model was fitted to this sample" for s in pool.samples if s.fingerprint in met}
+    left_out = own_samples(pool.assay, model, pool.group(pool.samples), known)
     left_out |= pool.unlabelled()
     labelled = pool.group([sample for sample in pool.samples if sample.id not in left_out])
     # The published index's 0.1% rule stands in for a lab's own evidence, so the weights are tried here as if adopted.
@@ -158,5 +188,14 @@ def validate(pool: Pool, model: Model, context: Context, job: Job = UNWATCHED) -
         raise InputError(obstacle)
     values, cutoff = np.array([scores[sample.id] for sample in group.samples]), model.card.references[part].cutoff
     return Validation(
-        pool, context, model, part, Performance(group, values, is_positive(values, cutoff)), cutoff, left_out, results
+        pool,
+        context,
+        model,
+        part,
+        Performance(group, values, is_positive(values, cutoff)),
+        cutoff,
+        left_out,
+        results,
+        choices or Choices({}),
+        known,
     ).at(cutoff)

@@ -8,22 +8,27 @@ import numpy as np
 from engine.assays.cfdna.ensemble import ArmView, Booster, column_medians
 from engine.core.arrays import Bools, Floats, Ints
 from engine.core.jobs import Job
-from engine.stats.trees import Trees, boost, from_booster, require_split
+from engine.stats.boosting import boost_on_draws
+from engine.stats.trees import Trees, require_split
 
 ROUNDS = 200
 METHYLATION_ETA, CNV_ETA = 0.01, 0.1
 SCREENED = 2000
 # The paper's min_child_weight of 5 is read as five samples, each weighing at most 0.25. Literally, nothing splits.
-_SETTINGS = {"max_depth": 3, "subsample": 0.7, "colsample_bytree": 0.6, "min_child_weight": 1.25, "max_bin": 64}
+_SETTINGS = {"max_depth": 3, "min_child_weight": 1.25, "max_bin": 64}
 
 Fitter = Callable[[Ints], tuple[Booster, Ints]]
 """Learns from these rows alone; returns the booster and the columns that it reads."""
 
 
-def _trees(features: Floats, labels: Bools, settings: dict[str, object], job: Job) -> Trees:
+def _trees(
+    features: Floats, labels: Bools, settings: dict[str, object], seed: int, job: Job, rising: bool = False
+) -> Trees:
     # Five samples a leaf leaves no split to a small fold, so there the leaf shrinks with the fold.
     leaf = {"min_child_weight": min(1.25, len(labels) / 36)}
-    return from_booster(boost(features, labels, _SETTINGS | leaf | settings, ROUNDS, job))
+    return boost_on_draws(
+        features, labels, _SETTINGS | leaf | settings, ROUNDS, seed, job, rows=0.7, columns=0.6, rising=rising
+    )
 
 
 def checked(booster: Booster, what: str) -> Booster:
@@ -54,7 +59,7 @@ def screening_fitter(
         columns = np.sort(columns[usable[columns]] if usable.any() else columns[:1])
         known = values[np.ix_(rows, columns)]
         healthy = np.nan_to_num(column_medians(known[~labels[rows]])).astype(float).round(5)
-        trees = _trees(np.where(np.isnan(known), healthy, known), labels[rows], {"eta": eta, "seed": seed}, job)
+        trees = _trees(np.where(np.isnan(known), healthy, known), labels[rows], {"eta": eta}, seed, job)
         return Booster(keys[columns].tolist(), healthy.tolist(), trees), columns
 
     return fit
@@ -75,10 +80,9 @@ def fit_arms(keys: Ints, values: Floats, labels: Bools, panel: Floats, seed: int
     shapes = (sums[0] - standard * own) / (counts[0] - own) - (sums[1] - standard * ~own) / (counts[1] - ~own)
     view = replace(view, tumour_shape=(sums[0] / counts[0] - sums[1] / counts[1]).round(4).tolist())
     features = view.measures(standard, shapes)
-    rising = "(" + ",".join("1" * features.shape[1]) + ")"  # so a flatter genome can never score higher
     trees = _trees(
-        features, labels, {"eta": CNV_ETA, "seed": seed, "max_bin": 128, "monotone_constraints": rising}, job
-    )
+        features, labels, {"eta": CNV_ETA, "max_bin": 128}, seed, job, rising=True
+    )  # so flatter never scores higher
     return Booster(keys.tolist(), healthy.tolist(), trees, view)
 
 

@@ -17,7 +17,8 @@ from sklearn.svm import SVC
 from engine.assays.qpcr.panel import Classifier, Kind, min_max
 from engine.core.arrays import Bools, Floats
 from engine.core.jobs import Job
-from engine.stats.trees import boost, from_booster, from_scikit_learn
+from engine.stats.boosting import boost, boost_on_draws
+from engine.stats.trees import from_scikit_learn
 
 if TYPE_CHECKING:
     import xgboost
@@ -65,8 +66,10 @@ class Recipe:
         weights = balanced_weights(labels)
         settings: dict[str, Any] = dict(self.settings)
         if self.kind == "boosting":
-            settings |= {"seed": seed, "subsample": 0.7, "max_bin": 64, "min_child_weight": 0.5}
-            return Classifier(self.kind, from_booster(boost(scaled, labels, settings, 100, job, weights)))
+            settings |= {"max_bin": 64, "min_child_weight": 0.5}
+            return Classifier(
+                self.kind, boost_on_draws(scaled, labels, settings, 100, seed, job, rows=0.7, weights=weights)
+            )
         if self.kind == "forest":
             forest = RandomForestClassifier(100, class_weight="balanced", random_state=seed, **settings).fit(
                 scaled, labels

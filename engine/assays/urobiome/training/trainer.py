@@ -31,10 +31,11 @@ from engine.domain.context import Context
 from engine.domain.document import Section, Table, Value, shown
 from engine.domain.performance import Performance
 from engine.domain.sample_info import SampleInfo
+from engine.stats.auc_intervals import auc_interval
 from engine.stats.compare import first_of_each, logistic_regression, rank_sum_p
 from engine.stats.crossval import OutOfFold, cross_validate, from_cutoff, repeated_folds, shuffle_labels, spread_of
 from engine.stats.intervals import Z95, mean_interval
-from engine.stats.roc import auc, auc_interval, is_positive, youden_cutoff
+from engine.stats.roc import auc, is_positive, youden_cutoff
 
 LEVEL = Option("level", "Level of the model", "genus", "The other level is reported beside it.", ("genus", "species"))
 REPEATS = Option("repeats", "Repeats of the 5-fold cross-validation", 10, low=1, high=100)

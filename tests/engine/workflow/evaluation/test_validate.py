@@ -22,7 +22,7 @@ def cohort(write):
             ("Sphingomonas", *[1000] * 24, 5, 900),
         ]
     )
-    people = [(name, "cancer" if n < 12 else "Healthy", "M", 60 + n) for n, name in enumerate(ids)]
+    people = [(name, "cancer" if n < 12 else "Healthy", "M", 60 + n % 12) for n, name in enumerate(ids)]
     return write("t.csv", counts), write(
         "s.csv",
         table(

@@ -16,6 +16,7 @@ from engine.core.errors import InputError
 from engine.core.jobs import UNWATCHED
 from engine.domain.model import Evidence
 from engine.stats import trees
+from engine.stats.boosting import boost_on_draws
 from engine.workflow.models import library
 from engine.workflow.models.file import encode_model, load_model
 from tests.helpers import batch, unzipped, zipped
@@ -88,15 +89,22 @@ def test_a_missing_default_model_scores_nothing(write):
 
 
 def test_stored_trees_score_as_xgboost_does():
-    booster = trees.boost(X, Y, {"max_depth": 3}, 30, UNWATCHED)
-    assert trees.logistic(trees.from_booster(booster).total(NEW)) == pytest.approx(
-        booster.predict(xgboost.DMatrix(NEW)), abs=1e-6
-    )
+    settings = {"max_depth": 3, "objective": "binary:logistic", "base_score": 0.5}
+    booster = xgboost.train(settings, xgboost.DMatrix(X, Y), 30)
+    own = boost_on_draws(X, Y, settings, 30, 1, UNWATCHED, rows=1)
+    assert trees.logistic(own.total(NEW)) == pytest.approx(booster.predict(xgboost.DMatrix(NEW)), abs=1e-5)
+
+
+def test_no_draw_is_left_to_xgboosts_own_generator():
+    def fit(seed, xgboosts):
+        return boost_on_draws(X, Y, {"seed": xgboosts}, 10, seed, UNWATCHED, rows=0.7, columns=0.6)
+
+    assert fit(1, 1) == fit(1, 2) != fit(2, 1)
 
 
 def test_a_fit_with_no_split_is_an_error():
     with pytest.raises(InputError, match="no split"):
-        trees.require_split(trees.from_booster(trees.boost(X, Y, {"min_child_weight": 50}, 5, UNWATCHED)), "CNV")
+        trees.require_split(boost_on_draws(X, Y, {"min_child_weight": 50}, 5, 1, UNWATCHED, rows=1), "CNV")
 
 
 @pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")

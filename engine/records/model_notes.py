@@ -1,0 +1,116 @@
+"""What the lab keeps about a model, and its file must not hold: its report, and whom it was fitted to."""
+
+import hashlib
+import zlib
+from collections.abc import Collection
+
+import msgspec
+from msgspec import Struct
+
+from engine.charts.shapes import Chart
+from engine.domain.document import Document, Section, Table
+from engine.domain.model import Model
+from engine.records.store import Store, transaction
+from engine.records.stored_charts import StoredChart
+from engine.workflow.evaluation.own_patients import Met
+from engine.workflow.models.stored import converted
+
+
+class _Table(Struct):
+    title: str
+    header: tuple[str, ...]
+    rows: list[tuple[str | float | None, ...]]
+    shown: int
+
+
+class _Section(Struct):
+    title: str
+    text: str
+    facts: list[tuple[str, str]]
+    charts: list[StoredChart]
+    tables: list[_Table]
+
+
+class _Report(Struct):
+    title: str
+    subtitle: str
+    sections: list[_Section]
+    simulated: bool
+    signed: bool
+
+
+def _key(model: Model) -> str:
+    """The same under any name, and after an export and an import."""
+    card = model.card
+    cutoffs = [(each.cutoff, each.benign) for each in card.references.values()]
+    return hashlib.sha256(msgspec.json.encode([model.known.scores, cutoffs, card.fitted_to])).hexdigest()
+
+
+def _packed(report: _Report) -> bytes:
+    return zlib.compress(msgspec.msgpack.encode(report))
+
+
+def _unpacked(body: bytes) -> _Report:
+    return msgspec.msgpack.decode(zlib.decompress(body), type=_Report)
+
+
+def keep(model: Model, report: Document, fitted_to: Collection[Met]) -> None:
+    plain = msgspec.to_builtins(report, enc_hook=lambda value: value.item())  # NumPy's own numbers
+    key, body = _key(model), _packed(msgspec.convert(plain, _Report))
+    with transaction(writing=True) as store:
+        store.execute("INSERT OR REPLACE INTO model_reports VALUES (?, ?)", (key, body))
+        rows = [(key, each.sample, each.patient, each.collected) for each in fitted_to]
+        store.executemany("INSERT OR IGNORE INTO model_patients VALUES (?, ?, ?, ?)", rows)
+
+
+def patients_of(model: Model) -> frozenset[Met]:
+    with transaction() as store:
+        found = store.execute("SELECT sample, patient, collected FROM model_patients WHERE model = ?", (_key(model),))
+        return frozenset(Met(*row) for row in found)
+
+
+def with_reports(models: Collection[Model]) -> set[str]:
+    with transaction() as store:
+        kept = {row[0] for row in store.execute("SELECT model FROM model_reports")}
+    return {model.card.name for model in models if _key(model) in kept}
+
+
+def report_of(model: Model) -> Document | None:
+    with transaction() as store:
+        row = store.execute("SELECT body FROM model_reports WHERE model = ?", (_key(model),)).fetchone()
+        if row is None:
+            return None
+        stored = _unpacked(row[0])
+    sections = [
+        Section(s.title, s.text, s.facts, converted(s.charts, list[Chart]), converted(s.tables, list[Table]))
+        for s in stored.sections
+    ]
+    return Document(stored.title, stored.subtitle, sections, stored.simulated, stored.signed)
+
+
+def forget(store: Store, patient: str, samples: Collection[str]) -> None:
+    """An erased patient leaves the lists of samples. The figures stay, as they name nobody."""
+    names = {name.casefold() for name in (patient, *samples) if name}
+    store.executemany(
+        "DELETE FROM model_patients WHERE patient = ?1 OR (sample = ?1 AND patient = '')", [(name,) for name in names]
+    )
+    for key, body in store.execute("SELECT model, body FROM model_reports").fetchall():
+        report = _unpacked(body)
+        for section in report.sections:
+            section.facts = [fact for fact in section.facts if not _quotes(fact[1], names)]
+            for table in (table for table in section.tables if table.header[0] == "Sample"):
+                table.rows = [row for row in table.rows if not _is_about(row, table.header, names)]
+        store.execute("UPDATE model_reports SET body = ? WHERE model = ?", (_packed(report), key))
+
+
+def _quotes(text: str, names: Collection[str]) -> bool:
+    return any(f"“{name}”" in text.casefold() or f"patient {name} " in text.casefold() for name in names)
+
+
+def _is_about(row: tuple[str | float | None, ...], header: tuple[str, ...], names: Collection[str]) -> bool:
+    ids = {
+        str(cell).casefold().partition(" (record ")[0]
+        for cell, column in zip(row, header, strict=True)
+        if column in ("Sample", "Patient")
+    }
+    return not ids.isdisjoint(names) or any(_quotes(cell, names) for cell in row if isinstance(cell, str))
