@@ -85,13 +85,13 @@ def write_cohort(folder: Path, random: np.random.Generator) -> None:
     write_counts(
         folder / "otu-table.tsv",
         samples,
-        reads(np.where(cancer, 0.3, -0.65), random.integers(8_000, 40_000, len(cancer)), random),
+        reads(np.where(cancer, 0.55, -0.65), random.integers(8_000, 40_000, len(cancer)), random),
     )
     sheet = {
         "sample": samples,
         "diagnosis": np.where(cancer, "cancer", "benign"),
         "sex": "male",
-        "age": random.integers(52, 76, len(cancer)) + 7 * cancer,
+        "age": random.integers(52, 80, len(cancer)),
     }
     write_table(folder / "diagnoses.csv", pd.DataFrame(sheet))
 

@@ -109,7 +109,7 @@ def _enter_diagnoses(arguments: Namespace) -> None:
     matched = diagnoses.match_sheet(read_diagnoses(arguments.diagnoses, settings), arguments.test)
     diagnoses.enter(matched.outcomes, arguments.operator or settings.operator, "from a sheet")
     if arguments.json:
-        lines = [dict(zip(("id", "diagnosis", "outcome"), line, strict=True)) for line in matched.lines]
+        lines = [dict(zip(("whose", "diagnosis", "outcome"), line, strict=True)) for line in matched.lines]
         output.print_json({"entered": len(matched.outcomes), "rows": lines})
     else:
         output.print_rows(matched.lines)

@@ -40,7 +40,12 @@ class Group(Generic[SampleT]):
             return replace(within, men_only=True)
         ages = [info.years for info in self.infos if info.years is not None]
         sexes = {info.patient.sex for info in self.infos} - {Sex.UNSTATED}
-        older_than = within.older_than or (50 if ages and min(ages) >= 51 else None)
+        # A few stated ages or sexes say little of the rest.
+        if 2 * sum(bool(info.patient.sex) for info in self.infos) < len(self.infos):
+            sexes = set()
+        older_than = within.older_than or (
+            50 if 2 * len(ages) >= len(self.infos) and min(ages, default=0) >= 51 else None
+        )
         return Population(
             within.men_only or sexes == {Sex.MALE}, older_than, within.women_only or sexes == {Sex.FEMALE}
         )

@@ -45,7 +45,4 @@ def with_contradictions(infos: Mapping[str, SampleInfo]) -> dict[str, SampleInfo
 
 
 def _lifelong(info: SampleInfo) -> list[tuple[str, object]]:
-    patient = info.patient
-    name = frozenset(patient.name.casefold().replace(",", " ").split())  # in either order
-    known = [("sex", patient.sex), ("born", patient.born), ("name", name)] if patient.id else []
-    return [(column, value) for column, value in known if value]
+    return list(info.patient.lifelong.items()) if info.patient.id else []

@@ -10,22 +10,25 @@ COLUMNS = vocabulary(
     {
         "sample": "sampleid sample samplename samples specimenid accession accessionno accessionnumber labid barcode "
         "samplecode samplebarcode sampleidentifier specimenbarcode accessionid labno labnumber laboratorynumber "
-        "specimenno specimennumber sampleno samplenumber probenid",
+        "specimenno specimennumber sampleno samplenumber probenid "
+        "tubeid tubebarcode specid specno spec acc accno accn",
         "patient": "patientid mrn patientmrn medicalrecordnumber medicalrecordno medrecno hospitalno hospitalnumber "
         "hospitalid hospno patientno patientnumber patientidentifier patientcode ptid recordno recordnumber chartno "
-        "chartnumber urn subjectid participantid donorid nhsno nhsnumber patientennummer "
+        "medicalrecord mr mrno unitno unitnumber chartnumber urn subjectid participantid donorid nhsno "
+        "nhsnumber patientennummer "
         "patient subject participant donor",
         "name": "patientname name fullname patientfullname ptname",
         "first name": "firstname forename forenames givenname givennames patientfirstname patientforename vorname",
         "last name": "lastname surname familyname patientlastname patientsurname nachname",
         "sex": "sex gender mf geschlecht sexe sexo sesso 성별 性别",
         "age": "age alter edad âge 나이 年龄",
+        "age and sex": "agesex sexage ageandsex agegender",
         "born": "born birthday geburtsdatum datedenaissance fechadenacimiento 생년월일",
         "collected": "collected entnahmedatum",
         "stage": "stage tstage",
         "grade": "grade",
-        "specimen": "specimen specimentype sampletype",
-        "diagnosis": "diagnosis finaldiagnosis biopsyresult class dx",
+        "specimen": "specimentype specimen sampletype spectype specsource material",
+        "diagnosis": "finaldiagnosis biopsyresult diagnosis class dx",
         "set": "set split",
         "requester": "requester requestor requestedby orderedby referredby referrer clinician physician "
         "consultant doctor",
@@ -42,7 +45,9 @@ _PATTERNS = {
     "collected": r"((sample|specimen|urine)?(collection|collect|collected|coll|sampling|taken|drawn?)(date|on|at|dt)|"
     r"(sample|specimen)(date|collected)|collected|"
     rf"date(time)?(of)?(sample|specimen)?(collected|collection|sampled|sampling|taken|sample)){_DATE_FORM}",
-    "specimen": r"(specimen|sample)(source|material|matrix|kind|type|origin)+|(typeof|kindof)(specimen|sample)",
+    "specimen": r"(specimen|sample)(source|material|matrix|kind|type|origin|desc(ription)?)+|"
+    r"(typeof|kindof)(specimen|sample)",
+    "patient": r"(pat|patient|pt)?mrn(id|no|number)?",
     "requester": r"(requesting|ordering|referring)(clinician|physician|provider|doctor|dr|consultant|gp)(name)?",
 }
 
@@ -57,6 +62,10 @@ def rank(header_word: str) -> int:
     """Of several columns with one meaning, the lowest is preferred."""
     if "gender" in header_word and "sex" not in header_word:
         return len(COLUMNS) + 1  # the tests' populations go by sex
+    if header_word.startswith("ageat") and not re.search("collect|sampl", header_word):
+        return len(COLUMNS) + 1
+    if header_word not in COLUMNS and common_meaning(header_word) == "patient":
+        return list(COLUMNS).index("mrn")
     return list(COLUMNS).index(header_word) if header_word in COLUMNS else len(COLUMNS)
 
 

@@ -21,6 +21,7 @@ LABELS = {
     "sex": "Sex",
     "born": "Birth date",
     "age": "Age",
+    "age and sex": "Age and sex",
     "collected": "Collected",
     "specimen": "Specimen",
     "requester": "Requester",
@@ -48,6 +49,7 @@ _WORDS = {
     "diagnosis": DIAGNOSES,
     "set": vocabulary({"markers": "markers marker discovery", "train": "train training", "test": "test testing"}),
 }
+_ORGANS = vocabulary({"prostate": "pca prostatecancer", "bladder": "bca bladdercancer"})
 _NOT_GIVEN = {"unknown", "unk", "notknown", "notgiven", "notstated", "notprovided", "notspecified", "notrecorded"}
 _NOT_GIVEN |= {"notavailable", "notapplicable", "notcollected", "missing", "pending", "tbc", "tbd"}
 _ROUNDED_BY_EXCEL = re.compile(r"\d([.,]\d+)?[eE]\+\d+")
@@ -66,12 +68,13 @@ class SheetField:
 
     key: str
     label: str
-    spellings: str  # of its header, as vocabulary words
+    spellings: str  # of its header, as vocabulary words or patterns of them, between spaces
     # From a cell and whether its header has a % sign. None if it holds no value; raises ValueError with the reason.
     read: Callable[[Cell, bool], FieldValue | None]
     subgroup: Callable[[SampleInfo], str] | None = None  # how it divides a cohort
     of_cancers: bool = False  # it describes a cancer, so its subgroups are set against all benign samples
     quantity: tuple[str, Callable[[SampleInfo], float | None]] | None = None  # a row in the table of participants
+    hint: str = ""  # a pattern. Another header that has it may be this column, and is asked about
     bears_on_call: bool = False  # so a value that cannot be read means no call
 
 
@@ -87,15 +90,16 @@ class DetailColumns:
         return {each.key: each for each in self.fields}
 
     @cached_property
-    def _spellings(self) -> dict[str, str]:
-        return vocabulary({each.key: each.spellings for each in self.fields})
+    def _spellings(self) -> dict[str, re.Pattern[str]]:
+        return {each.key: re.compile("|".join(each.spellings.split())) for each in self.fields}
 
     @cached_property
     def labels(self) -> dict[str, str]:
         return LABELS | {each.key: each.label for each in self.fields}
 
     def meaning(self, header_word: str) -> str | None:
-        return common_meaning(header_word) or self._spellings.get(header_word)
+        own = (key for key, spelling in self._spellings.items() if spelling.fullmatch(header_word))
+        return common_meaning(header_word) or next(own, None)
 
     def may_stand_beside_measurements(self, column: str) -> bool:
         return column in _BESIDE_MEASUREMENTS or column in self._fields
@@ -104,7 +108,9 @@ class DetailColumns:
         self, cells: Mapping[str, Cell], headers: Mapping[str, str], extra: Mapping[str, str] | None = None
     ) -> SampleInfo:
         """One sample's cells, by meaning. A cell that cannot be read becomes a fault of this entry alone."""
-        details, faults = {}, []
+        details, faults, cells = {}, [], dict(cells)
+        if "age and sex" in cells:
+            cells |= sex_and_age(text(cells.pop("age and sex")))
         for column, cell in cells.items():
             try:
                 if (value := self.read(column, cell, "%" in headers.get(column, ""))) is not None:
@@ -113,6 +119,8 @@ class DetailColumns:
                 raise AmbiguousDate(f"{self.labels[column].lower()} “{text(cell)}” {reason}.") from None
             except ValueError as reason:
                 faults.append(Fault(column, f"{self.labels[column]} “{text(cell)}” {reason}.", text(cell)))
+        if organ := _ORGANS.get(word(cells.get("diagnosis", ""))):
+            details["organ"] = organ
         names = [str(details.pop(part)) for part in ("first name", "last name") if part in details]
         if names and (len(names) == 2 or "name" not in details):
             details["name"] = " ".join(names)
@@ -146,14 +154,24 @@ class DetailColumns:
         return _age(cell) if column == "age" else {"sex": _sex, "specimen": specimen_word}.get(column, str)(written)
 
 
+def sex_and_age(written: str) -> dict[str, Cell]:
+    """From one cell such as "60/M"."""
+    return {
+        "age": "".join(re.findall(r"[\d.]+", written)[:1]),
+        "sex": re.sub(r"(?i)[\d.]+\s*(y(rs?|ears?|/?o)?\b)?|[/,]", " ", written).strip(),
+    }
+
+
 def _sex(written: str) -> str:
-    if word(written) not in SEXES:
+    """Also "M - Male"."""
+    said = {SEXES.get(word(part)) for part in re.findall(r"\w+", written)}
+    if len(said) != 1 or (sex := said.pop()) is None:
         raise ValueError("is not understood. Write male or female")
-    return SEXES[word(written)]
+    return sex
 
 
 def _age(cell: Cell) -> float:
-    age = small_number(re.sub(r"(?i)\s*(y|yo|yrs?|years?)( old)?\.?$", "", text(cell)))
+    age = small_number(re.sub(r"(?i)\s*(y|y[./]?o|yrs?|years?)( old|\s*\d\d?\s*m(o|onths?)?)?\.?$", "", text(cell)))
     if age is None or not 0 <= age <= 125:
         raise ValueError("is not an age in years. Correct it")
     return age

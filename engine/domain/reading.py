@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from enum import IntEnum
 from typing import TypeVar
 
-from engine.core.errors import counted
+from engine.core.errors import counted, listed
 from engine.domain.details import DetailColumns
 from engine.domain.sample_info import SampleInfo
 from engine.files.account import Account
@@ -37,6 +37,14 @@ class Reading:
     def summary(self) -> str:
         unused = len(self.account.unused_columns) if self.account and self.assay and not self.is_export else 0
         return f"{self.kind}, {counted(unused, 'column')} not used" if unused else self.kind
+
+    @property
+    def rows_passed_over(self) -> str:
+        """In a table made by hand, a row that looks like a summary may be a patient's."""
+        if not self.account or self.is_export or self.account.fixed:
+            return ""
+        rows = [f"{line} (“{first}”)" for line, first in self.account.unused_rows if first.isalpha() and len(first) < 4]
+        return f"{self.title}: not read, as it may be a summary: row {listed(rows)}." if rows else ""
 
     @property
     def sample_ids(self) -> Sequence[str]:

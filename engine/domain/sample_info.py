@@ -66,6 +66,10 @@ class SampleInfo:
             return self.patient.age
         return on.year - born.year - ((on.month, on.day) < (born.month, born.day))
 
+    def has_cancer_elsewhere(self, organ: str) -> bool:
+        """The diagnosis names another organ's cancer."""
+        return bool(organ) and self.fields.get("organ", organ) != organ
+
     @property
     def diagnosis_word(self) -> str:
         return self.other_diagnosis or self.diagnosis.value
@@ -159,4 +163,5 @@ def _joined(infos: Sequence[SampleInfo]) -> SampleInfo:
 
 def patient_of(info: SampleInfo) -> str:
     """Equal for the samples of one patient."""
-    return f"patient {info.patient.id.casefold()}" if info.patient.id else f"sample {info.sample}"
+    known_as = info.patient.id or info.patient.name
+    return f"patient {known_as.casefold()}" if known_as else f"sample {info.sample}"

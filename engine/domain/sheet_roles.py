@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from engine.domain.detail_headers import common_meaning, rank
 from engine.domain.details import SEXES, DetailColumns
-from engine.domain.specimen import names_a_specimen
+from engine.domain.specimen import is_known_kind, names_a_specimen
 from engine.files.numbers import is_missing
 from engine.files.sheet import Sheet, text, word
 
@@ -55,7 +55,7 @@ class _Finder:
     def __init__(self, sheet: Sheet, header: int, rows: Sequence[int], columns: DetailColumns) -> None:
         self.names = list(map(text, sheet.rows[header]))
         self.words = list(map(word, self.names))
-        self.sheet, self.rows = sheet, rows
+        self.sheet, self.rows, self.fields = sheet, rows, columns.fields
         self.doubts: list[str] = []
         self.headed: dict[str, list[int]] = defaultdict(list)
         for column in sorted(range(len(self.words)), key=lambda column: rank(self.words[column])):
@@ -69,25 +69,38 @@ class _Finder:
         return [cell for cell in self._cells(column) if not is_missing(cell)]
 
     def roles(self) -> Roles:
+        kinds = [column for column in self.headed["sample"] if self._specimens(column)]  # "Sample: Urine"
+        self.headed["sample"] = [column for column in self.headed["sample"] if column not in kinds]
+        self.headed["specimen"] += kinds
         specimens_named = [column for column in self.headed["specimen"] if self._holds_ids(column)]
         self.headed["specimen"] = [column for column in self.headed["specimen"] if column not in specimens_named]
         sample = self._sample_column(specimens_named)
-        self._tell_patients_from_names()
+        self._tell_patients_from_names(sample)
+        self._ask_about_twins()
         if not self.sheet.confirmed:
             self._look_under_unknown_headers(sample)
         found = {meaning: each[0] for meaning, each in self.headed.items() if each} | {"sample": sample}
         if found.get("name") == sample:
             del found["name"]
-        agreeing = ("sex", "age", "born", "specimen", "diagnosis")
+        agreeing = ["sex", "age", "born", "specimen", *(each.key for each in self.fields)]
+        if self.words[found.get("diagnosis", sample)] not in ("finaldiagnosis", "biopsyresult"):
+            agreeing.append("diagnosis")
         seconds = [(meaning, column) for meaning in agreeing for column in self.headed[meaning][1:]]
         # "Age at diagnosis" need not be the age at collection.
         return Roles(found, [each for each in seconds if not self.words[each[1]].startswith("ageat")], self.doubts)
+
+    def _ask_about_twins(self) -> None:
+        for meaning in ("patient", "name", "first name", "last name", "collected"):
+            first, *others = self.headed[meaning] or [0]
+            if any(self.words[c] == self.words[first] and self._cells(c) != self._cells(first) for c in others):
+                self.doubts.append(f"two columns are headed “{self.names[first]}”. Keep the patient's own.")
 
     def _holds_ids(self, column: int) -> bool:
         cells = self._filled(column)
         unique = self.words[column] == "specimen" and len(set(cells)) == len(cells) and not self.headed["sample"]
         numbered = all(re.search(r"\d", cell) for cell in cells)
-        return bool(cells) and self.words[column] == "specimen" and (numbered or unique) and not self._specimens(column)
+        is_bare = self.words[column] == "specimen"
+        return bool(cells) and is_bare and (numbered or unique) and not any(map(is_known_kind, cells))
 
     def _specimens(self, column: int) -> bool:
         cells = self._filled(column)
@@ -114,26 +127,34 @@ class _Finder:
                 )
         return best
 
-    def _tell_patients_from_names(self) -> None:
-        """Beside a record number, "Patient" is the name."""
+    def _tell_patients_from_names(self, sample: int) -> None:
+        """ "Patient" may hold names, and namesakes must not share an ID."""
         patients = [column for column in self.headed["patient"] if self._filled(column)] or self.headed["patient"]
-        self.headed["patient"] = patients
-        if not self.headed["name"]:
-            self.headed["name"] = [
-                column for column in patients[1:] if not any(re.search(r"\d", cell) for cell in self._filled(column))
-            ]
+
+        def holds_names(column: int) -> bool:
+            cells = self._filled(column)
+            is_full = self.words[column] == "patient" and any(re.search(r"\w\w[ ,]+\w\w", cell) for cell in cells)
+            return (
+                column != sample and (is_full or column != patients[0]) and not any(re.search(r"\d", c) for c in cells)
+            )
+
+        names = list(filter(holds_names, patients))
+        self.headed["patient"] = [column for column in patients if column not in names]
+        self.headed["name"] += names
 
     def _look_under_unknown_headers(self, sample: int) -> None:
         known = {sample, *(column for each in self.headed.values() for column in each)}
+        hints = _HINTS | {each.key: each.hint for each in self.fields if each.hint}
         for column in (column for column in range(len(self.names)) if column not in known):
             cells = self._filled(column)
             if not cells:
                 continue
             name = re.sub(r"(?<=[a-z])(?=[A-Z])|_", " ", self.names[column]).lower()
-            hinted = [meaning for meaning, hint in _HINTS.items() if re.search(hint, name)]
-            if not self.headed["specimen"] and self._specimens(column) and len(set(cells)) <= 20:
-                self.headed["specimen"] = [column]  # it can only withhold a call, so it needs no question
-            elif not self.headed["sex"] and all(SEXES.get(word(cell)) for cell in cells):
+            hinted = [meaning for meaning, hint in hints.items() if re.search(hint, name)]
+            may_be_specimens = re.search(r"\b(source|type|matrix|fluid|material)\b", name)
+            if self._specimens(column) or (may_be_specimens and any(map(names_a_specimen, cells))):
+                self.headed["specimen"].append(column)  # it can only withhold a call, so it needs no question
+            elif not self._has("sex") and all(SEXES.get(word(cell)) for cell in cells):
                 self.headed["sex"] = [column]
                 if any(len(cell) == 1 for cell in cells) and "sex" not in hinted:
                     self._doubt(column, "sex")
@@ -142,8 +163,10 @@ class _Finder:
                 self._doubt(column, hinted[0])
 
     def _has(self, meaning: str) -> bool:
-        return bool(self.headed["sex"] if meaning == "sex" else self.headed["age"] or self.headed["born"])
+        ages = ("age", "born", "age and sex")
+        alike = {"sex": ("sex", "age and sex"), "age": ages, "born": ages}.get(meaning, (meaning,))
+        return any(self.headed[each] for each in alike)
 
     def _doubt(self, column: int, meaning: str) -> None:
-        plain = "birth date" if meaning == "born" else meaning
+        plain = {"born": "birth date", **{each.key: each.label for each in self.fields}}.get(meaning, meaning)
         self.doubts.append(f"“{self.names[column]}” may hold each patient's {plain}. If so, head it “{plain}”.")

@@ -43,19 +43,26 @@ _PATTERNS = {
     SpecimenKind.BLANK: r"blank|neg(ative)? ?(control|ctrl)|ntc",
     SpecimenKind.PLASMA: r"plasma",
     SpecimenKind.TISSUE: r"tissue|^tumou?r$|ffpe|biopsy|turbt?",
-    SpecimenKind.SERUM: r"serum",
+    SpecimenKind.SERUM: r"serum|^ser$",
     SpecimenKind.BLOOD: r"blood(?! (stained|tinged))",
     SpecimenKind.STOOL: r"stool|f(ae|e)c(es|al)",
     SpecimenKind.SALIVA: r"saliva",
     SpecimenKind.SWAB: r"swab",
     SpecimenKind.SEMEN: r"semen",
-    SpecimenKind.OTHER: r"csf|sputum|(no[nt]?) urine|stones?|calcul(us|i)|wash(ings?|out)?|lavage|tip|bile",
+    SpecimenKind.OTHER: (
+        r"csf|bal|(pleural|peritoneal|ascitic|synovial|spinal) fluid|ascites|sputum|(no[nt]?) "
+        r"urine|stones?|calcul(us|i)|wash(ings?|out)?|lavage|tip|bile"
+    ),
     SpecimenKind.URINE: r"urines?|\w*urin|orina|harn|소변|尿液?|msu|csu|fvu|"
-    r"^(ur?|midstream|first (void|catch)|voided)$|"
+    r"^(ur?|midstream|clean catch|first (void|catch)|voided)$|"
     r"urinary (sediment|pellet|supernatant|cells?|cfdna|dna|rna|exosomes?|evs?|sample|specimen)",
 }
 # What a column headed "Sample type" says when it is about something else.
 _NO_STATEMENT = re.compile(r"(patient|clinical|true|test)? ?(sample|specimen)?|case|control|cancer|benign|healthy")
+_QUALIFIERS = re.compile(
+    r"\b(edta|whole|fresh|frozen|morning|random|spot|\d+ ?h(r|our)?|midstream|voided|catheter|pellet|sediment|"
+    r"supernatant|bladder|prostate|tumou?r(?= tissue))\b"
+)
 
 
 def _spaced(written: str) -> str:
@@ -64,13 +71,19 @@ def _spaced(written: str) -> str:
 
 @lru_cache(maxsize=1024)
 def _kind_named(written: str) -> SpecimenKind | None:
-    spaced = re.sub(r"\bmurine?\b", "", _spaced(written))
+    spaced = re.sub(r"\bmurine?\b|\b(pre|post|before|after) ?(biopsy|turbt?)", "", _spaced(written)).strip()
     return next((kind for kind, pattern in _PATTERNS.items() if re.search(rf"\b({pattern})\b", spaced)), None)
 
 
+def is_known_kind(written: str) -> bool:
+    return _kind_named(written) is not None
+
+
 def names_a_specimen(written: str) -> bool:
-    """Plainly enough to tell a column of specimens under any header."""
-    return len(written) > 2 and _kind_named(written) not in (None, SpecimenKind.BLANK)
+    """And nothing else, so that it tells a column of specimens under any header. "Urine cup" does not."""
+    rest = _QUALIFIERS.sub("", _spaced(written)).strip()
+    kinds = [kind for kind, pattern in _PATTERNS.items() if re.fullmatch(pattern, rest)]
+    return len(rest) > 2 and bool(kinds) and SpecimenKind.BLANK not in kinds
 
 
 def specimen_word(written: str) -> str:

@@ -21,7 +21,10 @@ _PIECE = re.compile(r'"[^"]*"|\\.|\[[^]]*]|[_*].|.')
 @lru_cache(maxsize=256)
 def _pieces(code: str) -> list[str]:
     """Of the part for positive numbers, without colours and padding."""
-    pieces = [piece for piece in _PIECE.findall(code) if piece[0] not in "[_*"]
+    # An optional digit adds nothing before a fixed one. After one, or alone, it is always shown.
+    code = re.sub(r"(?<![#,.])#+(?=0)", "", re.sub("(?i)general", "#", code))
+    pieces = ["0" if piece == "#" else piece for piece in _PIECE.findall(re.sub("(?<![0#])#+", "#", code))]
+    pieces = [piece for piece in pieces if piece[0] not in "[_*"]
     return pieces[: pieces.index(";")] if ";" in pieces else pieces
 
 

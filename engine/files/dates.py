@@ -7,7 +7,7 @@ from datetime import date, timedelta
 from engine.files.sheet import Cell, text
 
 _MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
-_TIME = re.compile(r"[T ,]+\d{1,2}:\d\d.*$")
+_TIME = re.compile(r"(?:[T ,]+|(?<=\d{4}):)\d{1,2}:\d\d.*$|(?<=[/.-]\d{4}) \d{4}$|(?<=^\d{8})\d{4}(\d\d)?$")
 _YEAR_FIRST = re.compile(r"(\d{4})\D{1,2}(\d\d?)\D{1,2}(\d\d?)\D?|(\d{4})(\d\d)(\d\d)")
 _YEAR_LAST = re.compile(r"(\d\d?)[./ -]+(\d\d?)[./ -]+(\d{4}|\d\d)")
 _EXCEL_EPOCH = date(1899, 12, 30)

@@ -24,6 +24,7 @@ UNSAVED_FORMULA = "#FORMULA WITH NO SAVED VALUE"
 _STYLES = "xl/styles.xml"
 _BARE_FORMULA = re.compile(rb"(?:</f>|<f\b[^<>]*/>)\s*(?:<v\s*/>|<v></v>)?\s*</c>")
 _ADDRESS = re.compile(rb' r="([A-Z]+)(\d+)"')
+_MERGED_DOWN, _LONGEST_MERGE = re.compile(rb'mergeCell ref="([A-Z]+)(\d+):\1(\d+)"'), 400
 _FAR_COLUMN = re.compile(rb'c r="([A-Z]{3})\d')
 _FAR_ROW = re.compile(rb'row r="(\d{5,})"')
 
@@ -41,7 +42,7 @@ class Workbook:
 
     def sheet(self, name: str, job: Job) -> Sheet:
         with self._refusing_damage():
-            unsaved, formats = self._survey(name, job)
+            unsaved, formats, merged = self._survey(name, job)
             cells = self._book.get_sheet_by_name(name, load_merged_cells=False)
         job.check()
         left, bottom = (cells.start[1], cells.end[0] + 1) if cells.start and cells.end else (0, 0)
@@ -49,11 +50,16 @@ class Workbook:
 
         def numbered_rows() -> Iterator[tuple[int, Row]]:
             found_rows: Iterable[Sequence[object]] = cells.iter_rows(preserve_errors=True) if cells.start else []
+            above: list[Cell] = []
             for line, found in enumerate(found_rows, start=1):
                 row = [cell if type(cell) is float else _plain(cell) for cell in found]
                 for column, code in formats.get(line, {}).items():
                     if left <= column < left + len(row) and isinstance(value := row[column - left], float):
                         row[column - left] = cell_formats.as_shown(value, code)
+                for column in merged.get(line, ()):
+                    if left <= column < left + min(len(row), len(above)):
+                        row[column - left] = above[column - left]
+                above = row
                 if unsaved:
                     row = [*[""] * left, *row, *[""] * (width - left - len(row))]
                     for column in unsaved.get(line, ()):
@@ -79,25 +85,26 @@ class Workbook:
                 ) from error
             raise
 
-    def _survey(self, name: str, job: Job) -> tuple[dict[int, list[int]], Formats]:
-        """Find what the reader hides: formulas with no saved value, by row; number formats; and a stray far cell.
+    def _survey(self, name: str, job: Job) -> tuple[dict[int, list[int]], Formats, dict[int, list[int]]]:
+        """Find what the reader hides: formulas with no saved value, number formats, merged cells and a far cell.
 
         It shows the first as blanks, which would pass for non-detects, and allocates every cell up to the last.
         """
         if not zipfile.is_zipfile(self._path):
-            return {}, cell_formats.xls_formats(self._path, name)
+            return {}, cell_formats.xls_formats(self._path, name), {}
         unsaved: dict[int, list[int]] = {}
         formats: Formats = {}
+        merged: dict[int, list[int]] = {}  # by row: the cells that are one with the cell above
         rows, columns = 9_999, 702
         far = False
         with open_zip(self._path) as archive:
             members = {member.replace("\\", "/").lower(): member for member in archive.namelist()}
             if "content.xml" in members:
                 with archive.open(members["content.xml"]) as stream:
-                    return {}, cell_formats.ods_formats(stream, name)
+                    return {}, cell_formats.ods_formats(stream, name), {}
             member = _sheet_member(archive, members, name)
             if member is None:
-                return {}, {}
+                return {}, {}, {}
             styles = cell_formats.xlsx_styles(archive.read(members[_STYLES])) if _STYLES in members else {}
             styled = re.compile(rb'[<:]c (?=[^>]*?\bs="(%b)")[^>]*?\br="([A-Z]+)(\d+)"' % b"|".join(styles))
             with archive.open(member) as stream:
@@ -108,13 +115,16 @@ class Workbook:
                     rows = max([rows, *map(int, _FAR_ROW.findall(xml))])
                     for style, letters, line in styled.findall(xml) if styles else ():
                         formats.setdefault(int(line), {})[_column(letters)] = styles[style]
+                    for letters, top, bottom in _MERGED_DOWN.findall(xml) if b"mergeCell" in xml else ():
+                        for line in range(int(top) + 1, min(int(bottom), int(top) + _LONGEST_MERGE) + 1):
+                            merged.setdefault(line, []).append(_column(letters))
                     for formula in _BARE_FORMULA.finditer(xml) if b"<f>" in xml or b"<f " in xml else ():
                         cell = xml[xml.rfind(b"<c ", 0, formula.start()) : formula.start()]
                         if b't="str"' not in cell and (address := _ADDRESS.search(cell)):
                             unsaved.setdefault(int(address[2]), []).append(_column(address[1]))
         if far and rows > 9_999:
             sizes.within(rows * columns, sizes.CELLS, "cells", self._path.name)
-        return unsaved, formats
+        return unsaved, formats, merged
 
 
 def _whole_rows(stream: IO[bytes]) -> Iterator[bytes]:
@@ -124,6 +134,7 @@ def _whole_rows(stream: IO[bytes]) -> Iterator[bytes]:
         whole, end, rest = (rest + block).rpartition(b"</c>")
         rest = rest[-(1 << 20) :]
         yield whole + end
+    yield rest
 
 
 def _sheet_member(archive: zipfile.ZipFile, members: Mapping[str, str], name: str) -> str | None:

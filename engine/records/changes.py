@@ -11,6 +11,7 @@ from engine.domain.letterhead import Letterhead
 from engine.domain.model import Evidence
 from engine.domain.signoff import Signoff, Standing
 from engine.records import rows
+from engine.records.diagnoses import keep_from_sheet
 from engine.records.saving import supersede
 from engine.records.store import Store, log, required, transaction
 
@@ -89,6 +90,8 @@ def amend(record: int, who: str, reason: str, patient: str, name: str, collected
             "INSERT INTO measurements SELECT ?, fingerprint, trainable, body FROM measurements WHERE result = ?",
             (new, record),
         )
+        if old.patient.id in ("", info.patient.id) and old.patient.may_be(info.patient):
+            keep_from_sheet(store, new, amended, who)
         before, after = old.details, info.details
         changed = [
             f"{column} “{before.get(column, '')}” to “{after.get(column, '')}”"

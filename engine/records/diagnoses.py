@@ -6,19 +6,24 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from engine.core.errors import InputError
+from engine.domain.patient import Patient
+from engine.domain.result import Result
 from engine.domain.sample_info import Diagnosis, SampleInfo
 from engine.records import rows
 from engine.records.store import Store, log, required, transaction
 from engine.workflow.assays import assay_named
 
-# A diagnosis entered under one patient ID does not follow the result to another.
+# One that was entered outranks the sample sheet's, and follows the result, but never to another patient.
 DIAGNOSED = """
-    SELECT current.*, diagnosis, stage, grade, max(diagnoses.id) FROM diagnoses
+    SELECT current.*, diagnosis, stage, grade, from_sheet, max((NOT from_sheet) * 1e12 + diagnoses.id) FROM diagnoses
     JOIN results AS entered ON entered.id = diagnoses.result
-    JOIN results AS current ON current.lineage = entered.lineage
-        AND folded(entered.patient) IN ('', folded(current.patient))
+    JOIN results AS current ON current.lineage = entered.lineage AND CASE
+        WHEN from_sheet THEN current.id = entered.id
+        WHEN entered.patient != '' THEN folded(entered.patient) = folded(current.patient)
+        ELSE name_in(entered.words) IN ('', name_in(current.words)) END
     WHERE {} GROUP BY current.id
 """
+_FROM_SAMPLE_SHEET = "from the sample sheet"
 
 
 @dataclass(frozen=True)
@@ -47,18 +52,20 @@ def outcome_of(record: int) -> Outcome:
 
 
 def _insert(store: Store, record: int, outcome: Outcome, who: str, source: str) -> None:
-    old = _outcome(store, record)
-    if outcome != (old or Outcome()):
-        values = (record, outcome.diagnosis.value, outcome.stage, outcome.grade)
-        store.execute("INSERT INTO diagnoses VALUES (NULL, ?, ?, ?, ?)", values)
+    row = store.execute(DIAGNOSED.format("current.id = ?"), (record,)).fetchone()
+    old, from_sheet = row and outcome_in(row), source == _FROM_SAMPLE_SHEET
+    if outcome != (old or Outcome()) and not (from_sheet and row and not row["from_sheet"]):
+        values = (record, outcome.diagnosis.value, outcome.stage, outcome.grade, from_sheet)
+        store.execute("INSERT INTO diagnoses VALUES (NULL, ?, ?, ?, ?, ?)", values)
         action = "Diagnosis changed" if old else "Diagnosis entered"
         log(store, who, action, record, f"{outcome}{f' (was: {old})' if old else ''}; {source}")
 
 
-def keep_from_sheet(store: Store, record: int, info: SampleInfo, who: str) -> None:
-    """What was known when the sample was scored. It never overrules a diagnosis that was entered later."""
-    if info.diagnosis in (Diagnosis.CANCER, Diagnosis.BENIGN) and _outcome(store, record) is None:
-        _insert(store, record, Outcome(info.diagnosis, info.stage, info.grade), who, "from the sample sheet")
+def keep_from_sheet(store: Store, record: int, result: Result, who: str) -> None:
+    """What was known when the sample was scored. It never overrules a diagnosis that was entered."""
+    info, organ = result.info, assay_named(result.card.assay).organ
+    if info.diagnosis in (Diagnosis.CANCER, Diagnosis.BENIGN) and not info.has_cancer_elsewhere(organ):
+        _insert(store, record, Outcome(info.diagnosis, info.stage, info.grade), who, _FROM_SAMPLE_SHEET)
 
 
 def enter(outcomes: Mapping[int, Outcome], who: str, source: str = "typed") -> None:
@@ -77,7 +84,7 @@ class Matched:
     """What a sheet of diagnoses would do to the record."""
 
     outcomes: dict[int, Outcome]
-    lines: list[tuple[str, str, str]]  # for each row of the sheet: its ID, its diagnosis, and what becomes of it
+    lines: list[tuple[str, str, str]]  # for each row of the sheet: whose it is, its diagnosis, and what becomes of it
 
 
 def match_sheet(infos: Sequence[SampleInfo], assay: str = "") -> Matched:
@@ -93,12 +100,16 @@ def match_sheet(infos: Sequence[SampleInfo], assay: str = "") -> Matched:
         claims: dict[int, set[Outcome]] = defaultdict(set)
         found = []
         for info in infos:
-            by_id = by_patient if info.sample == info.patient.id and info.sample.casefold() in by_patient else by_sample
-            own, why = _results_of(info, by_id.get(info.sample.casefold(), []))
-            found.append((info, Outcome(info.diagnosis, info.stage, info.grade), own, why))
+            by_id = by_patient if info.sample == info.patient.id else by_sample
+            named = by_id.get(info.sample.casefold(), [])
+            people = {e.signoff.record: e.result.info.patient for e in rows.entries_of(store, [r["id"] for r in named])}
+            own, why = _results_of(info, named, people)
+            whose = people[own[0]["id"]] if own else Patient()
+            label = "  ·  ".join(dict.fromkeys(filter(None, [info.sample, whose.id, whose.name])))
+            found.append((info, Outcome(info.diagnosis, info.stage, info.grade), own, why, label))
             for row in own:
                 claims[row["id"]].add(found[-1][1])
-        for info, outcome, own, why in found:
+        for info, outcome, own, why, label in found:
             if any(len(claims[row["id"]]) > 1 for row in own):
                 own, why = [], "another row gives the same result another diagnosis"
             old = {_outcome(store, row["id"]) or Outcome() for row in own}
@@ -107,11 +118,13 @@ def match_sheet(infos: Sequence[SampleInfo], assay: str = "") -> Matched:
             fate = "Entered before" if old == {outcome} else f"Replaces: {replaced[0]}" if replaced else "New"
             fate += f" ({', '.join(sorted({assay_named(row['assay']).short_title for row in own}))})"
             shown = info.diagnosis_word if info.diagnosis is Diagnosis.OTHER else str(outcome)
-            matched.lines.append((info.sample, shown, f"Not entered: {why}" if why else fate))
+            matched.lines.append((label, shown, f"Not entered: {why}" if why else fate))
     return matched
 
 
-def _results_of(info: SampleInfo, named: Sequence[sqlite3.Row]) -> tuple[list[sqlite3.Row], str]:
+def _results_of(
+    info: SampleInfo, named: Sequence[sqlite3.Row], people: Mapping[int | None, Patient]
+) -> tuple[list[sqlite3.Row], str]:
     """The results of the one specimen that this row can mean; or none, and why."""
     if doubt := next((f for f in info.faults if f.column in ("sample", "patient", "collected", "diagnosis")), None):
         return [], doubt.message
@@ -122,8 +135,11 @@ def _results_of(info: SampleInfo, named: Sequence[sqlite3.Row]) -> tuple[list[sq
     patient, day = info.patient.id.casefold(), str(info.specimen.collected or "")
     own = [row for row in named if not patient or row["patient"].casefold() in ("", patient)]
     own = [row for row in own if not day or row["collected"] in ("", day)]
+    own = [row for row in own if info.patient.may_be(people[row["id"]])]
     if not own:
         return [], "the stored result is of another patient or collection date"
+    if not (own := [row for row in own if not info.has_cancer_elsewhere(assay_named(row["assay"]).organ)]):
+        return [], "it was tested for another cancer"
     # Without a patient ID, nothing shows that two results with one sample ID are of one person.
     specimens = {(r["patient"].casefold() or r["lineage"], r["sample"].casefold(), r["collected"]) for r in own}
     if len(specimens) > 1:

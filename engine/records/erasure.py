@@ -13,7 +13,9 @@ def erase_patient(record: int, who: str) -> int:
         chosen = rows.row_of(store, record)
         records = rows.records_of_patient(store, record)
         name = chosen["patient"] or chosen["sample"]
-        files = {row[0] for row in store.execute("SELECT sha256 FROM mentions WHERE name = ?", (name,))}
+        files = {
+            row[0] for row in store.execute("SELECT sha256 FROM mentions WHERE folded(name) = ?", (name.casefold(),))
+        }
         forget(store, chosen["patient"], {rows.row_of(store, each)["sample"] for each in records})
         for each in records:
             files.update(row[0] for row in store.execute("SELECT sha256 FROM result_files WHERE result = ?", (each,)))

@@ -101,9 +101,9 @@ def records_of_patient(store: Store, record: int) -> list[int]:
     if not row["patient"]:
         return [each[0] for each in store.execute("SELECT id FROM results WHERE lineage = ?", (row["lineage"],))]
     found = store.execute(
-        "SELECT id FROM results WHERE patient = ?1 UNION SELECT id FROM results WHERE +state = 'superseded' "
-        "AND lineage IN (SELECT lineage FROM results WHERE patient = ?1 AND state != 'superseded')",
-        (row["patient"],),
+        "SELECT id FROM results WHERE folded(patient) = ?1 UNION SELECT id FROM results WHERE +state = 'superseded' "
+        "AND lineage IN (SELECT lineage FROM results WHERE folded(patient) = ?1 AND state != 'superseded')",
+        (row["patient"].casefold(),),
     )
     return [each[0] for each in found]
 

@@ -26,7 +26,7 @@ from engine.records.digest import digest
 from engine.records.store import Store, log, transaction
 from engine.records.stored import StoredResult, pack, stored_control, stored_result, unpack
 from engine.records.versions import Versions
-from engine.workflow.assays import assay_named
+from engine.workflow.assays import ASSAYS, assay_named
 from engine.workflow.models.stored import StoredCard, converted
 from engine.workflow.scoring import ScoredBatch
 
@@ -121,7 +121,9 @@ class _Saver:
         return entry
 
     def _keep_values(self, record: int, result: Result) -> None:
-        keep_from_sheet(self.store, record, result.info, self.fresh.operator)
+        organs = {each.organ for each in ASSAYS if (each.key, result.sample) in self.batch.samples}
+        if len(organs) == 1 or "organ" in result.info.fields:  # else it does not say which cancer it is about
+            keep_from_sheet(self.store, record, result, self.fresh.operator)
         if self.store.execute("SELECT 1 FROM measurements WHERE result = ?", (record,)).fetchone():
             return
         assay, (sample, model) = assay_named(result.card.assay), self.batch.samples[result.card.assay, result.sample]

@@ -87,6 +87,7 @@ VERSION_4 = """
     CREATE INDEX diagnoses_by_result ON diagnoses (result);
 """
 VERSION_5 = """
+    ALTER TABLE diagnoses ADD COLUMN from_sheet INTEGER NOT NULL DEFAULT 0;  -- as the result was scored with
     CREATE TABLE model_reports (model TEXT PRIMARY KEY, body BLOB NOT NULL);
     CREATE TABLE model_patients (
         model TEXT, sample TEXT, patient TEXT, collected TEXT, PRIMARY KEY (model, sample, patient, collected)

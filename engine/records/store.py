@@ -66,6 +66,7 @@ def connection(create: bool) -> Iterator[Store]:
         ) as store:
             store.row_factory = sqlite3.Row
             store.create_function("folded", 1, str.casefold, deterministic=True)
+            store.create_function("name_in", 1, lambda words: words.split("\n")[2], deterministic=True)
             store.execute("PRAGMA foreign_keys = ON")
             store.execute("PRAGMA secure_delete = ON")
             _migrate(store, f"The lab's record ({path})")

@@ -78,7 +78,9 @@ class Directory:
     def _identity(self, said: Correction, entry: str | None) -> Identity:
         name = said.sample
         told = [self.entries[entry].named(name)] if entry else []
-        told += [self._beside[name]] if name in self._beside else []
+        if beside := self._beside.get(name):  # a study's own coding there gives way to the sheet's plain words
+            given = told[0].details if told else {}
+            told.append(replace(beside, faults=tuple(f for f in beside.faults if not (f.cell and f.column in given))))
         info = on_file = merge(told).get(name, SampleInfo(Specimen(name)))
         if said.typed:
             info = said.typed if said.typed_over == on_file else merge([said.typed, on_file])[name]

@@ -81,6 +81,7 @@ def score_batch(
             controls += states
         except InputError as problem:
             problems.append(problem)
+    notes += filter(None, (reading.rows_passed_over for reading in readings))
     unused = directory.unused()
     if results and unused:
         notes.append(f"{counted(len(unused), 'ID')} in the sample sheet matched no sample: {listed(unused)}.")

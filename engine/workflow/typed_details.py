@@ -48,7 +48,8 @@ class DetailsForm:
             if not before[self._labels[key]] and key not in typed.details:
                 raise InputError(f"{self._labels[key]} is in doubt, so it cannot be left empty.")
         kept = {key: value for key, value in old.details.items() if key not in self._labels}
-        info = info_from(kept | typed.details, old.extra)
+        is_another = any(old.details.get(key) not in (None, typed.details.get(key)) for key in ("patient", "name"))
+        info = typed if is_another else info_from(kept | typed.details, old.extra)  # a diagnosis must not change hands
         return replace(self._identity.said, typed=info, typed_over=self._identity.on_file)
 
 

@@ -35,7 +35,8 @@ def ask_to_amend(parent: Screen, entry: Entry) -> None:
         parent,
         f"Amend {entry.result.sample}",
         "This makes a new draft, which replaces the original once it is released. The original stays in the record. "
-        "To change anything that bears on the call, such as sex, age or wells, correct the files and drop them again.",
+        "To change anything that bears on the call, such as sex, age or wells, correct the files and drop them again. "
+        "A diagnosis does not follow the result to another patient ID: enter it again.",
         {
             "Patient ID": info.patient.id,
             "Patient name": info.patient.name,

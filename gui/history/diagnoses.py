@@ -12,7 +12,7 @@ from gui.history.actions import NAME
 from gui.widgets.basics import chooser
 from gui.widgets.dialogs import FormDialog
 from gui.widgets.screen import Screen
-from gui.widgets.table import FIT, Column, ItemTable
+from gui.widgets.table import Column, ItemTable
 
 
 def ask_for_diagnosis(parent: Screen, entry: Entry, known: Outcome) -> None:
@@ -35,13 +35,13 @@ def ask_for_diagnosis(parent: Screen, entry: Entry, known: Outcome) -> None:
 
 
 def ask_to_enter_sheet(parent: Screen, path: Path, matched: Matched) -> None:
-    widths = {"ID": FIT, "Diagnosis": 200, "What happens": 0}
+    widths = {"Sample and patient": 260, "Diagnosis": 200, "What happens": 0}
     columns = [
         Column(name, itemgetter(at), width, hint=itemgetter(at)) for at, (name, width) in enumerate(widths.items())
     ]
     table = ItemTable("Diagnoses in the sheet", columns)
     table.show_items(sorted(matched.lines, key=lambda line: line[2].startswith(("New", "Entered"))), select=False)
-    table.setMinimumSize(760, 260)
+    table.setMinimumSize(860, 260)
     refused = sum(line[2].startswith("Not entered") for line in matched.lines)
 
     def entered(_: object) -> None:

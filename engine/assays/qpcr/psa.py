@@ -21,7 +21,8 @@ def in_grey_zone(info: SampleInfo) -> bool:
 
 
 def psa_and_age(info: SampleInfo) -> tuple[float, float] | None:
-    level, age = psa_level(info), info.years
+    """A result such as ">100" counts as its bound."""
+    level, age = small_number(str(info.fields.get("psa", "")).lstrip("<>≤≥")), info.years
     return None if level is None or not age else (level, age)
 
 
@@ -36,9 +37,11 @@ def psa_facts(info: SampleInfo, in_score: bool) -> tuple[tuple[str, str], ...]:
 
 def _read(cell: Cell, in_percent: bool) -> str | None:
     """As reported, since "<0.1" is a usual result."""
-    if is_missing(cell):
+    if is_missing(cell) or in_percent:  # the share of free PSA
         return None
-    level = re.sub(r"(?i)\s*(ng/ml|[uµμ]g/l|mcg/l)$", "", text(cell))
+    level = re.sub(r"(?i)\s*(ng/ml|[uµμ]g/l|mcg/l)?\s*(\(?[hl]{1,2}\)?|\*)?$", "", text(cell))
+    if re.fullmatch(r"\W*[1-9]\d{0,2},\d{3}", level):
+        raise ValueError("is ambiguous: its comma could mark decimals or thousands. Write it without one")
     if (number := small_number(level.lstrip("<>≤≥= "))) is None or number < 0:
         raise ValueError("is not a level in ng/mL. Correct it")
     return f"{level[0] if level[0] in '<>≤≥' else ''}{number:g}"
@@ -53,8 +56,9 @@ def _subgroup(info: SampleInfo) -> str:
 PSA = SheetField(
     "psa",
     "PSA",
-    "psa psangml psaugl psaμgl serumpsa totalpsa totalpsangml psatotal tpsa psalevel psavalue psaresult",
+    r"(serum|total|t)*psa(total|level|value|result)?(in)?(ngml|[uμ]gl|mcgl)?",
     _read,
     _subgroup,
     quantity=("PSA in ng/mL", psa_level),
+    hint=r"^(?!.*(free|ratio|%|density|date|velocity|doubling)).*\b(t?psa|prostate.specific)\b",
 )

@@ -63,6 +63,10 @@ def make_pool(readings: Sequence[Reading], context: Context) -> Pool:
     measured = gather(present[0], readings, directory, context)
     if measured.problems:
         raise measured.problems[0]
+    if not measured.samples:
+        raise InputError(
+            "These files hold no patient's sample. Names such as “Neg 1” and “Blank” are taken as controls."
+        )
     identities = directory.match(measured.samples)
     if not any(info.diagnosis for info in directory.infos.values()):
         raise InputError(
@@ -115,6 +119,7 @@ def _unfit(identity: Identity, assay: Assay[Sample]) -> str:
     if identity.unlisted:
         return "Not in the sample sheet"
     reasons = [flag.message for flag in identity_flags(identity, assay) if flag.effect.blocks]
+    reasons += ["A cancer of another organ"] if identity.info.has_cancer_elsewhere(assay.organ) else []
     reasons += [fault.message for fault in identity.info.faults if fault.column in ("diagnosis", "set", "patient")]
     return reasons[0] if reasons else ""
 

@@ -42,6 +42,13 @@ def scored(write):
         ("Ordering Physician", "Clinic 4", "requester", "Clinic 4"),
         ("Clinical Details", "#2 repeat", "comment", "#2 repeat"),
         ("Total PSA (ng/mL)", "4.5 µg/L", "psa", "4.5"),
+        ("Legal Sex", "M - Male", "sex", "male"),
+        ("Age", "67 y.o.", "age", 67),
+        ("Collected", "20DEC2026:10:30:00", "collected", date(2026, 12, 20)),
+        ("Collected", "202612201030", "collected", date(2026, 12, 20)),
+        ("Medical Record #", "12", "patient", "12"),
+        ("PAT_MRN_ID", "12", "patient", "12"),
+        ("Serum PSA (ng/mL)", ">100 H", "psa", ">100"),
         ("Surname", "Null", "name", "Null"),
     ],
 )
@@ -184,3 +191,63 @@ def test_the_order_of_columns_and_further_ones_change_nothing(write, order):
         ("1", "A", "male", 70, "urine"),
         ("2", "B", "female", 61, "CSF"),
     ]
+
+
+@pytest.mark.parametrize(
+    ("sheet", "call"),
+    [
+        ("Specimen,,Patient,\nAccession,Type,Sex,Age\n1,Urine,F,70\n", "no_call"),
+        ("Lab No:,1234,Requested by:,Clinic 4\nSample ID,MRN,Sex,Age\n1,A,F,70\n", "no_call"),
+        ("Sample,Test name,Material\n1,Urine microbiome,Tissue\n", "no_call"),
+        ("Sample,Container,Source\n1,Urine cup,CSF\n", "no_call"),
+        ("Sample,Specimen Description\n1,Pleural fluid\n", "no_call"),
+        ("Lab No,Sample,Sex\n1,Tissue,M\n", "no_call"),
+        ("Sample,Age/Sex\n1,70/F\n", "no_call"),
+        ("Sample,Age/Sex\n1,70/M\n", "positive"),
+        ("Sample,Specimen Type,Specimen Source\n1,Urine,Catheter\n", "positive"),
+        ("Sample,Specimen\n1,Urine (pre-biopsy)\n", "positive"),
+        ("Sample,Sex,Indication,Clinic\n1,M,Blood in urine,Biopsy clinic\n", "positive"),
+        ("Sample,Age at diagnosis,Age at collection\n1,45,60\n", "positive"),
+        ("Tube ID,MRN,Sex\n1,77,M\n", "positive"),
+    ],
+)
+def test_hospitals_layouts(sheet, call, scored):
+    result = scored(sheet)["1"]
+    assert result.call == call and "not_in_sheet" not in codes(result)
+
+
+@pytest.mark.parametrize(
+    ("sheet", "cause"),
+    [
+        ("Sample ID,MRN,Sex,Age\n1,A,M,60\nSample ID,Age,Sex,MRN\n2,70,M,88\n", "second header"),
+        ("Sample ID,Name,MRN,Name\n1,Clinic 4,A,Patient A\n", "two columns are headed"),
+        ("Sample ID,Sex,Last PSA value\n1,M,100\n", "may hold each patient's PSA"),
+    ],
+)
+def test_what_could_give_the_wrong_details_is_not_read_unasked(sheet, cause, scored):
+    with pytest.raises(InputError, match=cause):
+        scored(sheet)
+
+
+@pytest.mark.parametrize(("header", "cell"), [("Sample type", "CSF"), ("Sex", "Female (F)"), ("DOB", "03/04/1995")])
+def test_details_beside_the_measurements_count_as_a_sheets_do(header, cell, write):
+    path = write("t.csv", f"Sample,{header},Porphyromonas,Sphingomonas,Escherichia\nU1,{cell},1000,100,2900\n")
+    assert score(path)["U1"].call == "no_call"
+
+
+def test_rows_about_the_samples_are_no_taxa(write):
+    results = score(
+        write("t.csv", COUNTS.replace("\n", "\nMRN,123456,234567\nAge,70,30\n", 1) + "Raw reads,90000,80000\n")
+    )
+    assert (results["1"].features["Porphyromonas"], results["1"].info.patient.id) == (0.25, "123456")
+    assert results["2"].call == "no_call"
+
+
+def test_a_name_with_a_summarys_word_in_it_is_a_sample(write):
+    rows = "".join(f"{name},25,17,28,31\n" for name in ("U1", "Patient Min-a", "Max Patient", "SD"))
+    scored = batch(write("t.csv", f"Sample,ACTB,18S,PCA3,TMPRSS2:ERG\n{rows}"))
+    assert [result.sample for result in scored.results] == [
+        "U1",
+        "Patient Min-a",
+        "Max Patient",
+    ] and "“SD”" in scored.notes[0]

@@ -15,6 +15,10 @@ SHOWN = [
     (123456, "0000", "123456"),
     (7, '"U-"000', "U-007"),
     (1234, "000\\-0000", "000-1234"),
+    (1234, "#00000", "01234"),
+    (7, "000#", "0007"),
+    (7, '"H"General', "H7"),
+    (7, "#", 7),
     (0.35, "0%", "35%"),
     (0.99512, "0.0%", "99.5120%"),
     (35, '0.0"%"', "35%"),
@@ -77,3 +81,12 @@ def test_a_percent_cell_under_a_percent_header_is_divided_once(write):
     header = [(name, "General") for name in ("Sample", "Tumour fraction (%)", "Conversion (%)")]
     (info,) = read(write("s.xlsx", xlsx([header, [(7, "000"), (0.005, "0.0%"), (99.5, "General")]])))[0].infos
     assert (info.sample, info.fields) == ("007", pytest.approx({"tumour_fraction": 0.005, "conversion": 0.995}))
+
+
+def test_a_cell_merged_over_several_rows_is_in_each(tmp_path):
+    book = openpyxl.Workbook()
+    for row in (("Sample", "Sex"), ("A", "F"), ("B",), ("C",)):
+        book.active.append(row)
+    book.active.merge_cells("B2:B3")
+    book.save(tmp_path / "s.xlsx")
+    assert [info.patient.sex for info in read(tmp_path / "s.xlsx")[0].infos] == ["female", "female", ""]

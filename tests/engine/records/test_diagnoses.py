@@ -68,7 +68,10 @@ def test_a_diagnosis_does_not_follow_a_result_to_another_patient(saved):
         ("sample,diagnosis\nu1,benign\n", {1: BENIGN}, "New"),
         ("MRN,Final diagnosis\nB,benign\n", {2: BENIGN}, "New"),
         ("sample,patient,diagnosis\nU1,B,cancer\n", {}, "another patient"),
-        ("patient,diagnosis\nU1,cancer\n", {}, "another patient"),
+        ("patient,diagnosis\nU1,cancer\n", {}, "no stored result"),
+        ("sample,sex,diagnosis\nU1,F,cancer\n", {}, "another patient"),
+        ("sample,diagnosis\nU1,Prostate cancer\n", {}, "another cancer"),
+        ("sample,Diagnosis,Final diagnosis\nU1,Haematuria,benign\n", {1: BENIGN}, "New"),
         ("sample,diagnosis\nU1,atypia\n", {}, "neither cancer nor benign"),
         ("sample,diagnosis\nU9,cancer\n", {}, "no stored result"),
         ("sample,diagnosis\nU1,cancer\nu1,benign\n", {}, "another diagnosis"),
@@ -149,3 +152,23 @@ def test_a_card_says_how_its_model_has_done_and_what_is_still_needed(saved):
     facts = dict(follow_up(assay_named("urobiome"), [find_model("wci-genus").card])["wci-genus"])
     assert facts["Sensitivity since it was made"].startswith("1 of 2 patients: 50.0%")
     assert facts["To validate it"].startswith("Needs 8 more cancer and 10 more benign.")
+
+
+def test_a_corrected_sample_sheet_corrects_its_diagnoses(write):
+    counts = write("t.csv", COUNTS)
+    save(counts, write("s.csv", "sample,name,diagnosis\nU1,Patient A,cancer\nU2,Patient B,benign\n"))
+    diagnoses.enter({1: CANCER}, "Operator 2")
+    save(counts, write("s.csv", "sample,name,diagnosis\nU1,Patient B,benign\nU2,Patient A,cancer\n"))
+    assert current() == {"U1": "benign", "U2": "cancer"}
+
+
+def test_a_sheets_diagnosis_is_not_given_to_two_cancers(write):
+    sheet = write("s.csv", "sample,diagnosis\nU1,cancer\nU2,bladder cancer\n")
+    save(write("t.csv", COUNTS), write("a.csv", plate(sample="U1")), write("b.csv", plate(sample="U2")), sheet)
+    assert [(f.sample, f.assay) for f in queries.search(queries.Search()) if f.diagnosis] == [("U2", "urobiome")]
+
+
+def test_erasure_finds_a_patient_in_any_letter_case_and_spares_a_namesake(write):
+    save(write("t.csv", COUNTS), write("s.csv", "sample,patient\nU1,ab1\nU2,AB1\n"))
+    save(write("u.csv", COUNTS.replace("U", "V")), write("z.csv", "Sample,Patient\nV1,Same Name\nV2,Same Name\n"))
+    assert (erase_patient(1, "Director"), erase_patient(3, "Director"), list(current())) == (2, 1, ["V2"])

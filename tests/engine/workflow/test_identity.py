@@ -103,3 +103,9 @@ def test_a_later_sheet_that_names_another_patient_is_not_overruled(batch, write)
     type_in(batch, "X101", {"Patient ID": "C", "Sex": "M", "Age": "70"})
     batch.read(expand([write("late.csv", "sample,patient\nX101,D\n")]))
     assert (codes(result(batch, "X101")), result(batch, "X101").info.patient.id) == ({"details_in_doubt"}, "")
+
+
+def test_a_diagnosis_stays_behind_when_another_patient_is_typed(write):
+    batch = opened(write("t.csv", COUNTS), write("s.csv", "sample,patient,diagnosis\n102,B,cancer\n"))
+    type_in(batch, "102", {"Patient ID": "C"})
+    assert result(batch, "102").info.diagnosis == ""

@@ -26,7 +26,7 @@ ROLES = vocabulary(
         "dye": "dye fluor reporter channel fluorophore",
         "type": "welltype task content sampletype type role assayrole wellrole samplerole controltype reactiontype",
         "omit": "omit omitted excluded exclude",
-        "include": "include included",
+        "include": "include included use used",
         "amp": "ampstatus",
         "noamp": "noamp",
         "call": "call ctcomment result",

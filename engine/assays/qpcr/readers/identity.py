@@ -16,6 +16,21 @@ _SUMMARY = re.compile(
     r"(?i)(?<![^\W_])(mean|average|avg|median|sd|std ?dev|stdev|deviation|se|sem|cv|min|max|total|totals|sum|delta"
     r"|[δ∆]+c[tq]|dd?c[tq]|threshold|cut.?off|efficiency)(?![^\W_])"
 )
+_BESIDE_A_SUMMARY = {
+    "ct",
+    "cq",
+    "cp",
+    "grand",
+    "standard",
+    "std",
+    "group",
+    "plate",
+    "overall",
+    "all",
+    "value",
+    "values",
+}
+_BESIDE_A_SUMMARY |= {"cancer", "benign", "control", "controls", "cases", "patients", "samples", "error", "of"}
 
 
 def names_a_summary(name: str) -> bool:
@@ -28,8 +43,10 @@ def has_digit(name: str) -> bool:
 
 @lru_cache(maxsize=1024)
 def labels_a_summary(name: str) -> bool:
-    """Where a sample's ID belongs. “SD-12” is an ID."""
-    return names_a_summary(name) and not has_digit(name)
+    """Where a sample's ID belongs. “SD-12” and a name with Max in it are IDs."""
+    rest = re.findall(r"[^\W_]+", _SUMMARY.sub("", name))
+    is_a_name = any(part.istitle() and part.lower() not in _BESIDE_A_SUMMARY for part in rest)
+    return names_a_summary(name) and not has_digit(name) and not is_a_name
 
 
 @dataclass(frozen=True)

@@ -85,6 +85,9 @@ def _finding(
         flags.append(
             Flag("input_missing", "The model needs PSA and age. Add them to the sample sheet.", Effect.INVALID)
         )
+    if WITH_PSA in card.references and any(fault.column == "psa" for fault in info.faults):
+        message = "The score would use PSA, and it cannot be read. Correct it, or leave it empty."
+        flags.append(Flag("details_in_doubt", message, Effect.NO_CALL))
     blocked = any(flag.effect.blocks for flag in flags)
     unit = "Normalised expression" if sample.normalised else "−ΔCt"
     inputs = {name: panel.value_of(sample, name) for name in panel.names if name in sample.values}

@@ -10,6 +10,7 @@ from engine.assays.urobiome.lineage import RANKS, is_lineage, looks_like_taxon
 from engine.assays.urobiome.readers.suspects import has_serial
 from engine.assays.urobiome.readings import Unit
 from engine.core.errors import InputError
+from engine.domain.detail_headers import common_meaning
 from engine.domain.details import DetailColumns
 from engine.domain.reading import Claim
 from engine.domain.sheet_roles import id_column
@@ -44,6 +45,21 @@ _FEATURE_ID = re.compile(
 )
 _AIDS = {"feature": "Feature ID", "level": "Rank"}
 _PROBE = 200
+_PATIENTS_DETAILS = ("patient", "sex", "age", "born", "collected", "specimen", "diagnosis")
+_ABOUT_THE_RUN = re.compile(
+    r"(?i)^(?!.*\b(un\w+ed|other|host|human|no hit)\b)[^;|]*\b(reads?|depth|sequences|library|volume|conc\w*|copies|"
+    r"shannon|chao1?|simpson|richness|qubit|dna|batch|plate|run)\b"
+)
+
+
+def _is_annotation(label: str) -> bool:
+    """A row of figures about each sample, which would dilute its taxa."""
+    return (
+        len(label) < 40
+        and "__" not in label
+        and bool(_ABOUT_THE_RUN.match(label.replace("_", " ")))
+        and not looks_like_taxon(label)
+    )
 
 
 Form = Literal["taxa in rows", "taxa in columns", "taxonomy"]
@@ -67,6 +83,13 @@ class Shape:
         return ["percent" if name == "%" else word(name) if len(name) < 60 else "" for name in self.names]
 
     @cached_property
+    def detail_rows(self) -> list[int]:
+        """Rows such as Age or MRN, over or under the taxa."""
+        count = len(self.sheet.rows)
+        ends = sorted({*range(1, min(count, 30)), *range(max(1, count - 30), count)})
+        return [row for row in ends if common_meaning(word(self.sheet.rows[row][0])) in _PATIENTS_DETAILS]
+
+    @cached_property
     def rows(self) -> list[int]:
         """The rows of data: no repeated header, comment, total or footer."""
 
@@ -81,6 +104,9 @@ class Shape:
             return not (has_data or is_number(label) or is_feature_id(label) or looks_like_taxon(label.split(" ")[0]))
 
         rows = [row for row in self.sheet.rows_under(0) if not is_comment(self.sheet.rows[row])]
+        if self.form == "taxa in rows":
+            details = set(self.detail_rows)
+            rows = [row for row in rows if row not in details and not _is_annotation(text(self.sheet.rows[row][0]))]
         while rows and is_footer(self.sheet.rows[rows[-1]]):
             rows.pop()
         return rows

@@ -15,6 +15,7 @@ _FIGURE = re.compile(
     r"|fraction|ratio|prevalence|length|len|bp|identity|similarity|coverage|e-?value|[pq][ _-]?val(ue)?|padj|fdr|score"
     r"|confidence|bootstrap|log\d*(fc)?|fold|copies|copy|size|taxid|rank|rel|norm|cpm|rpm|q[23]0)(?![a-z])"
 )
+_SURELY_A_FIGURE = re.compile(r"total|sum|mean|av[eg]|median|perc|log|len|count|read|size|score|value|ident|cover|^q30")
 _SERIAL = re.compile(r"\d+|(?<![A-Z])[A-Z]$")
 _WORDS = re.compile(r"[\w #.,:/()\[\]'°+-]{1,80}")
 _MOST_CHECKED = 40
@@ -31,6 +32,10 @@ def _is_worded(name: str) -> bool:
 
 
 def _figure(name: str) -> str:
+    if re.fullmatch(r"[A-Za-z]{1,4}[ _-]?\d+|[A-Z][a-z]+ [A-Z][a-z]+", name) and not _SURELY_A_FIGURE.search(
+        name.lower()
+    ):
+        return ""  # BP1, SD01, or a name with Max in it
     found = _FIGURE.search(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower())
     return found[0] if found else ""
 

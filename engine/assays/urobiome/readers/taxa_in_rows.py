@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 from itertools import compress
 
 import numpy as np
@@ -16,6 +17,8 @@ from engine.assays.urobiome.readings import Abundances, Stage, abundances, total
 from engine.core.arrays import Floats
 from engine.core.errors import listed
 from engine.domain.details import DetailColumns
+from engine.domain.sample_info import SampleInfo
+from engine.domain.sample_sheet import details_beside
 from engine.files.account import ONE_SAMPLE
 from engine.files.column_mapping import UnknownColumns
 from engine.files.numbers import read_block, value_columns
@@ -48,7 +51,14 @@ def read_taxa_in_rows(shape: Shape, source: Source, details: DetailColumns) -> A
     samples = [shape.names[column] for column in columns]
     if any(name.endswith("_frac") for name in shape.names):
         samples = [name.removesuffix("_num") for name in samples]
-    return _table(shape, names, dict.fromkeys(columns, ONE_SAMPLE), samples, values, source)
+    table = _table(shape, names, dict.fromkeys(columns, ONE_SAMPLE), samples, values, source)
+    return replace(table, infos=_details_in_rows(shape, columns, details)) if shape.detail_rows else table
+
+
+def _details_in_rows(shape: Shape, columns: Sequence[int], details: DetailColumns) -> tuple[SampleInfo, ...]:
+    rows = [tuple(shape.sheet.rows[row]) for row in (0, *shape.detail_rows)]
+    turned = replace(shape.sheet, rows=[[row[column] for row in rows] for column in columns])
+    return details_beside(turned, [word(row[0]) for row in rows], range(len(columns)), 0, details)
 
 
 def _require_one_table(shape: Shape, names: Names) -> None:

@@ -187,3 +187,17 @@ def test_methylation_stands_beside_the_call_and_not_in_it():
     both, alone = score(*files, model=model), score(files[0], model=model)
     assert [each.score for each in both.values()] == [each.score for each in alone.values()]
     assert "above this lab's healthy range" in dict(both["DEMO-B001-T"].facts)["Marker methylation"]
+
+
+@pytest.mark.parametrize(
+    ("header", "cells", "call"),
+    [
+        ("PSA", ">100", "positive"),
+        ("PSA", "1,250", "no_call"),
+        ("PSA\tPSA", "2\t100", "no_call"),
+        ("PSA %\tPSA", "2\t100", "positive"),
+    ],
+)
+def test_a_high_psa_is_never_lost(header, cells, call, write):
+    files = cts(write, [("A1", 30, None)], "p.csv"), write("p.tsv", f"sample\tage\t{header}\nA1\t75\t{cells}\n")
+    assert score(*files, model=prostate(write))["A1"].call == call
