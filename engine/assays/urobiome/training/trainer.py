@@ -1,7 +1,6 @@
 """Training the microbiome index, with the paper's analyses of it."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 from typing import cast
 
 import numpy as np
@@ -17,11 +16,10 @@ from engine.assays.urobiome.training.signature import (
     PREVALENCE,
     TREES,
     CountTable,
-    Signature,
     count_table,
     learn_signature,
 )
-from engine.charts import build
+from engine.assays.urobiome.training.whole_cohort import depth_section, index_section
 from engine.core.arrays import Bools, Floats, Ints
 from engine.core.errors import InputError
 from engine.core.jobs import Job
@@ -29,13 +27,10 @@ from engine.core.options import SEED, Choices, Option
 from engine.domain.cohort import Cohort, Fitted, Group
 from engine.domain.context import Context
 from engine.domain.document import Section, Table, Value, shown
-from engine.domain.performance import Performance
 from engine.domain.sample_info import SampleInfo
-from engine.stats.auc_intervals import auc_interval
-from engine.stats.compare import first_of_each, logistic_regression, rank_sum_p
 from engine.stats.crossval import OutOfFold, cross_validate, from_cutoff, repeated_folds, shuffle_labels, spread_of
-from engine.stats.intervals import Z95, mean_interval
-from engine.stats.roc import auc, is_positive, youden_cutoff
+from engine.stats.intervals import mean_interval
+from engine.stats.roc import auc, youden_cutoff
 
 LEVEL = Option("level", "Level of the model", "genus", "The other level is reported beside it.", ("genus", "species"))
 REPEATS = Option("repeats", "Repeats of the 5-fold cross-validation", 10, low=1, high=100)
@@ -91,10 +86,10 @@ class IndexTrainer:
         final = signatures[level]
         cutoff = youden_cutoff(group.labels, final.scores)
 
+        counts = tables[level].counts
         sections = [
-            section
-            for each in signatures.values()
-            for section in _index_sections(each, group, tables[level].counts.shape[1])
+            depth_section(counts.sum(axis=1), group),
+            *(index_section(each, group, counts.shape[1]) for each in signatures.values()),
         ]
         rows = _repeat_rows("Honest: the index is learned again in each fold", honest)
         optimistic = []
@@ -196,79 +191,3 @@ def _repeat_rows(protocol: str, folds: OutOfFold) -> list[tuple[Value, ...]]:
         (protocol, name, str(mean_interval(values)), float(values.min()), float(values.max()))
         for name, values in measures.items()
     ]
-
-
-def _index_sections(signature: Signature, group: Group[MicrobiomeSample], features: int) -> list[Section]:
-    index, labels, scores = signature.index, group.labels, signature.scores
-    title = f"The {index.level} index on the whole cohort"
-    facts = [
-        (
-            "Features that passed the filters",
-            f"{signature.features_kept:,} of {features:,}, in {len(signature.candidates):,} named taxa",
-        ),
-        (
-            "Out-of-bag error of the forest",
-            f"{signature.importance.out_of_bag_error:.1%}" if signature.candidates else "No forest",
-        ),
-    ]
-    if not index.members:
-        return [Section(title, "No taxon passed the MDA threshold.", facts)]
-    cutoff, once = youden_cutoff(labels, scores), first_of_each(zip(group.patients, labels, strict=True))
-    facts += [
-        *Performance(group, scores, is_positive(scores, cutoff)).facts(),
-        ("Youden's cut-off", f"{cutoff:.4g}"),
-        ("Mann-Whitney test", f"p = {shown(rank_sum_p(scores[labels & once], scores[~labels & once]))}"),
-        ("Adjusted for age", _age_adjusted(scores, group)),
-    ]
-    singles = {
-        member.name: shares * (1 if member.in_cancer else -1)
-        for member, shares in zip(index.members, signature.shares.T, strict=True)
-    }
-    rows: list[tuple[Value, ...]] = [
-        (
-            member.name,
-            "Cancer" if member.in_cancer else "Healthy",
-            member.mda,
-            abs(float(weight)),
-            float(shares[labels].mean()),
-            float(shares[~labels].mean()),
-            str(auc_interval(labels, singles[member.name], group.patients)),
-        )
-        for member, weight, shares in zip(index.members, index.weights, signature.shares.T, strict=True)
-    ]
-    header = ("Taxon", "Higher in", "MDA", "Weight", "Mean, cancer", "Mean, benign", "AUC alone (95% CI)")
-    mda = build.bar_chart(
-        "Mean decrease in accuracy", "MDA", {member.name: member.mda for member in index.members[:14]}
-    )
-    charts = [
-        build.roc_chart(
-            "The index and its strongest taxa", labels, {"Index": scores, **dict(list(singles.items())[:5])}
-        ),
-        mda,
-        replace(
-            build.box_chart(
-                "The index by diagnosis", "Index", {"Cancer": scores[labels], "Benign": scores[~labels]}, rule=cutoff
-            ),
-            wide=True,
-        ),
-    ]
-    text = (
-        "As the paper reports it. These figures are optimistic: the same samples chose the "
-        "taxa, the weights and the cut-off."
-    )
-    return [Section(title, text, facts, charts, [Table(f"Taxa of the {index.level} index", header, rows)])]
-
-
-def _age_adjusted(scores: Floats, group: Group[MicrobiomeSample]) -> str:
-    ages = np.array([np.nan if info.years is None else info.years for info in group.infos])
-    known = ~np.isnan(ages) & first_of_each(zip(group.patients, group.labels, strict=True))
-    if min((known & group.labels).sum(), (known & ~group.labels).sum()) < 5:
-        return "Needs ages in the sample sheet."
-    fit = logistic_regression(group.labels[known], np.column_stack([scores / scores.std(), ages / 10 - 6])[known])
-    if fit is None:
-        return "No estimate: index and age separate the groups completely, or age does not vary."
-    return "Odds ratio " + "; ".join(
-        f"{np.exp(beta):.3g} ({np.exp(beta - Z95 * error):.3g}–{np.exp(beta + Z95 * error):.3g}) "
-        f"for {unit}, p = {shown(float(p))}"
-        for unit, beta, error, p in zip(("one SD of the index", "ten years"), *fit, strict=True)
-    )
