@@ -9,6 +9,7 @@ from engine.assays.urobiome.limits import MIN_READS
 from engine.assays.urobiome.profiles import MicrobiomeSample, Rank
 from engine.assays.urobiome.readings import KEY
 from engine.assays.urobiome.scoring.findings import depth_rule
+from engine.assays.urobiome.training.repeats import fold_means, repeats_section
 from engine.assays.urobiome.training.signature import (
     LOW_SPREAD,
     MIN_COUNT,
@@ -26,10 +27,17 @@ from engine.core.jobs import Job
 from engine.core.options import SEED, Choices, Option
 from engine.domain.cohort import Cohort, Fitted, Group
 from engine.domain.context import Context
-from engine.domain.document import Section, Table, Value, shown
+from engine.domain.document import shown
 from engine.domain.sample_info import SampleInfo
-from engine.stats.crossval import OutOfFold, cross_validate, from_cutoff, repeated_folds, shuffle_labels, spread_of
-from engine.stats.intervals import mean_interval
+from engine.stats.crossval import (
+    OutOfFold,
+    Split,
+    cross_validate,
+    from_cutoff,
+    repeated_folds,
+    shuffle_labels,
+    spread_of,
+)
 from engine.stats.roc import auc, youden_cutoff
 
 LEVEL = Option("level", "Level of the model", "genus", "The other level is reported beside it.", ("genus", "species"))
@@ -86,16 +94,15 @@ class IndexTrainer:
         final = signatures[level]
         cutoff = youden_cutoff(group.labels, final.scores)
 
-        counts = tables[level].counts
-        sections = [
-            depth_section(counts.sum(axis=1), group),
-            *(index_section(each, group, counts.shape[1]) for each in signatures.values()),
-        ]
-        rows = _repeat_rows("Honest: the index is learned again in each fold", honest)
+        folds = _folds(group.labels, group, choices, choices.whole(REPEATS))
+        protocols = {f"Honest, {level}": fold_means(honest, folds)} | {
+            f"The paper's, {each} (optimistic)": fold_means(_fixed(signature.scores, group, folds, job.quiet()), folds)
+            for each, signature in signatures.items()
+            if signature.index.members
+        }
         optimistic = []
         if final.index.members:
-            fixed, p = _papers_protocol(final.scores, group, choices, job.quiet())
-            rows += _repeat_rows("The paper's: one index, learned from all samples", fixed)
+            p = _papers_permutation(final.scores, group, choices, job.quiet())
             optimistic = [
                 (
                     "AUC by the paper's protocol (optimistic)",
@@ -117,9 +124,12 @@ class IndexTrainer:
             facts.append(
                 (f"Permutation test of the whole pipeline, {choices.whole(SHUFFLES):,} shuffles", f"p = {shown(p)}")
             )
-        header = ("Protocol", "Measure", "Mean (95% t interval)", "Lowest", "Highest")
-        text = "The t intervals show how the repeats differ, not how well the cohort pins the figure down."
-        sections.append(Section("Repeated cross-validation", text, facts, tables=[Table("Repeats", header, rows)]))
+        counts = tables[level].counts
+        sections = [
+            depth_section(counts.sum(axis=1), group),
+            *(index_section(signature, group, counts.shape[1]) for signature in signatures.values()),
+            repeats_section(protocols, facts),
+        ]
 
         names = tuple(member.name for member in final.index.members)
         return Fitted(
@@ -136,6 +146,10 @@ class IndexTrainer:
         )
 
 
+def _folds(labels: Bools, group: Group[MicrobiomeSample], choices: Choices, repeats: int) -> list[list[Split]]:
+    return repeated_folds(labels, group.patients, FOLDS, repeats, choices.whole(SEED))
+
+
 def _honest(
     table: CountTable, labels: Bools, group: Group[MicrobiomeSample], choices: Choices, repeats: int, job: Job
 ) -> OutOfFold:
@@ -144,24 +158,24 @@ def _honest(
         return [from_cutoff(scores[held_out], youden_cutoff(labels[rows], scores[rows]), scores[rows])]
 
     # Small trees spend their time in Python, where a second thread only gets in the way.
+    return cross_validate(learn, labels, _folds(labels, group, choices, repeats), job, threads=1)[0]
+
+
+def _fixed(scores: Floats, group: Group[MicrobiomeSample], folds: list[list[Split]], job: Job) -> OutOfFold:
+    """The paper's cross-validation, in which a fold learns only the cut-off."""
+    labels = group.labels
     return cross_validate(
-        learn, labels, repeated_folds(labels, group.patients, FOLDS, repeats, choices.whole(SEED)), job, threads=1
+        lambda rows, out: [(scores[out], youden_cutoff(labels[rows], scores[rows]))], labels, folds, job, threads=1
     )[0]
 
 
-def _papers_protocol(
-    scores: Floats, group: Group[MicrobiomeSample], choices: Choices, job: Job
-) -> tuple[OutOfFold, float]:
+def _papers_permutation(scores: Floats, group: Group[MicrobiomeSample], choices: Choices, job: Job) -> float:
     labels = group.labels
-    folds = repeated_folds(labels, group.patients, FOLDS, choices.whole(REPEATS), choices.whole(SEED))
-    (fixed,) = cross_validate(
-        lambda rows, out: [(scores[out], youden_cutoff(labels[rows], scores[rows]))], labels, folds, job, threads=1
-    )
     random = np.random.default_rng(choices.whole(SEED))
     null = job.map(
         lambda _: auc(shuffle_labels(labels, group.patients, random), scores), range(_PAPER_SHUFFLES), threads=1
     )
-    return fixed, _permutation_p(null, auc(labels, scores))
+    return _permutation_p(null, auc(labels, scores))
 
 
 def _pipeline_permutation(
@@ -179,15 +193,3 @@ def _pipeline_permutation(
 
 def _permutation_p(null: Sequence[float], observed: float) -> float:
     return (1 + sum(value >= observed for value in null)) / (1 + len(null))
-
-
-def _repeat_rows(protocol: str, folds: OutOfFold) -> list[tuple[Value, ...]]:
-    measures = {
-        "AUC": np.array(folds.aucs),
-        "Sensitivity": folds.positive[:, folds.labels].mean(axis=1),
-        "Specificity": 1 - folds.positive[:, ~folds.labels].mean(axis=1),
-    }
-    return [
-        (protocol, name, str(mean_interval(values)), float(values.min()), float(values.max()))
-        for name, values in measures.items()
-    ]

@@ -2,8 +2,10 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy.stats import mannwhitneyu
-from sklearn.metrics import roc_auc_score
+from sklearn.metrics import recall_score, roc_auc_score
 
+from engine.assays.urobiome.training.repeats import fold_means
+from engine.stats.crossval import OutOfFold
 from tests.helpers import trained
 
 CANCER = np.arange(40) < 20
@@ -46,3 +48,26 @@ def test_read_depth_by_diagnosis(cohort):
     ]
     p = float(section.facts[0][1].removeprefix("p = ").replace("−", "-"))
     assert p == pytest.approx(mannwhitneyu(cancer, benign).pvalue, abs=5e-4)
+
+
+def test_a_repeat_is_the_mean_of_its_folds_and_a_fold_counts_only_for_what_it_can_measure():
+    random = np.random.default_rng(0)
+    scores = random.normal(size=40) + CANCER
+    benign_only = np.arange(36, 40)
+    repeats = [[*np.array_split(random.permutation(36), 3), benign_only] for _ in range(2)]
+    splits = [[(np.setdiff1d(np.arange(40), rows), rows) for rows in folds] for folds in repeats]
+    found = fold_means(OutOfFold(CANCER, np.tile(scores, (2, 1)), np.full((2, 40), 0.5)), splits)
+    for at, folds in enumerate(repeats):
+        assert [found[name][at] for name in ("AUC", "Sensitivity", "Specificity")] == pytest.approx(
+            [
+                np.mean([roc_auc_score(CANCER[rows], scores[rows]) for rows in folds[:3]]),
+                np.mean([recall_score(CANCER[rows], scores[rows] >= 0.5) for rows in folds[:3]]),
+                np.mean([recall_score(~CANCER[rows], scores[rows] < 0.5) for rows in folds]),
+            ]
+        )
+
+
+def test_the_papers_repeats_differ_and_are_drawn(cohort):
+    charts = {chart.title: chart for chart in cohort[1]["Repeated cross-validation"].charts}
+    area, *_ = charts["The paper's, genus (optimistic)"].lines
+    assert area.x == (1, 2, 3) and len(set(area.y)) > 1 and "Honest, genus" in charts
