@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 from itertools import cycle
 
 import numpy as np
@@ -158,21 +159,32 @@ def scatter_chart(
     return Chart(title, number_axis(x_label, xs), number_axis(y_label, ys), points=points, caption=caption, height=260)
 
 
+def grid_chart(
+    title: str,
+    rows: Sequence[str],
+    columns: Sequence[str],
+    matrix: ArrayLike,
+    neutral: float,
+    caption: str = "",
+) -> Chart:
+    """A small table of values up to 1, each coloured by its distance from the neutral one."""
+    notes = tuple(
+        Note(column + 0.5, row_at(row, len(rows)), f"{value:.2f}")
+        for (row, column), value in np.ndenumerate(np.asarray(matrix, dtype=float))
+        if not math.isnan(value)
+    )
+    x = Axis("", 0, len(columns), tuple((at + 0.5, name) for at, name in enumerate(columns)))
+    reach = 1.6 * max(neutral, 1 - neutral)  # the wider range keeps the cells pale enough to read on
+    heat = Heat(heat_rows(matrix), neutral - reach, neutral + reach, "diverging", "")
+    return Chart(title, x, row_axis(rows), heat=heat, notes=notes, caption=caption, height=rows_height(len(rows)))
+
+
 def matrix_chart(title: str, label: str, names: Sequence[str], matrix: ArrayLike, caption: str = "") -> Chart:
     """A small square table of values from -1 to 1, as a labelled heat map."""
-    cells = heat_rows(matrix)
-    columns = Axis("", 0, len(names), tuple((i + 0.5, str(i + 1)) for i in range(len(names))))
-    notes = tuple(
-        Note(column + 0.5, row_at(row, len(names)), f"{value:.2f}")
-        for row, values in enumerate(cells)
-        for column, value in enumerate(values)
-        if value is not None
-    )
-    rows = row_axis([f"{name} ({i + 1})" for i, name in enumerate(names)])
-    heat = Heat(cells, -1.6, 1.6, "diverging", "")  # the wider range keeps the cells pale enough to read on
-    return Chart(
-        title, columns, rows, heat=heat, notes=notes, caption=f"{label}. {caption}".strip(), height=56 + 30 * len(names)
-    )
+    numbers = [str(at + 1) for at in range(len(names))]
+    rows = [f"{name} ({number})" for name, number in zip(names, numbers, strict=True)]
+    chart = grid_chart(title, rows, numbers, matrix, 0, f"{label}. {caption}".strip())
+    return replace(chart, height=56 + 30 * len(names))
 
 
 def heat_rows(matrix: ArrayLike) -> tuple[tuple[float | None, ...], ...]:

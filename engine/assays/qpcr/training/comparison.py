@@ -1,4 +1,4 @@
-"""The paper's comparisons of markers, panels and classifiers. All of them use panels chosen on the whole cohort."""
+"""The paper's comparisons of panels and classifiers. All of them use panels chosen on the whole cohort."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -14,9 +14,8 @@ from engine.charts import build
 from engine.core.arrays import Bools, Floats
 from engine.core.jobs import Job
 from engine.domain.document import Section, Table, Value
-from engine.stats.compare import benjamini_hochberg, first_of_each, rank_sum_p
 from engine.stats.crossval import Split, leave_one_out
-from engine.stats.roc import auc, bootstrap_interval, compare_aucs, is_positive
+from engine.stats.roc import auc, compare_aucs, is_positive
 
 SELECTED, BASELINE = "Selected panel", "Baseline panel"
 MOST_LEFT_OUT = 250
@@ -29,55 +28,9 @@ def one_out(data: Data, seed: int) -> list[Split]:
     )
 
 
-def rising(data: Data) -> dict[str, Floats]:
-    """Each marker, signed so that it is higher in cancer, the strongest first."""
-    signed = {
-        name: column if auc(data.labels, column) >= 0.5 else -column
-        for name, column in zip(data.names, data.values.T, strict=True)
-    }
-    return dict(sorted(signed.items(), key=lambda item: -auc(data.labels, item[1])))
-
-
-def marker_section(data: Data, job: Job) -> Section:
-    markers, labels = rising(data), data.labels
-    columns = {name: data.values[:, data.names.index(name)] for name in markers}
-    once = first_of_each(zip(data.patients, labels, strict=True))
-    p = [rank_sum_p(column[labels & once], column[~labels & once]) for column in columns.values()]
-    areas = job.map(lambda scores: str(bootstrap_interval(labels, scores, data.patients)), list(markers.values()))
-    rows: list[tuple[Value, ...]] = [
-        (
-            name,
-            float(np.median(column[labels])),
-            float(np.median(column[~labels])),
-            "Up" if auc(labels, column) >= 0.5 else "Down",
-            area,
-            raw,
-            float(adjusted),
-        )
-        for (name, column), area, raw, adjusted in zip(columns.items(), areas, p, benjamini_hochberg(p), strict=True)
-    ]
-    strongest = list(markers)[:5]
-    boxes = {
-        f"{name}, {side}": columns[name][labels == (side == "cancer")]
-        for name in strongest
-        for side in ("cancer", "benign")
-    }
-    return Section(
-        "Single markers",
-        "Wilcoxon rank-sum tests on one sample a patient, with Benjamini-Hochberg adjustment, "
-        "and AUCs with intervals from 2,000 bootstraps.",
-        charts=[
-            build.roc_chart("The strongest markers", labels, {name: markers[name] for name in strongest}),
-            build.box_chart("Their levels", "Normalised expression", boxes),
-        ],
-        tables=[
-            Table(
-                "Markers",
-                ("Marker", "Median, cancer", "Median, benign", "In cancer", "AUC (95% CI)", "p", "Adjusted p"),
-                rows,
-            )
-        ],
-    )
+def held_out_split(data: Data, seed: int) -> Split:
+    """The paper's 75/25."""
+    return data.folds(4, seed)[0]
 
 
 @dataclass(frozen=True)
@@ -96,13 +49,30 @@ def _accuracy(data: Data, scores: Floats) -> float:
 
 
 def trial(kind: Kind, data: Data, seed: int, job: Job) -> Trial:
-    rows, test = data.folds(4, seed)[0]
+    rows, test = held_out_split(data, seed)
     recipe = tune(kind, data.rows(rows), seed, job)
     test_scores = recipe.held_out_scores(data.values[rows], data.labels[rows], data.values[test], seed, job)
     smaller_class = min(int(data.labels.sum()), int((~data.labels).sum()), 100)
     k_fold = out_of_fold(recipe, data, data.folds(smaller_class, seed), seed, job.part(0, 0.3))
     left_out = out_of_fold(recipe, data, one_out(data, seed), seed, job.part(0.3, 1))
     return Trial(data.labels[test], test_scores, _accuracy(data, k_fold), left_out, _accuracy(data, left_out))
+
+
+@dataclass(frozen=True)
+class MarkerTrial:
+    """One classifier, with its default settings, on one marker."""
+
+    test_scores: Floats  # of the 25%
+    area: float
+    accuracy: float  # by 5-fold
+
+
+def marker_trial(marker: str, kind: Kind, data: Data, seed: int, job: Job) -> MarkerTrial:
+    one, recipe = data.markers([marker]), grid(kind)[0]
+    rows, test = held_out_split(one, seed)
+    scores = recipe.held_out_scores(one.values[rows], one.labels[rows], one.values[test], seed, job)
+    folded = out_of_fold(recipe, one, one.folds(INNER_FOLDS, seed), seed, job.quiet(), 1)
+    return MarkerTrial(scores, auc(one.labels[test], scores), _accuracy(one, folded))
 
 
 def run_trials(
@@ -215,25 +185,4 @@ def margin_section(data: Data, trials: Mapping[tuple[str, Kind], Trial]) -> Sect
             ),
             Table("Agreement", ("Classifier", "With", "Share of equal calls", "Both wrong"), agreement),
         ],
-    )
-
-
-def single_marker_section(data: Data, seed: int, job: Job) -> Section:
-    rows, test = data.folds(4, seed)[0]
-
-    def alone(work: tuple[str, Kind]) -> tuple[Value, ...]:
-        one, recipe = data.markers([work[0]]), grid(work[1])[0]
-        scores = recipe.held_out_scores(one.values[rows], one.labels[rows], one.values[test], seed, job)
-        folded = out_of_fold(recipe, one, one.folds(INNER_FOLDS, seed), seed, job.quiet(), 1)
-        return work[0], NAMES[work[1]], auc(one.labels[test], scores), _accuracy(one, folded)
-
-    found = job.map(alone, [(name, kind) for name in list(rising(data))[:30] for kind in NAMES])
-    table = Table(
-        "Classifiers on single markers",
-        ("Marker", "Classifier", "AUC, 75/25 split", "5-fold accuracy"),
-        found,
-        shown=36,
-    )
-    return Section(
-        "Classifiers on single markers", "With default settings, the strongest markers first.", tables=[table]
     )

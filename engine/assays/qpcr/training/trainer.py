@@ -12,7 +12,7 @@ from engine.assays.qpcr.panel import CUTOFF, Kind, Panel
 from engine.assays.qpcr.psa import in_grey_zone, psa_level
 from engine.assays.qpcr.samples import QpcrSample
 from engine.assays.qpcr.scoring.quality import Quality
-from engine.assays.qpcr.training import comparison
+from engine.assays.qpcr.training import comparison, single_markers
 from engine.assays.qpcr.training.classifiers import NAMES
 from engine.assays.qpcr.training.comparison import BASELINE, SELECTED
 from engine.assays.qpcr.training.selection import (
@@ -113,7 +113,7 @@ class PanelTrainer:
         if panel.from_ct:
             panel = _with_detection_rates(panel, group.samples)
         sections = [
-            comparison.marker_section(data, core.part(0.95, 1, "Testing single markers")),
+            single_markers.marker_section(data, core.part(0.95, 1, "Testing single markers")),
             _panel_section(panel, chosen, elimination, _unused_markers(group, names, choices)),
         ]
 
@@ -122,14 +122,17 @@ class PanelTrainer:
         panels = {SELECTED: chosen.names, BASELINE: [name for name in BASELINE_PANEL if name in names]}
         panels = {title: markers for title, markers in panels.items() if markers}
         trials = comparison.run_trials(kinds, data, panels, seed, rest.part(0, 0.55))
-        strongest = dict(list(comparison.rising(data).items())[:1])
+        strongest = dict(list(single_markers.rising(data).items())[:1])
         sections += [
             comparison.comparison_section("Panels and classifiers", data, trials, strongest),
             comparison.margin_section(data, trials),
         ]
         sections.append(_grey_zone(group, data, kinds, panels, seed, rest.part(0.55, 0.85 if comparing else 1)))
-        if comparing:
-            sections.append(comparison.single_marker_section(data, seed, rest.part(0.85, 1)))
+        sections.append(
+            single_markers.classifier_section(data, seed, rest.part(0.85, 1))
+            if comparing
+            else single_markers.NOT_COMPARED
+        )
 
         main = trials[SELECTED, kind]
         settings = ", ".join(f"{name} {value:g}" for name, value in recipe.settings.items())
