@@ -15,6 +15,7 @@ from engine.assays.qpcr.scoring.quality import Quality
 from engine.assays.qpcr.training import comparison, single_markers
 from engine.assays.qpcr.training.classifiers import NAMES
 from engine.assays.qpcr.training.comparison import BASELINE, SELECTED
+from engine.assays.qpcr.training.patient_scores import patient_section
 from engine.assays.qpcr.training.selection import (
     INNER_FOLDS,
     Data,
@@ -123,8 +124,10 @@ class PanelTrainer:
         panels = {title: markers for title, markers in panels.items() if markers}
         trials = comparison.run_trials(kinds, data, panels, seed, rest.part(0, 0.55))
         strongest = dict(list(single_markers.rising(data).items())[:1])
+        held_out = [group.samples[at].id for at in comparison.held_out_split(data, seed)[1]]
         sections += [
             comparison.comparison_section("Panels and classifiers", data, trials, strongest),
+            patient_section(held_out, trials),
             comparison.margin_section(data, trials),
         ]
         sections.append(_grey_zone(group, data, kinds, panels, seed, rest.part(0.55, 0.85 if comparing else 1)))
