@@ -177,8 +177,15 @@ def write_cohort(folder: Path, random: Random) -> None:
         ("copy-number", simulator.bins, genome.BIN, bins),
     ):
         write_features(folder / f"{name}.parquet", keys, size, values)
-    write_table(folder / "diagnoses.csv", pd.DataFrame(rows))
+    write_table(folder / "diagnoses.csv", with_mutation_counts(pd.DataFrame(rows)))
     write_genes(folder.parent, simulator, background, random)
+
+
+def with_mutation_counts(sheet: pd.DataFrame) -> pd.DataFrame:
+    """More are found where the urine holds more tumour. Their own random stream leaves the other draws alone."""
+    urine = sheet[sheet["specimen"] == "urine"].set_index("patient")
+    counts = (urine["mutation"] == "positive") * (1 + np.random.default_rng(4).poisson(8 * urine["tumour fraction"]))
+    return sheet.assign(**{"mutation count": sheet["patient"].map(counts)})
 
 
 def write_genes(folder: Path, simulator: Simulator, background: Ints, random: Random) -> None:

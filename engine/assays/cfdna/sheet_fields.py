@@ -36,6 +36,15 @@ def _read_mutation(cell: Cell, in_percent: bool) -> bool | None:
     return {"yes": True, "no": False, "": None}[_MUTATIONS[word(cell)]]
 
 
+def _read_count(cell: Cell, in_percent: bool) -> float | None:
+    if is_missing(cell):
+        return None
+    count = small_number(cell)
+    if count is None or count < 0 or count % 1:
+        raise ValueError("is not a count. Write a whole number, 0 for none")
+    return count
+
+
 def _read_share(cell: Cell, in_percent: bool, highest: float = 1) -> float | None:
     if is_missing(cell):
         return None
@@ -50,6 +59,13 @@ def _read_share(cell: Cell, in_percent: bool, highest: float = 1) -> float | Non
 SHEET_FIELDS = (
     SheetField(
         "mutation", "Mutation", "mutation mutationstatus mutationresult", _read_mutation, mutation_word, of_cancers=True
+    ),
+    SheetField(
+        "mutation_count",
+        "Mutation count",
+        "mutationcount mutationscount numberofmutations nmutations",
+        _read_count,
+        of_cancers=True,
     ),
     SheetField("tumour_fraction", "Tumour fraction", "tumourfraction tumorfraction", _read_share, bears_on_call=True),
     SheetField("global_methylation", "Global methylation", "globalmethylation", _read_share, bears_on_call=True),
