@@ -1,20 +1,22 @@
 """Does urine carry the tumour's signal? Against plasma, and against the tumour's own tissue."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
 
 import numpy as np
 
 from engine.assays.cfdna.ensemble import column_medians
-from engine.assays.cfdna.study.members import FEWEST_PAIRS, Lacking, Member, of, pairs, windows, with_windows
+from engine.assays.cfdna.study.members import FEWEST_PAIRS, Lacking, Member, of, once_each, pairs, windows, with_windows
+from engine.assays.cfdna.study.stages import MIBC, NMIBC, invasion
 from engine.assays.cfdna.tracks import common_keys, value_matrix
 from engine.assays.cfdna.training.discovery import Discovery
 from engine.charts import build
 from engine.core.arrays import Floats, Ints
 from engine.core.jobs import Job
 from engine.domain.document import Section, Table, Value, shown
-from engine.domain.sample_info import Diagnosis
+from engine.domain.sample_info import Diagnosis, patient_of
 from engine.domain.specimen import SpecimenKind
-from engine.stats.compare import signed_rank_p
+from engine.stats.compare import rank_sum_p, signed_rank_p
 
 _COMPARED_WINDOWS = 100_000
 
@@ -63,6 +65,49 @@ def urine_against_plasma(members: Sequence[Member], blacklist: Sequence[tuple[in
         "Urine against plasma", ("Measure", "Pairs", "Median, urine", "Median, plasma", "Signed-rank p"), rows
     )
     return Section("Urine against plasma", "Matched samples of patients with cancer.", lacking, charts, [table])
+
+
+def methylation_by_invasion(members: Sequence[Member], blacklist: Sequence[tuple[int, int]], job: Job) -> Section:
+    def measured(specimen: SpecimenKind) -> dict[str, tuple[str, float]]:
+        found = {}
+        for member in once_each([each for each in of(members, specimen, Diagnosis.CANCER) if invasion(each.info)]):
+            job.check()
+            if (level := member.genome.global_methylation(member.info, blacklist)) is not None:
+                found[patient_of(member.info)] = invasion(member.info), level
+        return found
+
+    def divided(found: Iterable[tuple[str, float]]) -> dict[str, list[float]]:
+        """Empty if either group is too small."""
+        listed = list(found)
+        groups = {name: [level for group, level in listed if group == name] for name in (NMIBC, MIBC)}
+        return groups if min(map(len, groups.values())) >= FEWEST_PAIRS else {}
+
+    urine, plasma = measured(SpecimenKind.URINE), measured(SpecimenKind.PLASMA)
+    both = sorted(urine.keys() & plasma.keys())
+    # The same patients in both fluids, or the one with more samples would win by its numbers.
+    fluids = {"Urine": divided(urine[each] for each in both), "Plasma": divided(plasma[each] for each in both)}
+    text, facts = f"The {len(both)} cancer patients with both urine and plasma.", []
+    if not all(fluids.values()):
+        fluids, text = {"Urine": divided(urine.values())}, "One urine sample of each cancer patient."
+        facts = [("Plasma", f"Needs {FEWEST_PAIRS} NMIBC and {FEWEST_PAIRS} MIBC patients with both fluids.")]
+    if not fluids["Urine"]:
+        raise Lacking(
+            f"Needs the global methylation of urine from {FEWEST_PAIRS} NMIBC and {FEWEST_PAIRS} MIBC patients "
+            "(column stage)."
+        )
+    axis = build.number_axis(
+        "Global methylation", (level for groups in fluids.values() for own in groups.values() for level in own)
+    )
+    charts = []
+    rows: list[tuple[Value, ...]] = []
+    for fluid, groups in fluids.items():
+        p = rank_sum_p(*groups.values())
+        charts.append(replace(build.box_chart(fluid, axis.label, groups, f"Rank-sum p = {shown(p)}."), x=axis))
+        rows += [(fluid, name, len(own), float(np.median(own)), p) for name, own in groups.items()]
+    table = Table("Global methylation", ("Specimen", "Stage", "Patients", "Median", "Rank-sum p"), rows)
+    return Section(
+        "Global methylation by stage", f"{text} NMIBC is Ta, Tis or T1; MIBC is T2 or more.", facts, charts, [table]
+    )
 
 
 def concordance(members: Sequence[Member], discovery: Discovery, job: Job) -> Section:

@@ -8,6 +8,7 @@ from scipy.stats import hypergeom
 
 from engine.assays.cfdna.readers.annotations import Spans
 from engine.assays.cfdna.study.members import Lacking, Member, of, once_each, windows, with_windows
+from engine.assays.cfdna.study.stages import stage_order
 from engine.assays.cfdna.tracks import value_matrix
 from engine.assays.cfdna.training.discovery import Discovery
 from engine.charts import build
@@ -112,9 +113,3 @@ def gene_by_stage(genes: Spans, gene: str, discovery: Discovery, members: Sequen
         [build.box_chart(gene, "AMF", groups)],
         [Table("Gene by stage", ("Stage", "Samples", "Median AMF"), table)],
     )
-
-
-def stage_order(stage: str) -> tuple[int, str]:
-    """Ta and Tis come before T1, and low grade before high."""
-    early = ("benign", "low", "ta", "pta", "tis", "ptis", "cis")
-    return (early.index(stage.lower()) if stage.lower() in early else len(early)), stage

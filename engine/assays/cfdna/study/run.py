@@ -139,6 +139,7 @@ def run_study(
             study.found(), len(study.tumours), len(study.healthy), bool(study.blacklist)
         ),
         "Urine against plasma": lambda: fluids.urine_against_plasma(study.members, study.blacklist, quiet),
+        "Global methylation by stage": lambda: fluids.methylation_by_invasion(study.members, study.blacklist, quiet),
         "Tissue-urine concordance": lambda: fluids.concordance(study.members, study.found(), quiet),
         "Within and between patients": lambda: copy_number.patient_correlation(study.profiles()),
         "Copy number across the cohort": lambda: copy_number.overview(
