@@ -1,7 +1,7 @@
 """The cohort's copy-number profiles side by side."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.stats import rankdata
@@ -9,17 +9,17 @@ from scipy.stats import rankdata
 from engine.assays.cfdna import genome
 from engine.assays.cfdna.ensemble import column_medians
 from engine.assays.cfdna.scoring.pictures import chromosome_axis
+from engine.assays.cfdna.study import heat_map
 from engine.assays.cfdna.study.members import FEWEST_PAIRS, Lacking, Member, of, pairs
 from engine.assays.cfdna.tracks import common_keys, value_matrix
 from engine.charts import build
-from engine.charts.shapes import Axis, Chart, Heat, Line
+from engine.charts.shapes import Chart
 from engine.core.arrays import Floats, Ints
 from engine.core.jobs import Job
 from engine.domain.document import Section, Table, Value, shown
 from engine.domain.sample_info import Diagnosis
 from engine.domain.specimen import SpecimenKind
 
-_HEAT_ROWS, _HEAT_COLUMNS = 160, 230
 _SHUFFLES = 9999
 
 
@@ -107,32 +107,13 @@ def overview(cohort: Profiles, column: str, with_umap: bool, seed: int) -> Secti
 
 
 def _heat_map(cohort: Profiles, groups: Sequence[str], column: str) -> Chart:
-    order = sorted(range(len(groups)), key=lambda at: (groups[at], -cohort.values[at].std()))[
-        :: 1 + (len(groups) - 1) // _HEAT_ROWS
-    ]
-    firsts = np.arange(0, len(cohort.keys), 1 + len(cohort.keys) // _HEAT_COLUMNS)
-    cells = np.add.reduceat(cohort.values[order], firsts, axis=1) / np.diff(firsts, append=len(cohort.keys))
+    cells, firsts = heat_map.averaged(cohort.values)
     edges = np.searchsorted(
         genome.split_keys(cohort.keys[firsts], genome.BIN)[0], np.arange(genome.AUTOSOMES + 1)
     ).astype(float)
     x = chromosome_axis(edges[:-1], edges[1:])
-    names, tops, sizes = np.unique([groups[at] for at in order], return_index=True, return_counts=True)
-    labelled = [
-        (float(len(order) - top - size / 2), build.short(str(name), 16))
-        for name, top, size in zip(names, tops, sizes, strict=True)
-        if size > len(order) / 25
-    ]
-    y = Axis("", 0, len(order), tuple(labelled))
-    lines = [Line((0, x.high), (float(len(order) - top),) * 2, "ink", width=0.8) for top in tops[1:12]]
-    lines += [build.upright(float(edge), y, tone="grid") for edge in edges[1:-1]]
-    heat = Heat(build.heat_rows(cells), -0.4, 0.4, "diverging", "log2 ratio")
-    return Chart(
-        f"Heat map, grouped by {column}",
-        x,
-        y,
-        heat=heat,
-        lines=tuple(lines),
-        caption="A row a sample, the most altered first in each group.",
-        height=340,
-        wide=True,
+    chart = heat_map.grouped(cells, groups, cohort.values.std(axis=1), column, x, "log2 ratio", 0.4)
+    borders = (build.upright(float(edge), chart.y, tone="grid") for edge in edges[1:-1])
+    return replace(
+        chart, lines=(*chart.lines, *borders), caption="A row a sample, the most altered first in each group."
     )
