@@ -1,6 +1,6 @@
 """Does urine carry the tumour's signal? Against plasma, and against the tumour's own tissue."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence, Set
 from dataclasses import replace
 
 import numpy as np
@@ -110,7 +110,7 @@ def methylation_by_invasion(members: Sequence[Member], blacklist: Sequence[tuple
     )
 
 
-def concordance(members: Sequence[Member], discovery: Discovery, job: Job) -> Section:
+def concordance(members: Sequence[Member], discovery: Discovery, choosers: Set[str], job: Job) -> Section:
     matched = pairs(
         *(
             with_windows(of(members, specimen, Diagnosis.CANCER))
@@ -149,11 +149,13 @@ def concordance(members: Sequence[Member], discovery: Discovery, job: Job) -> Se
         "Drawn within ±2.",
         rule=0,
     )
+    reused = any(patient_of(tissue.info) in choosers for _, tissue in matched)
     return Section(
         "Tissue-urine concordance",
         f"(urine − healthy) ÷ (tissue − healthy), the median over {len(matched)} pairs. "
         "Above 0, urine moves the way the tumour does. "
-        "Both share the healthy baseline's error, so background lies a little above 0 by chance.",
+        "Both share the healthy baseline's error, so background lies a little above 0 by chance."
+        + (" Optimistic: these patients' samples helped to choose the markers." if reused else ""),
         facts,
         [chart],
         [Table("Concordance", ("Windows", "Count", "Median concordance", "Share above 0"), rows)],

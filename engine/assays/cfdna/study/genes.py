@@ -106,10 +106,11 @@ def gene_by_stage(genes: Spans, gene: str, discovery: Discovery, members: Sequen
     table: list[tuple[Value, ...]] = [
         (stage, len(values), float(np.median(values))) for stage, values in groups.items()
     ]
+    caption = "The gap to benign is optimistic: the markers were chosen for it."
     return Section(
         "One gene by stage",
         f"{gene}: the mean AMF in urine of {counted(len(keys), 'marker' if gene in counts else 'tested window')}.",
         [("Difference between the cancer stages", f"Rank test p = {shown(p)}")],
-        [build.box_chart(gene, "AMF", groups)],
+        [build.box_chart(gene, "AMF", groups, caption if gene in counts else "")],
         [Table("Gene by stage", ("Stage", "Samples", "Median AMF"), table)],
     )

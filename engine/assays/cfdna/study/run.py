@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable
+from dataclasses import replace
 from functools import cache
 
 from engine.assays.cfdna.ensemble import Ensemble
@@ -11,7 +12,7 @@ from engine.assays.cfdna.readers.annotations import Spans, read_blacklist, read_
 from engine.assays.cfdna.readings import KEY
 from engine.assays.cfdna.samples import CfdnaSample
 from engine.assays.cfdna.scoring.quality import quality
-from engine.assays.cfdna.study import copy_number, fluids, genes, scores
+from engine.assays.cfdna.study import copy_number, fluids, genes, methylation, scores
 from engine.assays.cfdna.study.members import Lacking, Member, of, once_each, windows, with_windows
 from engine.assays.cfdna.training import discovery
 from engine.assays.cfdna.training.discovery import Discovery
@@ -73,7 +74,9 @@ class _Study:
             or of(free, SpecimenKind.TISSUE, Diagnosis.CANCER)
         )
         healthy = of(marked, SpecimenKind.URINE, Diagnosis.BENIGN) or of(free, SpecimenKind.URINE, Diagnosis.BENIGN)
-        self.tumours, self.healthy = (windows(once_each(with_windows(side))) for side in (tumours, healthy))
+        tumours, healthy = (once_each(with_windows(side)) for side in (tumours, healthy))
+        self.tumours, self.healthy = windows(tumours), windows(healthy)
+        self.choosers = {patient_of(member.info) for member in (*tumours, *healthy)}
         self.found, self.genes, self.profiles, self.results = (
             cache(self._found),
             cache(self._genes),
@@ -134,16 +137,25 @@ def run_study(
 ) -> tuple[Document, Discovery | None]:
     quiet = job.quiet()
     study = _Study(pool, model, choices, context, quiet)
+    held_out = [member.genome for member in of(study.members, SpecimenKind.URINE) if member.info.set == "test"]
+    test_set = _Study(replace(pool, samples=held_out), model, choices, context, quiet)
+
     analyses: dict[str, Callable[[], Section]] = {
         "Marker discovery": lambda: discovery.discovery_section(
             study.found(), len(study.tumours), len(study.healthy), bool(study.blacklist)
         ),
         "Urine against plasma": lambda: fluids.urine_against_plasma(study.members, study.blacklist, quiet),
         "Global methylation by stage": lambda: fluids.methylation_by_invasion(study.members, study.blacklist, quiet),
-        "Tissue-urine concordance": lambda: fluids.concordance(study.members, study.found(), quiet),
+        "The markers in tissue and urine": lambda: methylation.marker_levels(
+            study.members, study.found(), study.choosers, quiet
+        ),
+        "Tissue-urine concordance": lambda: fluids.concordance(study.members, study.found(), study.choosers, quiet),
         "Within and between patients": lambda: copy_number.patient_correlation(study.profiles()),
         "Copy number across the cohort": lambda: copy_number.overview(
             study.profiles(), choices.text(COLOUR), choices.ticked(UMAP), choices.whole(SEED)
+        ),
+        "Methylation across the test set": lambda: methylation.variable_windows(
+            test_set.members, choices.text(COLOUR), study.blacklist, quiet
         ),
         "Genes that overlap markers": lambda: genes.marker_genes(study.genes(), study.found()),
         "Gene-set enrichment": lambda: genes.enrichment(study.genes(), study.gene_sets(), study.found()),

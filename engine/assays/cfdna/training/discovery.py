@@ -56,7 +56,7 @@ class Discovery:
         return len(self.markers.keys) - self.hyper
 
 
-def _moments(tracks: Sequence[Track], block: int) -> Floats:
+def moments(tracks: Sequence[Track], block: int) -> Floats:
     """Count, sum and sum of squares of each window in the block."""
     keys, values = zip(*(track.block(block) for track in tracks), strict=True)
     places = np.concatenate(keys, dtype=np.intp)
@@ -82,7 +82,7 @@ def discover(
     least_t = -special.ndtri(highest_fdr / 2)
 
     def test(block: int) -> tuple[Ints, Windows, Windows]:
-        groups = [_moments(tracks, block) for tracks in (tumours, healthy)]
+        groups = [moments(tracks, block) for tracks in (tumours, healthy)]
         present = np.flatnonzero((groups[0][0] >= fewest[0]) & (groups[1][0] >= fewest[1]))
         near = [span for span in blacklist if span[1] >= block * BLOCK and span[0] < (block + 1) * BLOCK]
         present = present[~within_spans(present + block * BLOCK, near)]
