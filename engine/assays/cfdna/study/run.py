@@ -1,7 +1,7 @@
 """Running every analysis that the sample sheet allows, into one document."""
 
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import cache
 
@@ -140,6 +140,19 @@ def run_study(
     held_out = [member.genome for member in of(study.members, SpecimenKind.URINE) if member.info.set == "test"]
     test_set = _Study(replace(pool, samples=held_out), model, choices, context, quiet)
 
+    def on_test_set(analysis: Callable[[Sequence[Result], str], Section]) -> Section:
+        if not held_out:
+            raise Lacking("Needs urine samples with set = test.")
+        results, about = test_set.results(), test_set.about_scores
+        if left_out := len(held_out) - len(results):
+            about += f" Left out, with no score from the same inputs: {counted(left_out, 'sample')}."
+        return analysis(results, about)
+
+    def by_group() -> Section:
+        if held_out:
+            return on_test_set(lambda results, about: scores.scores_by_group(results, f"The test set. {about}"))
+        return scores.scores_by_group(study.results(), f"All urine, as none has set = test. {study.about_scores}")
+
     analyses: dict[str, Callable[[], Section]] = {
         "Marker discovery": lambda: discovery.discovery_section(
             study.found(), len(study.tumours), len(study.healthy), bool(study.blacklist)
@@ -162,9 +175,10 @@ def run_study(
         "One gene by stage": lambda: genes.gene_by_stage(
             study.genes(), choices.text(GENE), study.found(), study.members, quiet
         ),
-        "Scores by group": lambda: scores.scores_by_group(study.results(), study.about_scores),
+        "NMIBC and MIBC in the test set": lambda: on_test_set(scores.roc_by_invasion),
+        "Scores by group": by_group,
         "Correlation of the parts": lambda: scores.part_correlation(study.results()),
-        "Decision curves": lambda: scores.decision_curves(study.results(), study.about_scores),
+        "Decision curves": lambda: on_test_set(scores.decision_curves),
     }
     sections = [cohort_section(pool, choices, context)]
     skipped = set()

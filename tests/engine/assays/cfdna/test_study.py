@@ -67,7 +67,7 @@ def test_each_analysis_recovers_what_was_planted():
     levels = [row[2] for row in sections["One gene by stage"].tables[0].rows]
     assert levels in (sorted(levels), sorted(levels, reverse=True))
     p = {row[0]: row[4] for row in sections["Scores by group"].tables[0].rows}
-    assert p["Cancer, by stage"] < 0.001 and p["Cancer, by sex"] > 0.05
+    assert p["Cancer, by stage"] < 0.05 and p["Cancer, by sex"] > 0.05
     assert min(min(row[1:]) for row in sections["Correlation of the parts"].tables[0].rows) > 0.4
     ensemble, mutation, either = sections["Decision curves"].tables[0].rows
     assert either[1] >= max(ensemble[1], mutation[1]) > 0.6
