@@ -12,7 +12,7 @@ from engine.assays.cfdna.readers.annotations import Spans, read_blacklist, read_
 from engine.assays.cfdna.readings import KEY
 from engine.assays.cfdna.samples import CfdnaSample
 from engine.assays.cfdna.scoring.quality import quality
-from engine.assays.cfdna.study import copy_number, fluids, genes, methylation, scores
+from engine.assays.cfdna.study import copy_number, fluids, genes, methylation, mutations, scores
 from engine.assays.cfdna.study.members import Lacking, Member, of, once_each, windows, with_windows
 from engine.assays.cfdna.training import discovery
 from engine.assays.cfdna.training.discovery import Discovery
@@ -178,7 +178,9 @@ def run_study(
         "NMIBC and MIBC in the test set": lambda: on_test_set(scores.roc_by_invasion),
         "Scores by group": by_group,
         "Correlation of the parts": lambda: scores.part_correlation(study.results()),
-        "Decision curves": lambda: on_test_set(scores.decision_curves),
+        "Score and mutation count": lambda: on_test_set(mutations.score_by_count),
+        "The test set, sample by sample": lambda: on_test_set(mutations.sample_by_sample),
+        "Decision curves": lambda: on_test_set(mutations.decision_curves),
     }
     sections = [cohort_section(pool, choices, context)]
     skipped = set()

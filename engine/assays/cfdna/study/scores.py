@@ -8,14 +8,13 @@ import numpy as np
 import pandas as pd
 
 from engine.assays.cfdna.ensemble import PART_NAMES
-from engine.assays.cfdna.sheet_fields import mutation_of, mutation_word
+from engine.assays.cfdna.sheet_fields import mutation_word
 from engine.assays.cfdna.study.members import FEWEST_PAIRS, Lacking, once_each
 from engine.assays.cfdna.study.stages import MIBC, NMIBC, invasion, stage_order
 from engine.charts import build
 from engine.core.arrays import Floats
 from engine.core.errors import counted
 from engine.domain.document import Section, Table, Value, shown
-from engine.domain.performance import decision_chart
 from engine.domain.result import Result
 from engine.domain.sample_info import Diagnosis, SampleInfo, patient_of
 from engine.stats.compare import groups_p
@@ -118,29 +117,4 @@ def part_correlation(results: Sequence[Result]) -> Section:
         "Correlation of the parts",
         charts=[chart],
         tables=[Table("Correlation of the parts", ("Part", *names), rows, shown=0)],
-    )
-
-
-def decision_curves(results: Sequence[Result], about: str) -> Section:
-    tested = [
-        result
-        for result in results
-        if mutation_of(result.info) is not None and result.info.diagnosis in (Diagnosis.CANCER, Diagnosis.BENIGN)
-    ]
-    cancer = np.array([result.info.diagnosis is Diagnosis.CANCER for result in tested], dtype=bool)
-    if cancer.all() or not cancer.any():
-        raise Lacking("Needs a mutation result (column mutation) for scored samples of both diagnoses.")
-    ensemble, mutation = np.array(
-        [(result.call.is_positive, mutation_of(result.info)) for result in tested], dtype=bool
-    ).T
-    calls = {"Ensemble": ensemble, "Mutation": mutation, "Either": ensemble | mutation}
-    rows: list[tuple[Value, ...]] = [
-        (name, float(called[cancer].mean()), float(1 - called[~cancer].mean())) for name, called in calls.items()
-    ]
-    table = Table("Ensemble and mutation", ("Positive by", "Sensitivity", "Specificity"), rows)
-    return Section(
-        "Decision curves",
-        f"The {len(tested)} samples with a mutation result. {about}",
-        charts=[decision_chart(cancer, calls)],
-        tables=[table],
     )
