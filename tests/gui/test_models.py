@@ -27,7 +27,7 @@ def test_train_review_save_and_score_a_new_drop(user, write):
     user.drop(counts)
     assert "No sample has a diagnosis" in user.sees() and not user.button("Train").isEnabled()
     user.drop(sheet)
-    assert "27 cancer and 24 benign" in user.sees()
+    assert "27 cancer and 24 benign" in user.sees() and "A model is kept if" in user.sees()
 
     user.click("Train", wait=False)
     user.qtbot.waitUntil(lambda: "Cross-validating" in user.sees(), timeout=60_000)
@@ -38,6 +38,10 @@ def test_train_review_save_and_score_a_new_drop(user, write):
     user.type("Name for the model", "Our index")
     user.click("Save model")
     user.click("Use it for this test")
+    user.click("Report")
+    assert "Honest AUC" in user.sees() and "Acceptance rule" in user.sees()
+    user.click("‹ Back")
+    assert user.window.models.library.isVisible()
 
     user.click("Results")
     user.drop(write("new.csv", "Genus,N1\nAnaerococcus,3000\nEscherichia,3000\n"))
@@ -50,7 +54,9 @@ def test_validate_drag_the_cutoff_and_adopt(user, write):
     user.drop(*as_the_labs_own(write))
     user.click("Validate")
     chart = user.window.models.review.cutoff_chart
-    start, end = (chart.canvas.mapFromScene(chart.handle.getViewBox().mapViewToScene(QPointF(x, 1))) for x in (0, 0.01))
+    start, end = (
+        chart.canvas.mapFromScene(chart.handle.getViewBox().mapViewToScene(QPointF(x, 1))) for x in (0, 0.004)
+    )
     user.qtbot.mouseMove(chart.canvas.viewport(), start)
     user.qtbot.mousePress(chart.canvas.viewport(), LEFT, pos=start)
     for place in ((start + end) / 2, end):
@@ -61,7 +67,7 @@ def test_validate_drag_the_cutoff_and_adopt(user, write):
     assert "Chosen on the validation cohort itself" in user.sees()
     user.click("Adopt")
     card = find_model("microbiome-index-genus-validated").card
-    assert card.evidence == "local" and abs(card.reference.cutoff - 0.01) < 0.002
+    assert card.evidence == "local" and abs(card.reference.cutoff - 0.004) < 0.002
 
 
 def test_the_study_is_reached_from_cfdna_training(user):

@@ -17,8 +17,8 @@ from engine.core.errors import counted
 from engine.domain.document import Section, Table, Value, shown
 from engine.domain.result import Result
 from engine.domain.sample_info import Diagnosis, SampleInfo, patient_of
+from engine.stats.auc_intervals import auc_interval
 from engine.stats.compare import groups_p
-from engine.stats.roc import auc_interval
 
 _DIVISIONS: dict[str, Callable[[SampleInfo], str]] = {
     "stage": lambda info: info.stage,

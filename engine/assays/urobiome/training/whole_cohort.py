@@ -14,9 +14,10 @@ from engine.core.arrays import Bools, Floats
 from engine.domain.cohort import Group
 from engine.domain.document import Section, Table, Value, shown
 from engine.domain.performance import Performance
+from engine.stats.auc_intervals import auc_interval
 from engine.stats.compare import first_of_each, logistic_regression, rank_sum_p
 from engine.stats.intervals import Z95
-from engine.stats.roc import auc, auc_interval, is_positive, youden_cutoff
+from engine.stats.roc import auc, is_positive, youden_cutoff
 
 _TAXA_IN_A_CHART = 6  # more curves than this cannot be told apart
 
