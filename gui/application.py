@@ -78,9 +78,11 @@ def keep_responsive() -> None:
 
 
 def load_behind_the_window() -> None:
+    from engine.files.scratch import clear_leftovers
     from engine.files.text import decode
     from engine.reports.fonts import system_fonts
 
+    clear_leftovers()
     for module in _LOADED_LATER:
         importlib.import_module(module)
     decode(b"a")  # loads the detector's tables

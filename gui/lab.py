@@ -1,6 +1,8 @@
 """What all the screens share: the settings, and word of changes to the record."""
 
+from collections.abc import Callable
 from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 from PySide6.QtCore import QObject, Signal
@@ -15,12 +17,14 @@ class Lab(QObject):
     settings_reloaded = Signal()
     records_changed = Signal()
     records_replaced = Signal()  # erased or restored, so that nothing on screen can be trusted to match
+    run_wanted = Signal(int)
     set_up_wanted = Signal(str)  # a test's key
     problem = Signal(object)
 
     def __init__(self, parent: QObject) -> None:
         super().__init__(parent)
         self.settings = Settings()
+        self.file_sets: list[Callable[[], list[Path]]] = []  # each gives the files that a screen has open
         self.unreadable = ""  # why the stored settings are not in force
 
     def load(self) -> None:

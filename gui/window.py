@@ -59,6 +59,8 @@ class MainWindow(QMainWindow):
         self._restore_state()
         self.tabs["results"].setChecked(True)
         self.results.setFocus()
+        self.lab.run_wanted.connect(lambda: self.open_screen("results"))
+        self.results.workspace.resume()
 
     @cached_property
     def history(self) -> "HistoryScreen":
@@ -140,7 +142,7 @@ class MainWindow(QMainWindow):
         add(file, "Open a &folder…", lambda: self.take_files(list(filter(None, [ask_folder(self)]))), "Ctrl+Shift+O")
         self._recent_menu = file.addMenu("Open &recent")
         self._recent_menu.aboutToShow.connect(self._list_recent)
-        add(file, "&New batch", self.results.files.clear, standard.New)
+        add(file, "&New run", self.results.files.clear, standard.New)
         file.addSeparator()
         add(file, "Export &PDF", lambda: self.page.export_all("pdf"), standard.Print)
         add(file, "Export &Excel", lambda: self.page.export_all("xlsx"), "Ctrl+E")
@@ -230,6 +232,7 @@ class MainWindow(QMainWindow):
         finish_typing()
         self._save_state()
         self.results.workspace.hold_saving(False)
+        self.results.workspace.flush()
         self.hide()
         Runner.close_all()
         event.accept()

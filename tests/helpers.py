@@ -11,9 +11,12 @@ import pypdf
 
 from engine.core.options import Choices
 from engine.domain.context import Context
+from engine.domain.letterhead import Letterhead
 from engine.domain.model import Evidence
 from engine.domain.settings import Settings
-from engine.records.controls import control_history
+from engine.records.amending import Amendment, amend
+from engine.records.review import Decision, decide
+from engine.records.view import LabRecord
 from engine.workflow.assays import assay_named
 from engine.workflow.evaluation.calibrate import calibrate, choose_references
 from engine.workflow.evaluation.enrolment import enrol
@@ -21,6 +24,7 @@ from engine.workflow.evaluation.train import train
 from engine.workflow.intake import expand
 from engine.workflow.models.library import find_model
 from engine.workflow.open_batch import OpenBatch
+from engine.workflow.run import Run
 
 PANEL_CTS = {
     "ACTB": 24.0, "18S": 16.0, "PCA3": 30.5, "TMPRSS2:ERG": 33.0, "miR-125b-5p": 27.0, "miR-141-5p": 32.0,
@@ -38,7 +42,12 @@ def adopted(name):
 
 
 def opened(*paths, answers=None, lot="", **settings):
-    batch = OpenBatch(Settings(**settings), control_history, lot, dict(answers or {}))
+    batch = OpenBatch(
+        Settings(**settings),
+        LabRecord(),
+        Run(operator="Operator 1", lots={"": lot or ""}, answers=answers or {}),
+        lot is None,
+    )
     batch.read(expand(paths))
     return batch
 
@@ -159,3 +168,11 @@ def as_own(paths, folder):
     for path in paths:
         (folder / path.name).write_text(path.read_text("utf-8").replace("DEMO-", ""), "utf-8")
     return folder
+
+
+def release(records, head=None, reason="", approver="Director"):
+    decide([Decision(record, True, comment="Seen") for record in records], approver, head or Letterhead(), reason)
+
+
+def amended(record, patient, reason="Wrong label", collected=None):
+    return amend(record, "Operator 2", Amendment(patient, collected, reason), Settings())

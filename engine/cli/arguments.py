@@ -76,6 +76,8 @@ def _command_parser(command: str, does: str) -> argparse.ArgumentParser:
         add("--save", action="store_true", help="save the results to the lab's record")
         add("--operator", metavar="NAME", help="who ran the test")
         add("--lot", default="", help="the reagent lot")
+        add("--instrument", default="", metavar="NAME", help="what it was run on")
+        add("--replace", action="store_true", help="with --save: even in place of another patient's or a fuller result")
     if command == "validate":
         add("--cutoff", type=float, help="in place of the model's own")
         add("--out", type=Path, metavar="MODEL", help="adopt the model, into this file")

@@ -11,10 +11,12 @@ from engine.cli.paths import open_batch, refuse_overwriting_input, reports_wante
 from engine.core.errors import InputError, report_bug
 from engine.core.jobs import UNWATCHED
 from engine.domain.letterhead import letterhead
-from engine.domain.report import Report, unsaved_entries
+from engine.domain.report import Report
+from engine.files.scratch import clear_leftovers
 from engine.reports.export import export_report
 from engine.workflow.assays import ASSAYS, assays_in
 from engine.workflow.models.library import find_model
+from engine.workflow.scoring import unsaved_entries
 from engine.workflow.settings_file import load_settings
 
 
@@ -23,6 +25,7 @@ def run(arguments: Namespace) -> int:
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="replace")
     try:
+        clear_leftovers()
         refuse_overwriting_input(arguments)
         return _COMMANDS.get(arguments.command, _on_a_cohort)(arguments) or 0
     except InputError as refusal:
@@ -47,7 +50,7 @@ def _inspect(arguments: Namespace) -> None:
     }
     for export in (export for assay in ASSAYS for export in assay.exports):
         if path := getattr(arguments, export.name):
-            export.write(readings, batch.answers, path, UNWATCHED)
+            export.write(readings, batch.run.answers, path, UNWATCHED)
     output.print_inspection(readings, found, arguments.json)
 
 
@@ -60,18 +63,21 @@ def _score(arguments: Namespace) -> None:
         wanted = ", ".join(assay.input_title for assay in ASSAYS)
         raise InputError(" ".join([f"There is no patient sample to score. Add one of: {wanted}.", *scored.notes]))
     settings = batch.settings
-    operator = settings.operator if arguments.operator is None else arguments.operator
-    entries, notes = unsaved_entries(scored.results, operator, arguments.lot), list(scored.notes)
+    entries, notes = unsaved_entries(scored), list(scored.notes)
     if arguments.save:
         from engine.records.saving import save_batch
 
-        saved = save_batch(scored, letterhead(settings), operator, arguments.lot)
+        saved = save_batch(scored, letterhead(settings), insist=arguments.replace)
         entries = saved.entries
-        notes += filter(None, [*saved.notes, saved.withheld])
+        notes += filter(
+            None, [*saved.notes, *saved.repeats.values(), saved.withheld and f"{saved.withheld} --replace saves them."]
+        )
         if any(result.is_example for result in scored.results):
             notes.append("Examples are not saved.")
     for form, path in reports_wanted(arguments):
-        notes += export_report(Report(letterhead(settings), entries, scored.controls), form, path)
+        notes += export_report(
+            Report(letterhead(settings), entries, scored.controls), form, path, who=batch.run.operator
+        )
     output.print_results(entries, arguments.json, notes)
 
 
@@ -83,6 +89,7 @@ def _on_a_cohort(arguments: Namespace) -> None:
 
 def _history(arguments: Namespace) -> None:
     from engine.records import queries
+    from engine.records.changes import note_export
     from engine.records.lab_system import export_released
 
     if arguments.diagnoses:
@@ -90,6 +97,7 @@ def _history(arguments: Namespace) -> None:
         return
     if arguments.csv:
         output.note(f"Released results written: {export_released(arguments.csv):,}.")
+        note_export(arguments.operator or "", "CSV for the lab system")
         return
     records = [
         found.signoff.record or 0

@@ -1,19 +1,20 @@
 """The files that a command is given, and those that it is to write."""
 
 from argparse import Namespace
-from collections.abc import Collection
 from dataclasses import replace
 from pathlib import Path
 
 from engine.cli import output
 from engine.core.errors import InputError, listed
 from engine.domain.assay import Export
-from engine.domain.control_limits import ControlHistory
 from engine.domain.reading import SAMPLE_SHEET
+from engine.files.stored import refuse_protected
+from engine.records.view import LabRecord
 from engine.reports.export import Format
 from engine.workflow.assays import ASSAYS
 from engine.workflow.intake import Dropped, expand
 from engine.workflow.open_batch import OpenBatch
+from engine.workflow.run import Run
 from engine.workflow.settings_file import load_settings
 
 
@@ -28,24 +29,21 @@ def refuse_overwriting_input(arguments: Namespace) -> None:
     inputs = {path.resolve() for path in (*given.get("files", ()), *(each.path for each in _switch_files(arguments)))}
     exports: list[Export] = [export for assay in ASSAYS for export in assay.exports]
     exports += [export for assay in ASSAYS for analysis in assay.analyses for export in analysis.exports]
-    for path in filter(None, map(given.get, ("pdf", "xlsx", "out", *(export.name for export in exports)))):
-        if path.resolve() in inputs:
-            raise InputError(f"{path} is one of the input files. Choose another name for the output.")
+    for path in filter(None, map(given.get, ("pdf", "xlsx", "csv", "out", *(export.name for export in exports)))):
+        refuse_protected(path, inputs)
         if not path.resolve().parent.is_dir():
             raise InputError(f"The folder {path.parent} does not exist, so {path.name} cannot be written.")
 
 
-def _control_history(lot: str | None, checksums: Collection[str]) -> ControlHistory:
-    from engine.records.controls import control_history
-
-    return control_history(lot, checksums)
-
-
 def open_batch(arguments: Namespace, lot: str | None = None) -> OpenBatch:
-    batch, kind = OpenBatch(load_settings(), _control_history, lot), ""
+    """With no lot, not even an empty one, it is a cohort."""
+    settings, kind = load_settings(), ""
+    operator = settings.operator if vars(arguments).get("operator") is None else arguments.operator
+    run = Run(operator=operator, instrument=vars(arguments).get("instrument", ""), lots={"": lot or ""})
+    batch = OpenBatch(settings, LabRecord(), run, is_cohort=lot is None)
     for assay in ASSAYS:
         for switch in (switch for switch in assay.switches if getattr(arguments, switch.name)):
-            batch.answers[switch.name] = getattr(arguments, switch.name) if switch.choices else "given"
+            batch.answer({switch.name: getattr(arguments, switch.name) if switch.choices else "given"})
             kind = assay.key if switch.choices else kind
     dropped = [each if each.in_folder else replace(each, kind=kind) for each in expand(arguments.files)]
     batch.read([*dropped, *_switch_files(arguments)])

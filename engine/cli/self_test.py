@@ -8,9 +8,8 @@ from pathlib import Path
 import msgspec
 
 from engine.core.folders import EXAMPLES
-from engine.domain.control_limits import ControlHistory
 from engine.domain.letterhead import Letterhead
-from engine.domain.report import Report, unsaved_entries
+from engine.domain.report import Report
 from engine.domain.result import Result
 from engine.domain.settings import Settings
 from engine.reports.export import export_report
@@ -18,7 +17,8 @@ from engine.workflow.assays import ASSAYS
 from engine.workflow.examples import example_files
 from engine.workflow.intake import expand
 from engine.workflow.models.library import BUNDLED, open_model
-from engine.workflow.open_batch import OpenBatch
+from engine.workflow.open_batch import NoRecord, OpenBatch
+from engine.workflow.scoring import ScoredBatch, unsaved_entries
 
 
 def self_test() -> Iterator[tuple[str, bool]]:
@@ -31,7 +31,7 @@ def self_test() -> Iterator[tuple[str, bool]]:
     answers = msgspec.json.decode((EXAMPLES / "answers.json").read_bytes())
     results: list[Result] = []
     for assay in ASSAYS:
-        opened = OpenBatch(Settings(), lambda lot, checksums: ControlHistory())
+        opened = OpenBatch(Settings(), NoRecord())
         opened.read(expand(example_files(assay.key)))
         batch = opened.score(models[assay.default_model])
         results += batch.results
@@ -44,7 +44,7 @@ def self_test() -> Iterator[tuple[str, bool]]:
             f"{assay.short_title}: {len(expected)} example samples give their known answers",
             right and not batch.problems,
         )
-    report = Report(Letterhead(), unsaved_entries(results, ""))
+    report = Report(Letterhead(), unsaved_entries(ScoredBatch(tuple(results))))
     with tempfile.TemporaryDirectory() as folder:
         pdf, workbook = Path(folder, "report.pdf"), Path(folder, "report.xlsx")
         export_report(report, "pdf", pdf)

@@ -180,3 +180,10 @@ class Assay(ABC, Generic[SampleT]):
     def telling_values(self, sample: SampleT, model: Model) -> list[list[str]]:
         """Each list tells this sample from other patients', whatever the unit or the other columns of its file."""
         return []
+
+    def stored_edits(self, reading: Reading) -> bytes:
+        """What the user has changed in one of this test's readings."""
+        return b""
+
+    def with_edits(self, reading: Reading, edits: bytes) -> Reading:
+        return reading

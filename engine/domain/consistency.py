@@ -7,6 +7,7 @@ from dataclasses import replace
 from datetime import date
 
 from engine.core.errors import listed
+from engine.domain.patient import Patient
 from engine.domain.sample_info import Fault, SampleInfo
 
 
@@ -46,3 +47,27 @@ def with_contradictions(infos: Mapping[str, SampleInfo]) -> dict[str, SampleInfo
 
 def _lifelong(info: SampleInfo) -> list[tuple[str, object]]:
     return list(info.patient.lifelong.items()) if info.patient.id else []
+
+
+def with_record(info: SampleInfo, known: Patient, record: int) -> SampleInfo:
+    """The record's sex and birth date stop a conflict, and fill a gap. A name may change."""
+    own = info.patient
+    faults = [
+        Fault(
+            column,
+            f"Record {record} has patient {own.id} as {theirs}. Check the ID; if the record is wrong, amend it.",
+            blocks=True,
+        )
+        for column, differs, theirs in (
+            ("sex", own.sex and known.sex and own.sex is not known.sex, known.sex),
+            ("born", own.born and known.born and own.born != known.born, f"born on {known.born}"),
+        )
+        if differs
+    ]
+    filled = replace(info, patient=replace(own, sex=own.sex or known.sex, born=own.born or known.born))
+    if known.born and not own.born and not faults:
+        faults = [
+            replace(fault, message=f"{fault.message} That date is from record {record}.")
+            for fault in impossibilities(filled)
+        ]
+    return replace(info, faults=(*info.faults, *faults)) if faults else filled

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from engine.core.options import Choices
 from engine.domain.control_limits import ControlHistory
 from engine.domain.correction import Correction
+from engine.domain.patient import Patient
 from engine.domain.settings import Settings
 
 
@@ -14,8 +15,12 @@ class Context:
     settings: Settings = field(default_factory=Settings)
     answers: Mapping[str, str] = field(default_factory=dict)
     # What the record holds on the controls of these files, by their checksums. Asked for only by a test that has some.
-    control_history: Callable[[Collection[str]], ControlHistory] = lambda checksums: ControlHistory()
+    control_history: Callable[[str, Collection[str]], ControlHistory] = lambda assay, checksums: ControlHistory()
     corrections: Sequence[Correction] = ()
+    # What it holds on these patient IDs, other than from these files, each with a record that says so.
+    known_patients: Callable[[Collection[str], Collection[str]], Mapping[str, tuple[Patient, int]]] = (
+        lambda ids, files: {}
+    )
 
     def limits(self, assay: str) -> Choices:
         return Choices(self.settings.options_of(assay))

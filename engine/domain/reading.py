@@ -34,6 +34,16 @@ class Reading:
         return f"{self.file.name}, sheet “{self.sheet}”" if self.sheet else self.file.name
 
     @property
+    def is_measured(self) -> bool:
+        """It holds a run's own data, and not what may serve many runs, such as a layout."""
+        return self.assay not in ("", SAMPLE_SHEET)
+
+    @property
+    def edit_key(self) -> str:
+        """The same under any file name."""
+        return f"{self.file.sha256}/{self.sheet}"
+
+    @property
     def summary(self) -> str:
         unused = len(self.account.unused_columns) if self.account and self.assay and not self.is_export else 0
         return f"{self.kind}, {counted(unused, 'column')} not used" if unused else self.kind

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from engine.core.clock import now
 from engine.domain.finding import Control
 from engine.domain.letterhead import Letterhead
 from engine.domain.result import Result
@@ -29,8 +28,3 @@ class Report:
         """Those of the tests and folders that these results came from."""
         runs = {(e.result.card.assay, Path(file.path).parent) for e in self.entries for file in e.result.sources}
         return [c for c in self.batch_controls if (c.assay, Path(c.source.path).parent) in runs]
-
-
-def unsaved_entries(results: Sequence[Result], operator: str, lot: str = "") -> list[Entry]:
-    signoff = Signoff(now(), operator, lot)
-    return [Entry(result, signoff) for result in results]

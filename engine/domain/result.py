@@ -8,6 +8,7 @@ from engine.domain.model import Evidence, ModelCard, Reference
 from engine.domain.sample_info import SampleInfo
 
 EXAMPLE_PREFIX = "DEMO-"
+IDENTITY_CODES = ("not_an_id", "not_in_sheet", "details_in_doubt")
 
 
 class Call(StrEnum):
@@ -60,6 +61,31 @@ class Result(Finding):
         if self.second_result is None or self.score is None:
             return None
         return call_for(self.card.evidence, self.second_result.positive or self.call.is_positive)
+
+    @property
+    def is_in_doubt(self) -> bool:
+        """It is not sure who the patient is."""
+        return any(flag.code in IDENTITY_CODES for flag in self.flags)
+
+    @property
+    def needs_repeat(self) -> bool:
+        """Running the sample again could give a call."""
+        return self.call is Call.INVALID or any(
+            flag.code in ("inconclusive", "markers_undetected") for flag in self.flags
+        )
+
+    def changes_from(self, old: "Result") -> str:
+        """For an amended report. It names no earlier detail, as that may be another patient's."""
+        names = {"patient": "patient ID", "name": "name", "sex": "sex", "born": "birth date", "age": "age"}
+        names |= {"collected": "collection date", "specimen": "specimen"}
+        before, after = old.info.details, self.info.details
+        changed = [name for column, name in names.items() if before.get(column) != after.get(column)]
+        changed += ["model"] if (old.card.name, old.card.version) != (self.card.name, self.card.version) else []
+        changed += ["measured values"] if old.features != self.features else []
+        changed += ["score"] if None not in (old.score, self.score) and old.score != self.score else []
+        call = f"the call, from {old.call.word} to {self.call.word}" if old.call != self.call else ""
+        words = ", ".join(filter(None, [call, *changed])) or "the reasons given"
+        return f"{words[0].upper()}{words[1:]}.{'' if call else ' The call is the same.'}"
 
     @property
     def is_example(self) -> bool:

@@ -20,6 +20,7 @@ class Signoff:
     scored_at: str
     operator: str = ""
     lot: str = ""
+    instrument: str = ""
     record: int | None = None  # None if it is not saved
     state: Standing = Standing.DRAFT
     version: int = 1
@@ -28,21 +29,32 @@ class Signoff:
     amends: int | None = None  # the released record that this corrects
     reason: str = ""
     retest_of: int | None = None
+    changes: str = ""  # what an amendment changes
+    held: bool = False
+    comment: str = ""  # the approver's
+    run: int | None = None
+
+    def is_operator(self, name: str) -> bool:
+        return bool(self.operator) and name.casefold().split() == self.operator.casefold().split()
 
     @property
     def word(self) -> str:
         if self.amends and self.state in (Standing.DRAFT, Standing.RELEASED):
             return "Amended" if self.state is Standing.RELEASED else "Draft amendment"
-        return self.state.capitalize()
+        return "On hold" if self.held and self.state is Standing.DRAFT else self.state.capitalize()
 
     @property
     def facts(self) -> list[tuple[str, str]]:
+        also = " (also the operator)" if self.is_operator(self.approver) else ""
         facts = [
             ("Record", f"{self.record}, version {self.version}" if self.record else ""),
             ("Amends", f"Record {self.amends}. {self.reason}" if self.amends else ""),
-            ("Retest of", f"Record {self.retest_of}, which was invalid" if self.retest_of else ""),
+            ("What changed", self.changes),
+            ("Retest of", f"Record {self.retest_of}, which gave no call" if self.retest_of else ""),
+            ("Instrument", self.instrument),
             ("Reagent lot", self.lot),
             ("Operator", f"{self.operator or 'Not named'}, {minute(self.scored_at)}"),
-            ("Approver", f"{self.approver}, {minute(self.released_at)}" if self.approver else "Not released"),
+            ("Approver", f"{self.approver}{also}, {minute(self.released_at)}" if self.approver else "Not released"),
+            ("Approver's comment", self.comment),
         ]
         return [fact for fact in facts if fact[1]]

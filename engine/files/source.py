@@ -43,8 +43,9 @@ class SourceFile:
 
 
 class Source:
-    def __init__(self, path: Path, job: Job) -> None:
-        self.path = path
+    def __init__(self, path: Path, job: Job, origin: Path | None = None) -> None:
+        """`origin` is where the file was, if this is a copy."""
+        self.path, self._origin = path, origin or path
         self.name = composed(os.fsencode(path.name).decode(errors="replace"))
         self.job = job
         self.size = path.stat().st_size
@@ -59,7 +60,7 @@ class Source:
                 self.job.check()
                 digest.update(block)
         return SourceFile(
-            self.name, os.fsencode(self.path.resolve()).decode(errors="replace"), digest.hexdigest(), self.size
+            self.name, os.fsencode(self._origin.resolve()).decode(errors="replace"), digest.hexdigest(), self.size
         )
 
     @contextmanager

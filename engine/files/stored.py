@@ -1,9 +1,8 @@
 """Writing files whole or not at all, and the small versioned JSON files of the home folder."""
 
 import os
-import uuid
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -11,6 +10,7 @@ import msgspec
 
 from engine.core.errors import InputError
 from engine.core.folders import home, private_home
+from engine.files.scratch import scratch_path
 
 Content = TypeVar("Content")
 Upgrade = Callable[[dict[str, Any]], dict[str, Any]]
@@ -19,8 +19,9 @@ Upgrade = Callable[[dict[str, Any]], dict[str, Any]]
 @contextmanager
 def replacing(path: Path, private: bool = False) -> Iterator[Path]:
     """Yield a scratch path that becomes `path` only if the block finishes."""
-    scratch = path.parent / f".urocall-{uuid.uuid4().hex}.part"
+    stack = ExitStack()
     try:
+        scratch = stack.enter_context(scratch_path(path.parent))
         if path.exists() and not (path.is_file() and os.access(path, os.W_OK)):
             raise PermissionError(0, "it is read-only or not a file")
         # A file that was private stays private when it is replaced.
@@ -36,8 +37,19 @@ def replacing(path: Path, private: bool = False) -> Iterator[Path]:
             "choose another folder. An older file of that name is unchanged."
         ) from error
     finally:
-        with suppress(OSError):
-            scratch.unlink()
+        stack.close()
+
+
+def refuse_protected(path: Path, inputs: Iterable[Path]) -> None:
+    """No export may take the place of the lab's own files, or of those that it came from."""
+    place, data = path.resolve(), home().resolve()
+    if data in place.parents and data / "reports" not in place.parents and place.suffix != ".urocall":
+        raise InputError(f"{path.name} would be written among UroCall's own files. Choose another folder.")
+    if path.exists():
+        if data in place.parents and data / "reports" not in place.parents:
+            raise InputError(f"{path.name} is one of the lab's models, and is never replaced. Choose another name.")
+        if any(each.exists() and each.samefile(path) for each in (*inputs, *data.glob("records.*"))):
+            raise InputError(f"{path.name} is one of the input files. Choose another name for the output.")
 
 
 def write_whole(path: Path, content: bytes, private: bool = False) -> None:

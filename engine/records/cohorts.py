@@ -21,7 +21,6 @@ from engine.records.store import Store, transaction
 from engine.stats.intervals import wilson_brown
 from engine.workflow.directory import Identity
 from engine.workflow.evaluation.enrolment import FEWEST_PATIENTS, Pool, pool_of
-from engine.workflow.identity_flags import IDENTITY_CODES
 
 WORTH_TRAINING = 30  # patients of each diagnosis
 
@@ -47,7 +46,7 @@ def history_pool(assay: Assay[Sample], context: Context, job: Job = UNWATCHED) -
             stored = store.execute("SELECT body FROM measurements WHERE result = ?", (row["id"],)).fetchone()
             if stored is None:
                 left_out[name] = "Saved without its measured values: drop its files on Results again"
-            elif any(flag.code in IDENTITY_CODES for flag in result.flags):
+            elif result.is_in_doubt:
                 left_out[name] = "The patient's details are in doubt"
             else:
                 info = replace(result.info.named(name), other_diagnosis="", **vars(outcome))

@@ -20,7 +20,7 @@ DIAGNOSED = """
     JOIN results AS current ON current.lineage = entered.lineage AND CASE
         WHEN from_sheet THEN current.id = entered.id
         WHEN entered.patient != '' THEN folded(entered.patient) = folded(current.patient)
-        ELSE name_in(entered.words) IN ('', name_in(current.words)) END
+        ELSE folded(entered.name) IN ('', folded(current.name)) END
     WHERE {} GROUP BY current.id
 """
 _FROM_SAMPLE_SHEET = "from the sample sheet"

@@ -1,6 +1,8 @@
 """Step n takes a store from version n to n + 1."""
 
 import sqlite3
+import uuid
+import zlib
 from collections import defaultdict
 from collections.abc import Callable
 from functools import partial
@@ -8,10 +10,11 @@ from typing import Any
 
 import msgspec
 
+from engine.core.errors import listed
 from engine.domain.control_limits import ControlHistory, ControlRun, lot_key
 from engine.records.control_rows import insert_limits, insert_run
 from engine.records.digest import digest
-from engine.records.schema import VERSION_1, VERSION_2, VERSION_4, VERSION_5
+from engine.records.schema import VERSION_1, VERSION_2, VERSION_4, VERSION_5, VERSION_6, VERSION_6_LOCKS
 from engine.records.stored import StoredControl, StoredResult, pack, unpack
 from engine.workflow.models.stored import StoredCard
 
@@ -65,6 +68,67 @@ def _to_version_3(store: sqlite3.Connection) -> None:
         store.execute("UPDATE runs SET controls = ? WHERE id = ?", (pack(controls), run))
 
 
+def _to_version_6(store: sqlite3.Connection) -> None:
+    """Results that were saved together, or share a data file or a lineage, become one run."""
+    _run_script(store, VERSION_6)
+    found = store.execute("SELECT * FROM results JOIN contents ON result = id ORDER BY id").fetchall()
+    results = {row["id"]: unpack(row["body"], StoredResult) for row in found}
+    leaders: dict[object, object] = {}
+
+    def leader(key: object) -> object:
+        while leaders.setdefault(key, key) != key:
+            key = leaders[key] = leaders[leaders[key]]
+        return key
+
+    for row in found:
+        for tie in (("lineage", row["lineage"]), *(file.sha256 for file in results[row["id"]].sources)):
+            leaders[leader(tie)] = leader(row["controls"])
+    groups: dict[object, list[sqlite3.Row]] = defaultdict(list)
+    for row in found:
+        groups[leader(row["controls"])].append(row)
+    for rows in groups.values():
+        number = _run_of_old_results(store, rows, results)
+        for row in rows:
+            result = results[row["id"]]
+            codes, columns = {flag.code for flag in result.flags}, result.details.columns
+            is_sure = codes.isdisjoint(("not_an_id", "not_in_sheet", "details_in_doubt"))
+            repeat = result.call == "invalid" or not codes.isdisjoint(("inconclusive", "markers_undetected"))
+            born = str(result.details.dates.get("born", ""))
+            store.execute(
+                "UPDATE results SET run = ?, needs_repeat = ?, name = ?, patient_key = ?, sex = ?, born = "
+                "? WHERE id = ?",
+                (
+                    number,
+                    repeat,
+                    columns.get("name", ""),
+                    row["patient"].casefold() if is_sure else "",
+                    columns.get("sex", ""),
+                    born,
+                    row["id"],
+                ),
+            )
+    _run_script(store, VERSION_6_LOCKS)
+
+
+def _run_of_old_results(store: sqlite3.Connection, rows: list[sqlite3.Row], results: dict[int, StoredResult]) -> int:
+    """It gets the files of its standing results. Their layouts and exclusions were never stored."""
+    standing = [row for row in rows if row["state"] != "superseded"] or rows
+    files = {file.path: {"file": file, "assay": ""} for row in standing for file in results[row["id"]].companions}
+    files |= {
+        file.path: {"file": file, "assay": row["assay"]} for row in standing for file in results[row["id"]].sources
+    }
+    token, last = uuid.uuid4().hex, rows[-1]
+    lots = {row["assay"]: row["lot"] for row in standing}
+    run = {"token": token, "operator": last["operator"], "lots": lots, "files": list(files.values())}
+    title = listed(dict.fromkeys(file.name for row in standing for file in results[row["id"]].sources), 2)
+    values = token, rows[0]["scored_at"], title, zlib.compress(msgspec.json.encode(run))
+    number = store.execute("INSERT INTO runs (token, started, title, body) VALUES (?, ?, ?, ?)", values).lastrowid or 0
+    for result in (results[row["id"]] for row in rows):
+        links = [(number, f.sha256, f.name, f in result.sources) for f in (*result.sources, *result.companions)]
+        store.executemany("INSERT OR IGNORE INTO run_files VALUES (?, ?, ?, ?)", links)
+    return number
+
+
 def _result_of_version_1(old: dict[str, Any]) -> StoredResult:
     extra = old["info"].pop("extra")
     columns = {name: value for name, value in old["info"].items() if value is not None and value != ""}
@@ -90,4 +154,5 @@ MIGRATIONS: tuple[Callable[[sqlite3.Connection], None], ...] = (
     _to_version_3,
     partial(_run_script, script=VERSION_4),
     partial(_run_script, script=VERSION_5),
+    _to_version_6,
 )

@@ -1,6 +1,5 @@
 """Finding and reading stored results."""
 
-import zlib
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -16,13 +15,14 @@ from engine.files.source import SourceFile
 from engine.files.stored import write_whole
 from engine.records import rows
 from engine.records.diagnoses import DIAGNOSED
-from engine.records.store import transaction
+from engine.records.runs import stored_copy
+from engine.records.store import plain, transaction
 from engine.records.stored import StoredControl, control_of, unpack
 
 
 @dataclass(frozen=True)
 class Search:
-    text: str = ""  # part of a sample, patient, name, model, lot or ISO date
+    text: str = ""  # words of a sample, patient, name, model, lot or ISO date, in any order; or of a file's name
     assay: str = ""
     call: str = ""
     state: str = ""  # "" for all but superseded versions; "all" for those too
@@ -48,17 +48,21 @@ class Listed:
 def search(wanted: Search) -> list[Listed]:
     """The latest first."""
     conditions = {
-        "instr(words || folded(lot), ?)": wanted.text.strip().casefold(),
         "assay = ?": wanted.assay,
         "call = ?": wanted.call,
         "state = ?" if wanted.state else "state != ?": "" if wanted.state == "all" else wanted.state or "superseded",
         "scored_at >= ?": wanted.since,
     }
     used = {condition: value for condition, value in conditions.items() if value}
+    words = plain(wanted.text).replace(",", " ").split()
+    in_files = "run IN (SELECT run FROM run_files WHERE instr(plain(name), ?))"
+    every_word = " AND ".join(["instr(plain(words || lot), ?)"] * len(words))
+    where = [*used, *([f"(({every_word}) OR {in_files})"] if words else [])]
+    values = [*used.values(), *words, *([plain(wanted.text.strip())] if words else [])]
     with transaction() as store:
         found = store.execute(
-            f"SELECT * FROM results WHERE {' AND '.join(used) or 1} ORDER BY id DESC LIMIT ?",
-            (*used.values(), wanted.most),
+            f"SELECT * FROM results WHERE {' AND '.join(where) or 1} ORDER BY id DESC LIMIT ?",
+            (*values, wanted.most),
         ).fetchall()
         earliest = min((row["id"] for row in found), default=0)
         known = {row["id"]: row["diagnosis"] for row in store.execute(DIAGNOSED.format("current.id >= ?"), (earliest,))}
@@ -95,30 +99,34 @@ def stored_report(records: Sequence[int]) -> Report:
         if not found or found[0].letterhead is None:
             raise InputError("There are no stored results to report.")
         controls: dict[Control, None] = {}
-        for run in sorted({rows.row_of(store, record)["run"] for record in records}):
-            body = store.execute("SELECT controls FROM runs WHERE id = ?", (run,)).fetchone()[0]
+        for run in sorted({rows.row_of(store, record)["controls"] for record in records}):
+            body = store.execute("SELECT controls FROM control_states WHERE id = ?", (run,)).fetchone()[0]
             controls |= dict.fromkeys(map(control_of, unpack(body, list[StoredControl])))
     return Report(found[0].letterhead, found, list(controls))
 
 
-def audit_trail(records: Sequence[int] | None = None, most: int = 1000) -> Table:
-    """Of these records, or of everything; the latest first."""
-    where = "" if records is None else f"WHERE result IN ({', '.join(str(int(record)) for record in records)})"
+def audit_trail(records: Sequence[int] | None = None, most: int = 1000, text: str = "") -> Table:
+    """Of these records, or of everything; the latest first. Each word of `text` must be somewhere in the entry."""
+    where = [] if records is None else [f"result IN ({', '.join(str(int(record)) for record in records)})"]
+    words = plain(text).split()
+    entry = "printf('%s %s %s %s %s %s %s', at, action, result, sample, who, account, detail)"
+    where += [f"instr(plain({entry}), ?)"] * len(words)
     with transaction() as store:
         found = store.execute(
-            f"SELECT * FROM audit LEFT JOIN audit_details ON audit = id {where} ORDER BY id DESC LIMIT ?", (most,)
+            "SELECT at, action, result, sample, who, account, detail FROM audit LEFT JOIN audit_details ON "
+            "audit = audit.id "
+            f"LEFT JOIN results ON results.id = result WHERE {' AND '.join(where) or 1} ORDER BY audit.id DESC LIMIT ?",
+            (*words, most),
         )
-        lines = [
-            (minute(r["at"]), r["action"], str(r["result"] or ""), r["who"], r["account"], r["detail"] or "")
-            for r in found
-        ]
-    return Table("Audit trail", ("When", "What", "Record", "Who", "Account", "Detail"), lines, shown=most)
+        lines = [(minute(row[0]), *(str(cell or "") for cell in row[1:])) for row in found]
+    return Table(
+        "Audit trail", ("When", "What", "Record", "Sample", "Who", "Account", "Detail"), lines, shown=len(lines)
+    )
 
 
 def save_stored_copy(file: SourceFile, path: Path) -> None:
     with transaction() as store:
-        row = store.execute("SELECT content FROM files WHERE sha256 = ?", (file.sha256,)).fetchone()
-        content = zlib.decompress(row[0]) if row and row[0] else None
+        content = stored_copy(store, file)
     if content is None:
         raise InputError(
             f"No copy of {file.name} is stored: it was over 5 MB, or went when a patient in it was erased."

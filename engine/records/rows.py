@@ -3,7 +3,9 @@
 import hashlib
 import sqlite3
 from collections.abc import Iterable
+from dataclasses import dataclass
 from functools import cache
+from typing import Any
 
 import msgspec
 
@@ -27,6 +29,10 @@ _SIGNOFF_COLUMNS = (
     "amends",
     "reason",
     "retest_of",
+    "instrument",
+    "changes",
+    "held",
+    "comment",
 )
 
 
@@ -54,18 +60,27 @@ def search_words(result: Result, signoff: Signoff) -> str:
     return "\n".join([*words, ""]).casefold()
 
 
-def insert(
-    store: Store,
-    result: Result,
-    digest: str,
-    signoff: Signoff,
-    run: int,
-    card: str,
-    letterhead: str,
-    lineage: int | None,
-) -> int:
+@dataclass(frozen=True)
+class Links:
+    """The rows of other tables that a result points to."""
+
+    run: int
+    controls: int
+    card: str
+    letterhead: str
+    lineage: int | None
+
+
+def insert(store: Store, result: Result, digest: str, signoff: Signoff, links: Links) -> int:
+    patient = result.info.patient
     values = {name: getattr(signoff, name) for name in _SIGNOFF_COLUMNS} | {
-        "run": run,
+        "run": links.run,
+        "controls": links.controls,
+        "needs_repeat": result.needs_repeat,
+        "name": patient.name,
+        "patient_key": "" if result.is_in_doubt else patient.id.casefold(),
+        "sex": patient.sex.value,
+        "born": str(patient.born or ""),
         "sample": result.sample,
         "patient": result.info.patient.id,
         "assay": result.card.assay,
@@ -76,7 +91,7 @@ def insert(
         "prevalence": result.prevalence,
         "collected": str(result.info.specimen.collected or ""),
         "state": signoff.state.value,
-        "letterhead": letterhead,
+        "letterhead": links.letterhead,
         "digest": digest,
         "words": search_words(result, signoff),
     }
@@ -84,10 +99,10 @@ def insert(
         f"INSERT INTO results ({', '.join(values)}) VALUES ({', '.join('?' * len(values))})", tuple(values.values())
     ).lastrowid
     assert record is not None
-    store.execute("UPDATE results SET lineage = ? WHERE id = ?", (lineage or record, record))
-    store.execute("INSERT INTO contents VALUES (?, ?, ?)", (record, card, pack(stored_result(result))))
-    links = [(record, file.sha256, file in result.sources) for file in (*result.sources, *result.companions)]
-    store.executemany("INSERT OR IGNORE INTO result_files VALUES (?, ?, ?)", links)
+    store.execute("UPDATE results SET lineage = ? WHERE id = ?", (links.lineage or record, record))
+    store.execute("INSERT INTO contents VALUES (?, ?, ?)", (record, links.card, pack(stored_result(result))))
+    files = [(record, file.sha256, file in result.sources) for file in (*result.sources, *result.companions)]
+    store.executemany("INSERT OR IGNORE INTO result_files VALUES (?, ?, ?)", files)
     return record
 
 
@@ -109,7 +124,8 @@ def records_of_patient(store: Store, record: int) -> list[int]:
 
 
 def signoff_of(row: sqlite3.Row) -> Signoff:
-    return Signoff(record=row["id"], state=Standing(row["state"]), **{name: row[name] for name in _SIGNOFF_COLUMNS})
+    columns: dict[str, Any] = {name: row[name] for name in _SIGNOFF_COLUMNS} | {"held": bool(row["held"])}
+    return Signoff(record=row["id"], run=row["run"], state=Standing(row["state"]), **columns)
 
 
 def row_of(store: Store, record: int) -> sqlite3.Row:

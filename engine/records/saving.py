@@ -1,45 +1,38 @@
-"""Saving a batch as it is scored. Scoring a sample again makes a new version; nothing is overwritten."""
+"""Saving a run as it is scored. Scoring a sample again makes a new version in its own run; nothing is overwritten."""
 
-import hashlib
 import sqlite3
 import zlib
 from collections import defaultdict
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
-from pathlib import Path
 
-from engine.core.clock import now
 from engine.core.errors import listed
 from engine.core.jobs import UNWATCHED, Job
 from engine.domain.finding import Control, Effect
 from engine.domain.letterhead import Letterhead
 from engine.domain.report import Entry
-from engine.domain.result import Call, Result
-from engine.domain.signoff import Signoff, Standing
-from engine.files import sizes
-from engine.files.source import SourceFile
-from engine.records import rows
+from engine.domain.result import Result
+from engine.domain.signoff import Standing
+from engine.records import rows, runs
+from engine.records.changes import supersede
 from engine.records.controls import forget_corrected, save_verdicts
 from engine.records.diagnoses import keep_from_sheet
 from engine.records.digest import digest
 from engine.records.store import Store, log, transaction
 from engine.records.stored import StoredResult, pack, stored_control, stored_result, unpack
-from engine.records.versions import Versions
 from engine.workflow.assays import ASSAYS, assay_named
 from engine.workflow.models.stored import StoredCard, converted
-from engine.workflow.scoring import ScoredBatch
+from engine.workflow.scoring import ScoredBatch, unsaved_entries
 
-COPIED_BYTES = 5 * sizes.MB
 WITHHELD = (
-    "Not saved: {}. The record has a version with more behind it, such as a sample sheet, another plate or excluded "
-    "wells, and that one stands."
+    "Not saved: {}. The record's version is another patient's, or has more behind it, such as a sample sheet, another "
+    "plate or excluded wells. That version stands, and is the one shown."
 )
 _NOTES = {
     "seen": "Scored before from these files, and not saved twice: {}.",
     "amends": "Different from what was released: {}. The released result stands until the amendment is released.",
-    "namesake": "The record has another result for {}, from other files. "
-    "Both stand; if one is wrong, retract it in History.",
+    "namesake": "Another run has a result for {}. Both stand; if one is wrong, retract it in History.",
     "orphan": "These files no longer yield {}, but its result still stands. If it is wrong, retract it in History.",
 }
 
@@ -47,36 +40,57 @@ _NOTES = {
 @dataclass(frozen=True)
 class Saved:
     entries: list[Entry]  # one for each result, saved or not
-    notes: list[str]
+    notes: list[str] = field(default_factory=list)
     withheld: str = ""  # says which results were not saved, since `insist` was not given
+    own: frozenset[int] = frozenset()  # the records that the batch's input accounts for in full
+    run: int | None = None
+    repeats: dict[int, str] = field(default_factory=dict)  # by another run: words on its samples that these may repeat
+
+    @property
+    def has_released(self) -> bool:
+        return any(entry.signoff.state is Standing.RELEASED for entry in self.entries)
 
 
 def save_batch(
-    batch: ScoredBatch,
-    head: Letterhead,
-    operator: str,
-    lot: str,
-    on_screen: Sequence[Entry] = (),
-    insist: bool = False,
-    job: Job = UNWATCHED,
+    batch: ScoredBatch, head: Letterhead, own: Collection[int] = (), insist: bool = False, job: Job = UNWATCHED
 ) -> Saved:
-    """`on_screen` is what this batch's last save returned, before the user's latest change."""
-    fresh = Signoff(now(), operator, lot)
+    """`own` is from this run's last save in this sitting. What the user has changed since then, they meant to."""
+    entries, run = unsaved_entries(batch), batch.run
+    if run is None or not run.files or (entries and all(r.is_example for r in batch.results) and not own):
+        return Saved(entries)
     controls = _real_controls(batch)
-    judged = [control.run for control in controls if control.run]
-    if all(r.is_example for r in batch.results) and not judged and not any(e.signoff.record for e in on_screen):
-        return Saved([Entry(result, fresh) for result in batch.results], [])
     with transaction(writing=True) as store:
-        saver = _Saver(store, batch, head, fresh, Versions(store, batch, on_screen))
-        entries = []
-        for done, result in enumerate(batch.results):
-            job.step(done / len(batch.results), "Saving")
-            entries.append(Entry(result, fresh) if result.is_example else saver.save(result, insist))
-        if not batch.problems:  # else a sample may only be waiting for an answer
-            saver.withdraw_the_vanished()
-        save_verdicts(store, judged, {control.source.sha256 for control in controls}, operator)
+        number = runs.number_of(store, run.token)
+        borrowed = (
+            None if number else next(iter(runs.with_data(store, (f.file.sha256 for f in run.files if f.assay))), None)
+        )
+        saver = _Saver(store, batch, head, number or borrowed or runs.start(store, run), own)
+        files = [*(each.file for each in run.files), *(f for r in batch.results for f in (*r.sources, *r.companions))]
+        runs.copy_files(store, files, batch.listed_in)
+        for done, entry in enumerate(entries):
+            job.step(done / len(entries), "Saving")
+            entries[done] = entry if entry.result.is_example else saver.save(entry, insist)
+        if batch.files:
+            if not batch.problems:  # else a sample may only be waiting for an answer
+                saver.withdraw_the_vanished(run.operator)
+            judged = [control.run for control in controls if control.run]
+            save_verdicts(store, judged, {control.source.sha256 for control in controls}, run.operator)
+        if not (earlier := borrowed and runs.run_numbered(store, borrowed)):
+            runs.keep_run(store, saver.run, run)
+        elif not saver.noted["withheld"]:  # the command line has scored a stored run's files again
+            runs.keep_run(store, saver.run, replace(earlier, files=run.files, scored_from=run.scored_from))
+        repeats = {n: f"{listed(ids)}: {runs.describe(store, n)} awaits a repeat." for n, ids in saver.repeats.items()}
     notes = [words.format(listed(saver.noted[kind])) for kind, words in _NOTES.items() if saver.noted[kind]]
-    return Saved(entries, notes, WITHHELD.format(listed(saver.noted["withheld"])) if saver.noted["withheld"] else "")
+    withheld = WITHHELD.format(listed(saver.noted["withheld"])) if saver.noted["withheld"] else ""
+    return Saved(entries, notes, withheld, frozenset(saver.accounted), saver.run, repeats)
+
+
+def withdraw_run(number: int, who: str, why: str) -> None:
+    """Its files have gone to another run."""
+    with transaction(writing=True) as store:
+        for row in store.execute("SELECT id FROM results WHERE run = ? AND state = 'draft'", (number,)).fetchall():
+            supersede(store, row[0], who, why)
+        runs.forget_runs(store, [number])
 
 
 def _real_controls(batch: ScoredBatch) -> list[Control]:
@@ -84,46 +98,75 @@ def _real_controls(batch: ScoredBatch) -> list[Control]:
     return [control for control in batch.controls if control.source not in examples]
 
 
-def supersede(store: Store, record: int, who: str, why: str) -> None:
-    store.execute("UPDATE results SET state = 'superseded' WHERE id = ?", (record,))
-    log(store, who, "Superseded", record, why)
-
-
 class _Saver:
-    def __init__(self, store: Store, batch: ScoredBatch, head: Letterhead, fresh: Signoff, versions: Versions) -> None:
-        self.store, self.batch, self.fresh, self.versions = store, batch, fresh, versions
+    def __init__(self, store: Store, batch: ScoredBatch, head: Letterhead, run: int, own: Collection[int]) -> None:
+        self.store, self.batch, self.run, self.own = store, batch, run, own
         self.noted: dict[str, list[str]] = defaultdict(list)
+        self.repeats: dict[int, list[str]] = defaultdict(list)
+        self.accounted: set[int] = set()
+        self._dropped = {file.sha256 for file in batch.files}
         self._letterhead = rows.share_letterhead(store, head)
         cards = {id(result.card): result.card for result in batch.results}
         self._cards = {key: converted(card, StoredCard) for key, card in cards.items()}
         self._card_keys = {key: rows.share(store, card) for key, card in self._cards.items()}
-        self._files: set[str] = set()
 
-    def save(self, result: Result, insist: bool) -> Entry:
-        namesakes = self.versions.namesakes(result)
-        earlier = [row for row in namesakes if self.versions.is_earlier_version(row, result)]
+    def _sources(self, record: int) -> set[str]:
+        found = self.store.execute("SELECT sha256 FROM result_files WHERE result = ? AND is_source", (record,))
+        return {row[0] for row in found}
+
+    def save(self, fresh: Entry, insist: bool) -> Entry:
+        result = fresh.result
+        current = "SELECT * FROM results WHERE sample = ? AND assay = ? AND state != 'superseded' ORDER BY id"
+        namesakes = self.store.execute(current, (result.sample, result.card.assay)).fetchall()
+        earlier = [row for row in namesakes if row["run"] == self.run]
         facts = digest(stored_result(replace(result, pictures=())), self._cards[id(result.card)])
-        same = next(
-            (row for row in reversed(earlier) if row["digest"] == facts and not self._is_stale(row, result)), None
-        )
-        if earlier and same is not earlier[-1] and not insist and self.versions.would_lose_work(earlier[-1], result):
+        alike = (row for row in reversed(earlier or namesakes) if row["digest"] == facts)
+        same = next((row for row in alike if row["run"] != self.run or not self._is_stale(row, result)), None)
+        if earlier and same is not earlier[-1] and not insist and self._must_ask(earlier[-1], result):
             self.noted["withheld"].append(result.sample)
-            return Entry(result, self.fresh)
+            return rows.entries_of(self.store, [earlier[-1]["id"]])[0]
         for row in earlier:
             if row["state"] == Standing.DRAFT and row is not same:
-                supersede(self.store, row["id"], self.fresh.operator, "Scored again, with other input or settings")
-        entry = self._add(result, facts, earlier) if same is None else self._keep_up(same, result)
-        self._keep_values(entry.signoff.record or 0, result)
-        if same is None and any(row not in earlier and _may_be_confused(row, result) for row in namesakes):
-            self.noted["namesake"].append(result.sample)
+                supersede(self.store, row["id"], fresh.signoff.operator, "Scored again, with other input or settings")
+        entry = self._add(fresh, facts, earlier) if same is None else self._keep_up(same, fresh)
+        self.accounted.add(entry.signoff.record or 0)
+        self._keep_values(entry, result)
+        self._note_other_runs(
+            [row for row in namesakes if row["run"] != self.run and row is not same], result, same is None
+        )
         if entry.signoff.amends and entry.signoff.state is Standing.DRAFT:
             self.noted["amends"].append(result.sample)
         return entry
 
-    def _keep_values(self, record: int, result: Result) -> None:
+    def _must_ask(self, row: sqlite3.Row, result: Result) -> bool:
+        old = rows.entries_of(self.store, [row["id"]])[0].result
+        is_own = row["id"] in self.own
+        if row["patient"] and row["patient"].casefold() != result.info.patient.id.casefold():
+            return not (is_own and any("by hand" in each for each in (*old.adjustments, *result.adjustments)))
+        fewer_files = len(result.sources) < len(old.sources) or len(result.companions) < len(old.companions)
+        return not is_own and (fewer_files or not set(old.adjustments) <= set(result.adjustments))
+
+    def _note_other_runs(self, others: Sequence[sqlite3.Row], result: Result, is_new: bool) -> None:
+        patient, day = result.info.patient.id.casefold(), str(result.info.specimen.collected or "")
+        for row in others:
+            differs = (patient and row["patient"] and row["patient"].casefold() != patient) or (
+                day and row["collected"] not in ("", day)
+            )
+            if differs or row["state"] == Standing.RETRACTED:
+                continue
+            if row["needs_repeat"] and row["run"] < self.run:
+                self.repeats[row["run"]].append(result.sample)
+            elif is_new and not row["needs_repeat"]:
+                self.noted["namesake"].append(result.sample)
+
+    def _keep_values(self, entry: Entry, result: Result) -> None:
+        record = entry.signoff.record or 0
         organs = {each.organ for each in ASSAYS if (each.key, result.sample) in self.batch.samples}
-        if len(organs) == 1 or "organ" in result.info.fields:  # else it does not say which cancer it is about
-            keep_from_sheet(self.store, record, result, self.fresh.operator)
+        # With two, the sheet may not say which cancer it is about. An amendment by hand may be another patient's.
+        if (
+            len(organs) == 1 or "organ" in result.info.fields
+        ) and entry.result.info.patient.id == result.info.patient.id:
+            keep_from_sheet(self.store, record, result, entry.signoff.operator)
         if self.store.execute("SELECT 1 FROM measurements WHERE result = ?", (record,)).fetchone():
             return
         assay, (sample, model) = assay_named(result.card.assay), self.batch.samples[result.card.assay, result.sample]
@@ -145,94 +188,66 @@ class _Saver:
             or not _warnings(new) <= {flag.code for flag in old.flags}
         )
 
-    def _keep_up(self, row: sqlite3.Row, result: Result) -> Entry:
-        """The result is already stored. A draft follows the operator, lot and prevalence that are now in force."""
-        record, seen = row["id"], row["id"] in self.versions.in_batch
-        if not any(self.versions.in_batch):
+    def _keep_up(self, row: sqlite3.Row, fresh: Entry) -> Entry:
+        """The result is already stored. A draft follows its run's operator, instrument and lot, and the prevalence."""
+        record, result, said = row["id"], fresh.result, fresh.signoff
+        is_open = row["state"] == Standing.DRAFT and row["run"] == self.run
+        if not self.batch.is_reopened and not self.own:
             self.noted["seen"].append(result.sample)
-        wanted = {"prevalence": result.prevalence, "lot": self.fresh.lot or row["lot"]}
-        wanted |= {"operator": self.fresh.operator} if seen and self.fresh.operator and not row["reason"] else {}
+        wanted = {"prevalence": result.prevalence, "lot": said.lot or row["lot"]}
+        if not row["reason"] and (self.own or not row["operator"]):
+            wanted |= {name: getattr(said, name) or row[name] for name in ("operator", "instrument")}
         for column, value in wanted.items():
-            if row["state"] == Standing.DRAFT and value != row[column]:
+            if is_open and value != row[column]:
                 self.store.execute(f"UPDATE results SET {column} = ? WHERE id = ?", (value, record))
-                log(
-                    self.store,
-                    self.fresh.operator,
-                    f"{column.capitalize()} changed",
-                    record,
-                    f"From “{row[column] or ''}” to “{value or ''}”",
-                )
-        if row["state"] == Standing.DRAFT and not row["reason"]:
+                detail = f"From “{row[column] or ''}” to “{value or ''}”"
+                log(self.store, said.operator, f"{column.capitalize()} changed", record, detail)
+        if is_open and not row["reason"]:
             return Entry(result, rows.signoff_of(rows.row_of(self.store, record)))
         stored = rows.entries_of(self.store, [record])[0]  # released, or amended by hand: what is stored is what counts
         return replace(stored, letterhead=None) if row["state"] == Standing.DRAFT else stored
 
-    def _add(self, result: Result, facts: str, earlier: Sequence[sqlite3.Row]) -> Entry:
+    def _add(self, fresh: Entry, facts: str, earlier: Sequence[sqlite3.Row]) -> Entry:
+        result, signoff, lineage = fresh.result, fresh.signoff, None
         if earlier:
-            last = earlier[-1]
+            last, lineage = earlier[-1], earlier[-1]["lineage"]
+            released = next((row["id"] for row in reversed(earlier) if row["state"] == Standing.RELEASED), None)
+            sources = self._sources(last["id"])
+            is_retest = last["needs_repeat"] and any(each.startswith("Retested") for each in result.adjustments)
             signoff = replace(
-                self.fresh,
-                version=rows.next_version(self.store, last["lineage"]),
-                amends=next((row["id"] for row in reversed(earlier) if row["state"] == Standing.RELEASED), None),
-                lot=self.fresh.lot or last["lot"],
-                retest_of=last["retest_of"] or self.versions.invalid_attempt(result),
+                signoff,
+                version=rows.next_version(self.store, lineage),
+                amends=released,
+                changes=result.changes_from(rows.entries_of(self.store, [released])[0].result) if released else "",
+                lot=signoff.lot or last["lot"],
+                retest_of=last["id"] if is_retest else last["retest_of"],
+                held=bool(last["held"]) and last["state"] == Standing.DRAFT,
+                comment=last["comment"] if last["held"] and last["state"] == Standing.DRAFT else "",
             )
-            forget_corrected(self.store, self.versions.sources(last["id"]) - self.versions.dropped)
-        else:
-            signoff = replace(self.fresh, retest_of=self.versions.invalid_attempt(result))
-        for file in (*result.sources, *result.companions):
-            self._copy(file)
-        card = self._card_keys[id(result.card)]
-        lineage = earlier[-1]["lineage"] if earlier else None
-        record = rows.insert(self.store, result, facts, signoff, self._run, card, self._letterhead, lineage)
+            forget_corrected(self.store, sources - self._dropped)
+        links = rows.Links(self.run, self._controls, self._card_keys[id(result.card)], self._letterhead, lineage)
+        record = rows.insert(self.store, result, facts, signoff, links)
         log(self.store, signoff.operator, "Scored", record, "; ".join([result.call.word, *result.adjustments]))
-        return Entry(result, replace(signoff, record=record))
+        return Entry(result, replace(signoff, record=record, run=self.run))
 
     @cached_property
-    def _run(self) -> int:
-        """Made when the first new result needs it."""
-        controls = _real_controls(self.batch)
-        return (
-            self.store.execute(
-                "INSERT INTO runs VALUES (NULL, ?)", (pack(list(map(stored_control, controls))),)
-            ).lastrowid
-            or 0
-        )
+    def _controls(self) -> int:
+        """Stored when the first new result needs them."""
+        body = pack(list(map(stored_control, _real_controls(self.batch))))
+        return self.store.execute("INSERT INTO control_states VALUES (NULL, ?)", (body,)).lastrowid or 0
 
-    def _copy(self, file: SourceFile) -> None:
-        known = file.sha256 in self._files
-        self._files.add(file.sha256)
-        if known or self.store.execute("SELECT 1 FROM files WHERE sha256 = ?", (file.sha256,)).fetchone():
-            return
-        try:
-            content = Path(file.path).read_bytes() if file.size <= COPIED_BYTES else b""
-        except OSError:
-            content = b""
-        unchanged = hashlib.sha256(content).hexdigest() == file.sha256
-        self.store.execute(
-            "INSERT INTO files VALUES (?, ?)", (file.sha256, zlib.compress(content, 1) if unchanged else None)
-        )
-        names = self.batch.listed_in.get(file.sha256, ())
-        self.store.executemany("INSERT OR IGNORE INTO mentions VALUES (?, ?)", [(name, file.sha256) for name in names])
-
-    def withdraw_the_vanished(self) -> None:
+    def withdraw_the_vanished(self, who: str) -> None:
         """Results of samples that their files no longer yield, as when wells are given another name."""
         yielded = {(result.sample, result.card.assay) for result in self.batch.results}
-        for row in self.versions.from_these_files():
-            if (row["sample"], row["assay"]) in yielded:
+        standing = "SELECT * FROM results WHERE run = ? AND state IN ('draft', 'released')"
+        gone = {each.file.sha256 for each in self.batch.run.scored_from} - self._dropped if self.batch.run else set()
+        for row in self.store.execute(standing, (self.run,)).fetchall():
+            if (row["sample"], row["assay"]) in yielded or self._sources(row["id"]) & gone:
                 continue
-            if row["state"] == Standing.DRAFT and row["id"] in self.versions.in_batch:
-                supersede(self.store, row["id"], self.fresh.operator, "Its files no longer yield this sample")
-            else:
+            if row["state"] == Standing.DRAFT and row["id"] in self.own:
+                supersede(self.store, row["id"], who, "Its files no longer yield this sample")
+            elif self._sources(row["id"]) <= self._dropped:
                 self.noted["orphan"].append(row["sample"])
-
-
-def _may_be_confused(row: sqlite3.Row, result: Result) -> bool:
-    other_patient = row["patient"] and result.info.patient.id and row["patient"] != result.info.patient.id
-    other_day = (
-        row["collected"] and result.info.specimen.collected and row["collected"] != str(result.info.specimen.collected)
-    )
-    return row["call"] != Call.INVALID and row["state"] != Standing.RETRACTED and not (other_patient or other_day)
 
 
 def _warnings(result: StoredResult) -> set[str]:

@@ -93,3 +93,35 @@ VERSION_5 = """
         model TEXT, sample TEXT, patient TEXT, collected TEXT, PRIMARY KEY (model, sample, patient, collected)
     ) WITHOUT ROWID;
 """
+VERSION_6 = """
+    ALTER TABLE runs RENAME TO control_states;
+    ALTER TABLE results RENAME COLUMN run TO controls;
+    CREATE TABLE runs (
+        id INTEGER PRIMARY KEY AUTOINCREMENT, token TEXT NOT NULL UNIQUE, started TEXT NOT NULL,
+        title TEXT NOT NULL DEFAULT '', is_open INTEGER NOT NULL DEFAULT 0, is_planned INTEGER NOT NULL DEFAULT 0,
+        body BLOB  -- NULL once a patient in it is erased, or its files have gone to another run
+    );
+    CREATE TABLE run_files (
+        run INTEGER REFERENCES runs, sha256 TEXT, name TEXT, is_data INTEGER NOT NULL, PRIMARY KEY (run, sha256, name)
+    ) WITHOUT ROWID;
+    CREATE INDEX runs_by_file ON run_files (sha256);
+    ALTER TABLE results ADD COLUMN run INTEGER NOT NULL DEFAULT 0;
+    ALTER TABLE results ADD COLUMN instrument TEXT NOT NULL DEFAULT '';
+    ALTER TABLE results ADD COLUMN changes TEXT NOT NULL DEFAULT '';
+    ALTER TABLE results ADD COLUMN held INTEGER NOT NULL DEFAULT 0;
+    ALTER TABLE results ADD COLUMN comment TEXT NOT NULL DEFAULT '';
+    ALTER TABLE results ADD COLUMN needs_repeat INTEGER NOT NULL DEFAULT 0;
+    ALTER TABLE results ADD COLUMN name TEXT NOT NULL DEFAULT '';
+    ALTER TABLE results ADD COLUMN patient_key TEXT NOT NULL DEFAULT '';  -- empty if the details were in doubt
+    ALTER TABLE results ADD COLUMN sex TEXT NOT NULL DEFAULT '';
+    ALTER TABLE results ADD COLUMN born TEXT NOT NULL DEFAULT '';
+    CREATE INDEX results_by_run ON results (run);
+    CREATE INDEX results_by_patient_key ON results (patient_key);
+    CREATE INDEX drafts ON results (run) WHERE state = 'draft';
+"""
+VERSION_6_LOCKS = """
+    CREATE TRIGGER patients_never_change BEFORE UPDATE OF sample, patient, patient_key, name, sex, born, run ON results
+        BEGIN SELECT RAISE(ABORT, 'locked'); END;
+    CREATE TRIGGER only_drafts_are_reviewed BEFORE UPDATE OF instrument, changes, held, comment ON results
+        WHEN OLD.state != 'draft' BEGIN SELECT RAISE(ABORT, 'locked'); END;
+"""

@@ -2,9 +2,10 @@
 
 import getpass
 import sqlite3
+import unicodedata
 import zlib
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
 import msgspec
@@ -15,6 +16,8 @@ from engine.core.folders import home, private_home
 from engine.records.migrations import MIGRATIONS
 
 FILE_NAME = "records.sqlite"
+MARK_NAME = "records.mark"  # says that there has been a record here
+_STRUCK_THROUGH = str.maketrans("øłđ", "old")
 WAIT_SECONDS = 10.0
 
 Store = sqlite3.Connection
@@ -35,6 +38,14 @@ def _trouble(error: Exception, path: Path) -> StoreError:
     else:
         cause = "is damaged. Restore a backup from History; the damaged file will be kept"
     return StoreError(f"The lab's record ({path}) {cause}. Nothing in it was changed.")
+
+
+def plain(text: str) -> str:
+    """Without case or accents, for searching."""
+    if text.isascii():
+        return text.lower()
+    letters = unicodedata.normalize("NFKD", text.casefold().translate(_STRUCK_THROUGH))
+    return unicodedata.normalize("NFC", "".join(each for each in letters if not unicodedata.combining(each)))
 
 
 def check_version(store: Store, name: str) -> int:
@@ -59,6 +70,11 @@ def connection(create: bool) -> Iterator[Store]:
     """Without `create`, a store that does not exist yet is read as an empty one."""
     path = home() / FILE_NAME
     try:
+        if (home() / MARK_NAME).exists() and not (path.exists() and path.stat().st_size):
+            raise StoreError(
+                f"The lab's record ({path}) is missing or empty. Restore a backup from History. To start a new record "
+                f"instead, delete {MARK_NAME} beside it."
+            )
         if create and not path.exists():
             (private_home() / FILE_NAME).touch(mode=0o600)
         with closing(
@@ -66,10 +82,13 @@ def connection(create: bool) -> Iterator[Store]:
         ) as store:
             store.row_factory = sqlite3.Row
             store.create_function("folded", 1, str.casefold, deterministic=True)
-            store.create_function("name_in", 1, lambda words: words.split("\n")[2], deterministic=True)
+            store.create_function("plain", 1, plain, deterministic=True)
             store.execute("PRAGMA foreign_keys = ON")
             store.execute("PRAGMA secure_delete = ON")
             _migrate(store, f"The lab's record ({path})")
+            if path.exists() and not (home() / MARK_NAME).exists():
+                with suppress(OSError):
+                    (home() / MARK_NAME).touch(mode=0o600)
             yield store
     except (sqlite3.IntegrityError, sqlite3.ProgrammingError):
         raise  # UroCall's own mistake, not the file's

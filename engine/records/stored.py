@@ -14,7 +14,7 @@ from engine.charts.shapes import Chart
 from engine.domain.finding import Check, Control, Effect, Flag, SecondResult, Status
 from engine.domain.model import ModelCard
 from engine.domain.result import Call, Result
-from engine.domain.sample_info import info_from
+from engine.domain.sample_info import Fault, SampleInfo, info_from
 from engine.files.source import SourceFile
 from engine.records.stored_charts import StoredChart
 from engine.workflow.models.stored import Shape, converted
@@ -102,15 +102,23 @@ class StoredResult(Struct):
     adjustments: tuple[str, ...]
 
 
+def stored_details(info: SampleInfo) -> StoredDetails:
+    details = info.details
+    return StoredDetails(
+        {column: value for column, value in details.items() if not isinstance(value, date)},
+        {column: value for column, value in details.items() if isinstance(value, date)},
+        dict(info.extra),
+    )
+
+
+def info_of(details: StoredDetails, faults: Sequence[Fault] = ()) -> SampleInfo:
+    return info_from({**details.columns, **details.dates}, details.extra, faults)
+
+
 def stored_result(result: Result) -> StoredResult:
-    details = result.info.details
     return StoredResult(
         sample=result.sample,
-        details=StoredDetails(
-            {column: value for column, value in details.items() if not isinstance(value, date)},
-            {column: value for column, value in details.items() if isinstance(value, date)},
-            dict(result.info.extra),
-        ),
+        details=stored_details(result.info),
         test=result.test,
         call=result.call,
         score=result.score,
@@ -135,7 +143,7 @@ def stored_result(result: Result) -> StoredResult:
 def result_of(stored: StoredResult, card: ModelCard, prevalence: float | None) -> Result:
     return Result(
         sample=stored.sample,
-        info=info_from({**stored.details.columns, **stored.details.dates}, stored.details.extra),
+        info=info_of(stored.details),
         test=stored.test,
         call=stored.call,
         score=stored.score,

@@ -12,6 +12,7 @@ from engine.domain.document import Document
 from engine.domain.letterhead import Letterhead
 from engine.domain.report import Report
 from engine.domain.settings import Settings
+from engine.files.stored import refuse_protected
 
 Format = Literal["pdf", "xlsx"]
 
@@ -38,19 +39,24 @@ def new_report_path(settings: Settings, form: Format) -> Path:
     )
 
 
-def export_report(report: Report, form: Format, path: Path, job: Job = UNWATCHED) -> list[str]:
+def export_report(report: Report, form: Format, path: Path, job: Job = UNWATCHED, who: str = "") -> list[str]:
     """Returns what the user should know of the file."""
-    sources = {file.path for entry in report.entries for file in (*entry.result.sources, *entry.result.companions)}
-    if str(path.resolve()) in sources:
-        raise InputError(f"{path.name} is one of the files that these results came from. Choose another name.")
+    results = [entry.result for entry in report.entries]
+    refuse_protected(path, {Path(file.path) for result in results for file in (*result.sources, *result.companions)})
+    notes: list[str] = []
     if form == "pdf":
         from engine.reports.pdf import write_report_pdf
 
-        return write_report_pdf(report, path, job)
-    from engine.reports.excel import write_report_workbook
+        notes = write_report_pdf(report, path, job)
+    else:
+        from engine.reports.excel import write_report_workbook
 
-    write_report_workbook(report, path, job)
-    return []
+        write_report_workbook(report, path, job)
+    if records := [entry.signoff.record for entry in report.entries if entry.signoff.record]:
+        from engine.records.changes import note_export
+
+        notes += note_export(who, "PDF" if form == "pdf" else "Excel", records)
+    return notes
 
 
 def export_document(document: Document, head: Letterhead, form: Format, path: Path, job: Job = UNWATCHED) -> list[str]:

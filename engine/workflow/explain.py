@@ -12,7 +12,6 @@ from engine.domain.model import Evidence, ModelCard, Reference
 from engine.domain.result import Call, Result
 from engine.domain.sample_info import SampleInfo
 from engine.stats.usefulness import predictive_values
-from engine.workflow.identity_flags import IDENTITY_CODES
 
 Facts = list[tuple[str, str]]
 
@@ -42,7 +41,7 @@ def meaning(result: Result) -> str:
             lead = "A quality check failed, so there is no score."
         elif any(flag.code == "inconclusive" for flag in reasons):
             lead = "The result is inconclusive."
-        elif any(flag.code in IDENTITY_CODES for flag in reasons):
+        elif result.is_in_doubt:
             lead = "The patient's details are in doubt."
         else:
             lead = "The test does not apply."

@@ -12,7 +12,6 @@ from engine.domain.sample import Sample
 from engine.domain.sample_info import COMMON_COLUMNS, SampleInfo
 from engine.workflow.directory import Identity
 
-IDENTITY_CODES = ("not_an_id", "not_in_sheet", "details_in_doubt")
 _BEAR_ON_EVERY_CALL = {"sample", "sex", "age", "born", "collected", "specimen"}
 
 

@@ -35,7 +35,7 @@ class Dropped:
 
     @cached_property
     def place(self) -> Path:
-        return self.path.absolute()
+        return self.path.resolve()
 
 
 @dataclass(frozen=True)
@@ -68,15 +68,15 @@ def expand(paths: Iterable[Path], job: Job = UNWATCHED) -> list[Dropped]:
     return list(dropped.values())
 
 
-def load(dropped: Dropped, settings: Settings, job: Job = UNWATCHED) -> Loaded:
-    """Read one file. A refusal is returned, not raised, so that it never blocks the rest."""
-    path = dropped.path
+def load(dropped: Dropped, settings: Settings, job: Job = UNWATCHED, stand_in: Path | None = None) -> Loaded:
+    """Read one file, or a copy that stands in for it. A refusal is returned, so that it never blocks the rest."""
+    path = stand_in or dropped.path
     try:
         if not path.is_file():
             raise (Unreadable if path.exists() else InputError)(f"{path} does not exist, or is not a file.")
         if dropped.in_folder and _NEVER_INPUT.intersection(suffix.lower() for suffix in _last_suffixes(path)):
             raise Unreadable(f"{path.name} is not a kind of file that UroCall reads.")
-        return Loaded(dropped, tuple(_read(Source(path, job), dropped.kind, settings)))
+        return Loaded(dropped, tuple(_read(Source(path, job, dropped.path), dropped.kind, settings)))
     except OSError as error:
         problem = InputError(
             f"{path.name} cannot be read: {error.strerror or error}. Close it elsewhere, or copy it here."

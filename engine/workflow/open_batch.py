@@ -1,52 +1,99 @@
-"""The files, answers and rules of a batch, for the window and the command line alike."""
+"""A run while it is open: its files as read, and the rules on scoring them, for window and command line alike."""
 
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Protocol
 
-from engine.core.errors import InputError
+from engine.core.errors import InputError, listed
+from engine.core.folders import EXAMPLES
 from engine.core.jobs import UNWATCHED, Job
 from engine.domain.context import Context
 from engine.domain.control_limits import ControlHistory
 from engine.domain.correction import Correction
 from engine.domain.model import Model
+from engine.domain.patient import Patient
 from engine.domain.reading import SAMPLE_SHEET, Reading
 from engine.domain.sample_sheet import UnreadSheet
 from engine.domain.settings import Settings
 from engine.files.account import Unconfirmed
+from engine.workflow.assays import assay_named
 from engine.workflow.intake import Dropped, Loaded, load
+from engine.workflow.run import Run, RunFile
 from engine.workflow.scoring import ScoredBatch, score_batch
 
 if TYPE_CHECKING:
     from engine.workflow.evaluation.enrolment import Pool
 
 _WAITING_FOR_SHEET = "Nothing is scored until that sample sheet is corrected or removed, since it may rule a call out."
+SHEET_REMOVED = "This run had a sample sheet, which may rule a call out. Nothing is scored until you drop one."
+
+
+class MissingFile(InputError):
+    """A stored run's file that cannot be had. Scoring without it would replace fuller results."""
+
+
+class Record(Protocol):
+    """What scoring asks of the lab's record, which lies above this layer."""
+
+    def control_history(self, lot: str | None, checksums: Collection[str]) -> ControlHistory: ...
+
+    def known_patients(
+        self, token: str, ids: Collection[str], checksums: Collection[str]
+    ) -> Mapping[str, tuple[Patient, int]]: ...
+
+
+class NoRecord:
+    """For scoring in which the lab's record must play no part."""
+
+    def control_history(self, lot: str | None, checksums: Collection[str]) -> ControlHistory:
+        return ControlHistory()
+
+    def known_patients(
+        self, token: str, ids: Collection[str], checksums: Collection[str]
+    ) -> Mapping[str, tuple[Patient, int]]:
+        return {}
 
 
 @dataclass
 class OpenBatch:
     settings: Settings
-    # What the record holds on a lot's controls and on these files'. The record lies above this layer.
-    control_history: Callable[[str | None, Collection[str]], ControlHistory]
-    lot: str | None = None  # None for a cohort, whose plates are of many lots
-    answers: dict[str, str] = field(default_factory=dict)
+    record: Record
+    run: Run = field(default_factory=Run)  # its files are those of the last scoring
+    is_cohort: bool = False  # its plates are then of many lots, and it is never stored
     files: dict[Path, Loaded] = field(default_factory=dict)  # in the order that they came
     unreadable_settings: str = ""
-    corrections: tuple[Correction, ...] = ()
+    models: Mapping[str, str] = field(default_factory=dict)  # by test, in place of the lab's default
+    resumed: bool = False  # it is from an earlier sitting, and no file has been added since
+    is_reopened: bool = False
 
     def copy(self) -> "OpenBatch":
         """For work in another thread, while this one goes on changing."""
-        return replace(self, answers=dict(self.answers), files=dict(self.files))
+        return replace(self, files=dict(self.files))
+
+    def holding(self, run: Run, models: Mapping[str, str]) -> "OpenBatch":
+        """A stored run, ready for its files."""
+        return replace(self, run=run, files={}, models=models, resumed=True, is_reopened=True)
+
+    def afresh(self) -> "OpenBatch":
+        run = Run(operator=self.settings.operator, instrument=self.run.instrument)
+        return replace(self, run=run, files={}, models={}, resumed=False, is_reopened=False)
 
     @property
     def readings(self) -> list[Reading]:
-        return _distinct(reading for loaded in self.files.values() for reading in loaded.readings)
+        """A file dropped twice counts once."""
+        return list({(type(r), r.key): r for loaded in self.files.values() for r in loaded.readings}.values())
 
     @property
     def context(self) -> Context:
-        return Context(self.settings, dict(self.answers), partial(self.control_history, self.lot), self.corrections)
+        run, record = self.run, self.record
+
+        def control_history(assay: str, checksums: Collection[str]) -> ControlHistory:
+            return record.control_history(None if self.is_cohort else run.lot_of(assay), checksums)
+
+        context = Context(self.settings, run.answers, control_history, run.corrections)
+        return context if self.is_cohort else replace(context, known_patients=partial(record.known_patients, run.token))
 
     @property
     def refusals(self) -> list[InputError]:
@@ -61,11 +108,28 @@ class OpenBatch:
         return self.files.setdefault(dropped.place, Loaded(dropped))
 
     def take(self, loaded: Loaded) -> None:
-        """A file as it was just read. If it is unchanged, it keeps the user's edits."""
-        old = self.enlist(loaded.dropped)
-        unchanged = list(map(_how_read, old.readings)) == list(map(_how_read, loaded.readings))
-        if not (unchanged and any(reading.edited for reading in old.readings)):
-            self.files[loaded.dropped.place] = loaded
+        """A file as it was just read. It gets its earlier edits, and gives way to the same file from another place."""
+        place, file = loaded.dropped.place, loaded.readings[0].file if loaded.readings else None
+        paths = _paths_of(self.run, file.sha256) if file and self.is_reopened else set()
+        if file and paths and file.path not in paths and (twin := self.files.get(Path(min(paths)))):
+            if isinstance(twin.problem, MissingFile):
+                del self.files[twin.dropped.place]
+            elif twin.readings and twin.readings[0].file.sha256 == file.sha256:
+                self.files.pop(place, None)
+                return
+        self.files[place] = self._edited(loaded)
+
+    def _edited(self, loaded: Loaded) -> Loaded:
+        def edited(reading: Reading) -> Reading:
+            edits = self.run.edits.get(reading.edit_key)
+            return assay_named(reading.assay).with_edits(reading, edits) if edits else reading
+
+        return replace(loaded, readings=tuple(map(edited, loaded.readings))) if self.run.edits else loaded
+
+    def take_edits(self, edits: Mapping[str, bytes]) -> None:
+        """From another run that held the same files. This run's own come first."""
+        self.run = replace(self.run, edits={**edits, **self.run.edits})
+        self.files = {place: self._edited(loaded) for place, loaded in self.files.items()}
 
     def read(self, dropped: Sequence[Dropped], job: Job = UNWATCHED) -> None:
         """For a caller that cannot ask or go on without a file: the first refusal is raised."""
@@ -80,37 +144,115 @@ class OpenBatch:
     def remove(self, files: Iterable[Dropped]) -> None:
         for dropped in files:
             self.files.pop(dropped.place, None)
-        if not self.files:
-            self.answers.clear()
-            self.corrections = ()
+
+    def answer(self, answers: Mapping[str, str]) -> None:
+        self.run = replace(self.run, answers={**self.run.answers, **answers})
 
     def correct(self, corrections: Sequence[Correction]) -> None:
         replaced = {(new.sample, file) for new in corrections for file in new.files}
-        kept = [old for old in self.corrections if not any((old.sample, file) in replaced for file in old.files)]
-        self.corrections = (*kept, *corrections)
+        kept = [old for old in self.run.corrections if not any((old.sample, file) in replaced for file in old.files)]
+        self.run = replace(self.run, corrections=(*kept, *corrections))
 
     def edit(self, edited: Reading) -> None:
         """Puts an edited reading in the place of its original."""
+        edits = {key: own for key, own in self.run.edits.items() if key != edited.edit_key}
+        if edited.edited:
+            edits[edited.edit_key] = assay_named(edited.assay).stored_edits(edited)
+        self.run = replace(self.run, edits=edits)
         for place, loaded in self.files.items():
             if any(old.key == edited.key for old in loaded.readings):
                 readings = tuple(edited if old.key == edited.key else old for old in loaded.readings)
                 self.files[place] = replace(loaded, readings=readings)
 
     @property
+    def _run_files(self) -> list[RunFile]:
+        return [
+            RunFile(
+                each.readings[0].file, next((r.assay for r in each.readings if r.is_measured), ""), each.dropped.kind
+            )
+            for each in self.files.values()
+            if each.readings and EXAMPLES not in each.dropped.path.parents
+        ]
+
+    @property
+    def new_files(self) -> list[RunFile]:
+        known = {each.file.sha256 for each in self.run.files}
+        return [each for each in self._run_files if each.file.sha256 not in known]
+
+    @property
+    def is_outgrown(self) -> bool:
+        """It is from an earlier sitting, and the new files are neither corrections nor what it was waiting for."""
+        paths = {each.file.path for each in self.run.files}
+        new = [each for each in self.new_files if each.file.path not in paths]
+        awaits_data = (bool(self.run.plans) and not self.models) or not any(each.assay for each in self.run.files)
+        return self.resumed and any(not awaits_data if each.assay else self.run.had_sheet for each in new)
+
+    def newcomers(self) -> "OpenBatch":
+        """A new run, of the files that have come since the last scoring."""
+        known = {each.file.sha256 for each in self.run.files}
+        files = {
+            place: loaded
+            for place, loaded in self.files.items()
+            if not isinstance(loaded.problem, MissingFile) and not any(r.file.sha256 in known for r in loaded.readings)
+        }
+        return replace(self.afresh(), files=files)
+
+    @property
+    def replacement_question(self) -> str:
+        """The data of saved results has gone, and other data has come. Only the user knows if it is the same run."""
+        present = {each.file.sha256 for each in self._run_files}
+        gone = [each for each in self.run.scored_from if each.file.sha256 not in present]
+        tests = {each.assay for each in gone}
+        come = [each for each in self.new_files if each.assay in tests]
+        if not come:
+            return ""
+        old, new = (listed(dict.fromkeys(each.file.name for each in own), 3) for own in (gone, come))
+        change = f"{new} has changed since it was scored" if old == new else f"{new} came in place of {old}"
+        return f"{change}. Is it a correction, or another run?"
+
+    def accept_replacement(self) -> None:
+        present = {each.file.sha256 for each in self._run_files}
+        self.run = replace(self.run, scored_from=tuple(e for e in self.run.scored_from if e.file.sha256 in present))
+
+    def go_without_sheet(self) -> None:
+        self.run = replace(self.run, had_sheet=False)
+
+    @property
+    def _has_sheet(self) -> bool:
+        return any(reading.assay == SAMPLE_SHEET for reading in self.readings) or any(
+            map(_is_unread_sheet, self.refusals)
+        )
+
+    @property
     def held_back_by(self) -> str:
         """Why nothing may be scored just now; "" if it may."""
+        if self.unreadable_settings:
+            return self.unreadable_settings
+        if any(isinstance(problem, MissingFile) for problem in self.refusals):
+            return "Nothing is scored until the run has all of its files, or you remove those that are missing."
         if any(map(_is_unread_sheet, self.refusals)):
-            return self.unreadable_settings or _WAITING_FOR_SHEET
-        return self.unreadable_settings
+            return _WAITING_FOR_SHEET
+        if self.is_cohort:
+            return ""
+        return self.replacement_question or (SHEET_REMOVED if self.run.had_sheet and not self._has_sheet else "")
 
     def score(self, model: Model | None = None, job: Job = UNWATCHED) -> ScoredBatch:
-        """With this model for its test, and the lab's defaults for the others."""
-        if self.held_back_by:
-            return ScoredBatch(notes=(self.held_back_by,))
-        readings = self.readings
+        """With this model for its test, and the lab's defaults for the others. It carries the run to be saved."""
+        files = tuple(self._run_files)
+        run = replace(self.run, files=files, had_sheet=bool(files) and (self.run.had_sheet or self._has_sheet))
+        if why := self.held_back_by:
+            is_unsure = self.replacement_question or any(isinstance(problem, MissingFile) for problem in self.refusals)
+            return ScoredBatch(notes=(why,), run=None if is_unsure or self.unreadable_settings else run)
+        readings, context = self.readings, self.context
         if model and not any(reading.assay == model.card.assay for reading in readings):
             raise InputError(f"The model {model.card.name} is for another test than these files.")
-        return score_batch(readings, self.context, {model.card.assay: model} if model else {}, job)
+        settings = replace(self.settings, default_models={**self.settings.default_models, **self.models})
+        scored = score_batch(
+            readings, replace(context, settings=settings), {model.card.assay: model} if model else {}, job
+        )
+        used = {file.sha256 for result in scored.results for file in result.sources}
+        behind = {each.file.sha256: each for each in (*run.scored_from, *(f for f in files if f.file.sha256 in used))}
+        return replace(scored, run=replace(run, scored_from=tuple(behind.values())), is_reopened=self.is_reopened)
 
     def pool(self) -> "Pool":
         """The samples as a cohort."""
@@ -121,14 +263,9 @@ class OpenBatch:
         return make_pool(self.readings, self.context)
 
 
-def _distinct(readings: Iterable[Reading]) -> list[Reading]:
-    """A file dropped twice counts once."""
-    return list({(type(reading), reading.key): reading for reading in readings}.values())
+def _paths_of(run: Run, checksum: str) -> set[str]:
+    return {each.file.path for each in run.files if each.file.sha256 == checksum}
 
 
 def _is_unread_sheet(problem: InputError) -> bool:
     return isinstance(problem, UnreadSheet) or (isinstance(problem, Unconfirmed) and problem.kind == SAMPLE_SHEET)
-
-
-def _how_read(reading: Reading) -> object:
-    return reading.key, reading.account and reading.account.uses

@@ -5,22 +5,27 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
+from engine.core.clock import now
 from engine.core.errors import InputError, counted, listed
 from engine.core.jobs import UNWATCHED, Job
 from engine.domain.assay import Assay
+from engine.domain.consistency import with_record
 from engine.domain.context import Context
 from engine.domain.finding import Control, Doubt, Effect, Finding, Flag
 from engine.domain.model import Evidence, Model, Reference
 from engine.domain.reading import Reading
+from engine.domain.report import Entry
 from engine.domain.result import Call, Result, call_for
 from engine.domain.sample import Measured, Sample
 from engine.domain.sample_info import SampleInfo
+from engine.domain.signoff import Signoff
 from engine.files import sizes
 from engine.files.source import SourceFile
 from engine.workflow.assays import assays_in
 from engine.workflow.directory import Directory, Identity
 from engine.workflow.identity_flags import identity_flags, population_flags
 from engine.workflow.models.library import default_model
+from engine.workflow.run import Run
 
 
 @dataclass(frozen=True)
@@ -34,6 +39,8 @@ class ScoredBatch:
     listed_in: Mapping[str, Sequence[str]] = field(default_factory=dict)
     identities: Mapping[tuple[str, str], Identity] = field(default_factory=dict)  # by test and sample
     samples: Mapping[tuple[str, str], tuple[Sample, Model]] = field(default_factory=dict)  # likewise
+    run: Run | None = None  # as it is to be saved; None while it is not sure which files are its own
+    is_reopened: bool = False
     spare_entries: Sequence[SampleInfo] = ()  # those of the sample sheet that matched no sample
 
     @property
@@ -73,7 +80,7 @@ def score_batch(
             notes += measured.notes
             model = (models or {}).get(assay.key) or default_model(assay.key, context.settings)
             part = job.part(index / len(present), (index + 1) / len(present), "Scoring")
-            matched = directory.match(measured.samples)
+            matched = _checked_against_record(directory.match(measured.samples), measured.samples, context)
             scored, states = score_samples(assay, measured, matched, model, context, part)
             identities |= {(assay.key, name): identity for name, identity in matched.items()}
             samples |= {(assay.key, sample.id): (sample, model) for sample in measured.samples}
@@ -99,9 +106,22 @@ def score_batch(
         listed_in,
         identities,
         samples,
-        [directory.entries[name] for name in unused],
+        spare_entries=[directory.entries[name] for name in unused],
     )
     return replace(batch, notes=(*notes, batch.unlisted_note)) if batch.unlisted else batch
+
+
+def _checked_against_record(
+    identities: Mapping[str, Identity], samples: Sequence[Sample], context: Context
+) -> dict[str, Identity]:
+    ids = {identity.info.patient.id for identity in identities.values()} - {""}
+    known = context.known_patients(ids, {file.sha256 for sample in samples for file in sample.sources})
+    return {
+        name: replace(each, info=with_record(each.info, *known[each.info.patient.id]))
+        if each.info.patient.id in known
+        else each
+        for name, each in identities.items()
+    }
 
 
 def score_samples(
@@ -179,3 +199,8 @@ def _decide(
     age = info.patient.age if any(fault.column in ("born", "collected") for fault in info.faults) else info.years
     info = replace(info, patient=replace(info.patient, age=age), faults=())
     return Result(**found, test=assay.title, call=call, info=info, card=model.card, prevalence=prevalence)
+
+
+def unsaved_entries(batch: ScoredBatch) -> list[Entry]:
+    run, at = batch.run or Run(), now()
+    return [Entry(r, Signoff(at, run.operator, run.lot_of(r.card.assay), run.instrument)) for r in batch.results]

@@ -28,7 +28,7 @@ class DetailsForm:
         """By label. A cell that could not be read stands as it was written."""
         details = self._identity.info.details
         unread = {column: fault.cell for column, fault in self._faults.items()}
-        return {label: _written(details.get(key, unread.get(key, ""))) for key, label in self._labels.items()}
+        return {label: written(details.get(key, unread.get(key, ""))) for key, label in self._labels.items()}
 
     def correction(self, answers: Mapping[str, str]) -> Correction:
         old, before = self._identity.info, self.fields
@@ -53,7 +53,7 @@ class DetailsForm:
         return replace(self._identity.said, typed=info, typed_over=self._identity.on_file)
 
 
-def _written(value: Detail) -> str:
+def written(value: Detail) -> str:
     if isinstance(value, bool):
         return "positive" if value else "negative"
     return f"{value:.15g}" if isinstance(value, float) else str(value)

@@ -1,6 +1,7 @@
 """One screen's open batch, with its files read in the background."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -12,7 +13,7 @@ from engine.core.jobs import Job
 from engine.domain.correction import Correction
 from engine.domain.reading import Reading
 from engine.domain.settings import Settings
-from engine.records.controls import control_history
+from engine.records.view import LabRecord
 from engine.workflow.intake import Dropped, Loaded, expand, load
 from engine.workflow.open_batch import OpenBatch
 from gui.lab import Lab
@@ -21,12 +22,16 @@ from gui.tasks import Runner, Task
 
 class FileSet(QObject):
     listed = Signal()  # the list of files, or a file's state
+    about_to_lose = Signal()  # some of its files
     changed = Signal()  # what there is to score
 
-    def __init__(self, lab: Lab, parent: QObject, lot: str | None = None) -> None:
+    def __init__(self, lab: Lab, parent: QObject, is_cohort: bool = True) -> None:
         super().__init__(parent)
         self.lab = lab
-        self.batch = OpenBatch(lab.settings, control_history, lot, unreadable_settings=lab.unreadable)
+        self.batch = OpenBatch(
+            lab.settings, LabRecord(), is_cohort=is_cohort, unreadable_settings=lab.unreadable
+        ).afresh()
+        lab.file_sets.append(lambda: list(self.batch.files))
         self._tasks: dict[Path, Task] = {}
         self.reading = Runner(self)
         self.reading.busy_changed.connect(self._reading_changed)
@@ -45,6 +50,16 @@ class FileSet(QObject):
         if not all(EXAMPLES in path.parents for path in paths):  # a lab's own files push the examples out
             self._forget([item for item in self.items if EXAMPLES in item.dropped.path.parents])
         self.reading.queue(lambda job: expand(paths, job), self._enlist)
+
+    def open(self, work: Callable[[Job], OpenBatch | None]) -> None:
+        """Another run takes this one's place."""
+
+        def opened(batch: OpenBatch | None) -> None:
+            if batch:
+                self.batch = replace(batch, settings=self.lab.settings, unreadable_settings=self.lab.unreadable)
+                self.listed.emit()
+
+        self.reading.queue(work, opened)
 
     def _enlist(self, found: list[Dropped]) -> None:
         if not found:
@@ -81,8 +96,10 @@ class FileSet(QObject):
         self.batch.remove(item.dropped for item in items)
 
     def remove(self, items: Sequence[Loaded]) -> None:
+        self.about_to_lose.emit()
         self._forget(items)
         if not self.batch.files:
+            self.batch = self.batch.afresh()
             self.reading.cancel()
         self.listed.emit()
         self.announce()
@@ -91,7 +108,7 @@ class FileSet(QObject):
         self.remove(self.items)
 
     def answer(self, answers: dict[str, str]) -> None:
-        self.batch.answers |= answers
+        self.batch.answer(answers)
         self.announce()
 
     def correct(self, corrections: Sequence[Correction]) -> None:

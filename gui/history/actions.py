@@ -1,53 +1,66 @@
 """The dialogs that change the record."""
 
 from collections.abc import Sequence
+from operator import itemgetter
 from pathlib import Path
 
-from engine.core.errors import InputError, counted, listed
+from PySide6.QtWidgets import QLineEdit
+
+from engine.core.errors import InputError
+from engine.domain.details import DetailColumns
 from engine.domain.report import Entry
-from engine.files.dates import read_date
+from engine.files.dates import AmbiguousDate
 from engine.records import backup, changes
+from engine.records.amending import Amendment, amend
 from engine.records.erasure import erase_patient
+from engine.workflow.typed_details import written
 from gui.widgets.dialogs import FormDialog, ask_file
 from gui.widgets.screen import Screen
+from gui.widgets.table import FIT, Column, ItemTable
 
 NAME = "Your name"
 
 
 def ask_to_amend(parent: Screen, entry: Entry) -> None:
-    lab, info = parent.lab, entry.result.info
+    lab, details = parent.lab, entry.result.info.details
+    columns = DetailColumns(date_order=lab.settings.date_order)
+    asked = {key: columns.labels[key] for key in ("patient", "name", "sex", "born", "age", "collected")}
+    before = {
+        label: "" if key == "age" and "born" in details else written(details.get(key, ""))
+        for key, label in asked.items()
+    }
 
-    def amend(answers: dict[str, str]) -> None:
+    def submit(answers: dict[str, str]) -> None:
         try:
-            collected = read_date(answers["Collected"], lab.settings.date_order) if answers["Collected"] else None
-        except ValueError as reason:
-            raise InputError(f"The collection date {reason}.") from None
-        changes.amend(
-            entry.signoff.record or 0,
-            answers[NAME],
-            answers["Reason"],
-            answers["Patient ID"],
-            answers["Patient name"],
-            collected,
-        )
+            typed = columns.entry(
+                {"sample": entry.result.sample} | {key: answers[name] for key, name in asked.items()}, {}
+            )
+        except AmbiguousDate as reason:
+            raise InputError(f"The {reason}") from None
+        if typed.faults:
+            raise InputError(typed.faults[0].message)
+        change = Amendment(typed.patient, typed.specimen.collected, answers["Reason"])
+        amend(entry.signoff.record or 0, answers[NAME], change, lab.settings)
 
-    FormDialog(
+    dialog = FormDialog(
         parent,
         f"Amend {entry.result.sample}",
-        "This makes a new draft, which replaces the original once it is released. The original stays in the record. "
-        "To change anything that bears on the call, such as sex, age or wells, correct the files and drop them again. "
-        "A diagnosis does not follow the result to another patient ID: enter it again.",
-        {
-            "Patient ID": info.patient.id,
-            "Patient name": info.patient.name,
-            "Collected": str(info.specimen.collected or ""),
-            "Reason": "",
-            NAME: lab.settings.operator,
-        },
+        "This makes a new draft, which replaces the original once it is released. Another patient ID takes that "
+        "patient's details from the record, or as you type them, and the call is decided again. Enter any diagnosis "
+        "again. To change wells or files, open the run.",
+        before | {"Reason": "", NAME: lab.settings.operator},
         "Amend",
-        amend,
+        submit,
         lambda _: lab.records_changed.emit(),
     )
+
+    def clear_the_first_patient() -> None:
+        for box in (dialog.fields[asked[key]] for key in ("name", "sex", "born", "age")):
+            if before[asked["patient"]] and isinstance(box, QLineEdit) and not box.isModified():
+                box.clear()
+
+    if isinstance(patient_id := dialog.fields[asked["patient"]], QLineEdit):
+        patient_id.textChanged.connect(clear_the_first_patient)
 
 
 def ask_to_retract(parent: Screen, entry: Entry) -> None:
@@ -63,29 +76,34 @@ def ask_to_retract(parent: Screen, entry: Entry) -> None:
     )
 
 
-def ask_to_erase(parent: Screen, entry: Entry, theirs: Sequence[Entry]) -> None:
+def ask_to_erase(parent: Screen, entry: Entry, doomed: Sequence[tuple[str, str]]) -> None:
     patient, sample = entry.result.info.patient.id, entry.result.sample
 
-    def erase(answers: dict[str, str]) -> int:
+    def erase(answers: dict[str, str]) -> str:
         if answers["Type the ID"] != (patient or sample):
             raise InputError(f"Type {patient or sample} to confirm.")
         return erase_patient(entry.signoff.record or 0, answers[NAME])
 
-    def erased(count: int) -> None:
+    def erased(outcome: str) -> None:
         parent.lab.records_replaced.emit()
-        parent.messages.add(f"{counted(count, 'result')} erased.", "done")
+        parent.messages.add(outcome, "done")
 
+    table = ItemTable(
+        "What is erased", [Column("Erased", itemgetter(0), FIT), Column("", itemgetter(1))], sortable=False
+    )
+    table.show_items(doomed, select=False)
+    table.setMinimumSize(640, 180)
     FormDialog(
         parent,
         f"Erase {'patient' if patient else 'sample'} {patient or sample}",
-        f"This removes {counted(len(theirs), 'result')} "
-        f"({listed(dict.fromkeys(each.result.sample for each in theirs))}), released or not, and "
-        "every stored file copy that holds their data. The audit trail keeps only anonymous entries. "
+        "This removes what is listed, released or not, with its measured values and diagnoses. The audit trail keeps "
+        "only anonymous entries. "
         "It cannot be undone, and does not reach exported reports, backups or the original files.",
         {"Type the ID": "", NAME: parent.lab.settings.operator},
         "Erase",
         erase,
         erased,
+        table,
     )
 
 

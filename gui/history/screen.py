@@ -12,15 +12,18 @@ from PySide6.QtWidgets import QSplitter, QTabWidget, QWidget
 
 from engine.core.errors import counted
 from engine.core.jobs import Job
-from engine.domain.document import Section, Table
+from engine.domain.document import Document, Section, Table
+from engine.domain.letterhead import letterhead
 from engine.domain.reading import SAMPLE_SHEET
 from engine.domain.report import Entry
 from engine.domain.result import Call
 from engine.domain.signoff import Standing
+from engine.files.source import SourceFile
 from engine.records import backup, diagnoses, lab_system, queries, trends
 from engine.records.diagnoses import Matched
+from engine.records.erasure import what_would_go
 from engine.records.queries import Listed, Search
-from engine.reports.export import Format, export_report
+from engine.reports.export import Format, export_document, export_report
 from engine.workflow.assays import ASSAYS
 from engine.workflow.diagnosis_sheet import read_diagnoses
 from gui.assays.registry import TOOLS
@@ -28,7 +31,7 @@ from gui.history import actions
 from gui.history.diagnoses import ask_for_diagnosis, ask_to_enter_sheet
 from gui.lab import Lab
 from gui.results.patient import PatientPane
-from gui.results.release import ask_to_release
+from gui.results.review import review
 from gui.results.worklist import result_columns
 from gui.tasks import Runner
 from gui.widgets.basics import STRETCH, button, card, chooser, field, label, menu_button, row
@@ -52,7 +55,9 @@ class HistoryScreen(Screen):
         for tools in TOOLS:
             for title, tab in tools.history_tabs(self).items():
                 self.tabs.addTab(tab, title)
-        widths = {"When": 130, "What": 190, "Record": 70, "Who": 140, "Account": 110, "Detail": 0}
+        widths = {"When": 130, "What": 190, "Record": 70, "Sample": 120, "Who": 140, "Account": 110, "Detail": 0}
+        self.trail_search = field("Search the trail")
+        self.trail_search.textChanged.connect(self.refresh)
         self.trail = ItemTable(
             "Audit trail", [Column(name, itemgetter(at), width) for at, (name, width) in enumerate(widths.items())]
         )
@@ -63,6 +68,7 @@ class HistoryScreen(Screen):
                     "gives them: this is not a login.",
                     "small",
                 ),
+                row(self.trail_search, button("Export…", self._export_trail, hint="Every entry that fits, as Excel")),
                 self.trail,
                 margin=10,
             ),
@@ -75,6 +81,7 @@ class HistoryScreen(Screen):
             button("Amend…", lambda: self._with_entry(actions.ask_to_amend)),
         )
         self._diagnose = button("Diagnosis…", self._ask_diagnosis, hint="Or drop a sheet of diagnoses on this screen")
+        self._reopen = button("Open run", self._open_run, hint="With its files, layouts and exclusions")
         self._prints = [
             button("Export Excel", partial(self.export_all, "xlsx")),
             button(
@@ -83,10 +90,12 @@ class HistoryScreen(Screen):
         ]
         more = {
             "Enter a sheet of diagnoses…": self._choose_diagnoses,
-            "Export released results as CSV…": lambda: self.save_as("released.csv", _export_released),
+            "Export released results as CSV…": lambda: self.save_as(
+                "released.csv", _export_released, what="CSV for the lab system"
+            ),
             "Save this result's stored files…": self._save_copies,
             "Back up…": lambda: self.save_as(
-                f"UroCall backup {date.today()}.zip", lambda path, job: backup.back_up(path)
+                f"UroCall backup {date.today()}.zip", lambda path, job: backup.back_up(path), what="a backup"
             ),
             "Restore a backup…": lambda: actions.ask_to_restore(self),
             "Retract this result…": lambda: self._with_entry(actions.ask_to_retract),
@@ -97,6 +106,7 @@ class HistoryScreen(Screen):
                 label("History", "title"),
                 STRETCH,
                 menu_button("More", more),
+                self._reopen,
                 self._diagnose,
                 self._amend,
                 self._release,
@@ -108,7 +118,7 @@ class HistoryScreen(Screen):
         lab.records_replaced.connect(self.refresh)
 
     def _results_tab(self) -> QWidget:
-        self.search = field("Search sample, patient, name, model, lot or date (2027-01-31)")
+        self.search = field("Search sample, patient, name, model, lot, file or date (2027-01-31)")
         self.search.setClearButtonEnabled(True)
         self.search.textChanged.connect(self.refresh)
         self.filters = [
@@ -159,8 +169,10 @@ class HistoryScreen(Screen):
             )
             self.listing.start(lambda job: queries.search(wanted), self._list)
         elif self.trail.isVisible():
+            text = self.trail_search.text()
             self.listing.start(
-                lambda job: queries.audit_trail(), lambda trail: self.trail.show_items(trail.rows, select=False)
+                lambda job: queries.audit_trail(text=text),
+                lambda trail: self.trail.show_items(trail.rows, select=False),
             )
         self._enable()
 
@@ -206,10 +218,11 @@ class HistoryScreen(Screen):
     def _enable(self) -> None:
         found: Listed | None = self.table.current if self.tabs.currentIndex() == 0 else None
         self._release.setEnabled(
-            found is not None and any(each.signoff.state is Standing.DRAFT for each in self.table.chosen)
+            found is not None
+            and any(each.signoff.state is Standing.DRAFT for each in self.table.picked or self.table.items)
         )
         self._amend.setEnabled(found is not None and found.signoff.state is Standing.RELEASED)
-        for each in (*self._prints, self._diagnose):
+        for each in (*self._prints, self._diagnose, self._reopen):
             each.setEnabled(found is not None)
 
     def _entry(self) -> Entry | None:
@@ -227,7 +240,7 @@ class HistoryScreen(Screen):
     def _ask_erase(self) -> None:
         if entry := self._entry():
             record = entry.signoff.record or 0
-            self.opening.queue(lambda job: queries.patient_entries(record), partial(actions.ask_to_erase, self, entry))
+            self.opening.queue(lambda job: what_would_go(record), partial(actions.ask_to_erase, self, entry))
 
     def _ask_diagnosis(self) -> None:
         if entry := self._entry():
@@ -254,19 +267,43 @@ class HistoryScreen(Screen):
         self.reading.start(work, read)
 
     def _ask_release(self) -> None:
-        ask_to_release(self, [(found.sample, found.evidence, found.signoff) for found in self.table.chosen])
+        records = [
+            found.signoff.record
+            for found in self.table.picked or self.table.items
+            if found.signoff.state is Standing.DRAFT
+        ]
+        self.opening.queue(lambda job: queries.entries(records), partial(review, self))
+
+    def _open_run(self) -> None:
+        if entry := self._entry():
+            self.lab.run_wanted.emit(entry.signoff.run)
+
+    def _export_trail(self) -> None:
+        text, settings = self.trail_search.text(), self.lab.settings
+
+        def write(path: Path, job: Job) -> list[str]:
+            section = Section(
+                "Audit trail", f"Entries with “{text}”" if text else "", tables=[queries.audit_trail(None, -1, text)]
+            )
+            return export_document(Document("Audit trail", "", [section]), letterhead(settings), "xlsx", path, job)
+
+        self.export("xlsx", write, "the audit trail")
 
     def export_all(self, form: Format) -> None:
         if self.table.current is None:
             super().export_all(form)
             return
+        who = self.lab.settings.operator
         records = sorted(found.signoff.record for found in self.table.chosen or [self.table.current])
-        self.export(form, lambda path, job: export_report(queries.stored_report(records), form, path, job))
+        self.export(form, lambda path, job: export_report(queries.stored_report(records), form, path, job, who))
 
     def _save_copies(self) -> None:
         if entry := self._entry():
             for file in (*entry.result.sources, *entry.result.companions):
-                self.save_as(Path(file.name).name, lambda path, job, file=file: queries.save_stored_copy(file, path))  # type: ignore[misc]
+                self._save_copy(file)
+
+    def _save_copy(self, file: SourceFile) -> None:
+        self.save_as(Path(file.name).name, lambda path, job: queries.save_stored_copy(file, path), what="a stored file")
 
 
 def _export_released(path: Path, job: Job) -> None:

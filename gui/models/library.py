@@ -14,10 +14,11 @@ from engine.domain.document import Document
 from engine.domain.model import Evidence, Model
 from engine.records import model_notes
 from engine.records.cohorts import follow_up
-from engine.workflow.assays import ASSAYS
+from engine.workflow.assays import ASSAYS, assay_named
 from engine.workflow.evaluation.calibrate import why_not_calibratable
 from engine.workflow.models import library
 from engine.workflow.models.file import SUFFIX, save_model
+from gui.change_control import ask_why
 from gui.lab import Lab
 from gui.models.card import model_card
 from gui.tasks import Runner
@@ -117,7 +118,12 @@ class LibraryScreen(Screen):
             )
             yield
 
-    def use(self, model: Model) -> None:
+    def use(self, model: Model, reason: str = "") -> None:
+        old = library.default_name(model.card.assay, self.lab.settings)
+        change = f"Score {assay_named(model.card.assay).short_title} with {model.card.name}, in place of {old}"
+        ask_why(self, self.lab, "Model switched", change, partial(self._use, model), reason)
+
+    def _use(self, model: Model) -> None:
         self.lab.change(default_models=self.lab.settings.default_models | {model.card.assay: model.card.name})
         self.messages.add(f"{model.card.title} now scores this test.", "done")
         self._redraw()
@@ -130,7 +136,9 @@ class LibraryScreen(Screen):
         self.loading.queue(lambda job: model_notes.report_of(model), opened)
 
     def _export(self, model: Model) -> None:
-        self.save_as(f"{model.card.name}{SUFFIX}", lambda path, job: save_model(model, path))
+        self.save_as(
+            f"{model.card.name}{SUFFIX}", lambda path, job: save_model(model, path), what=f"the model {model.card.name}"
+        )
 
     def _ask_import(self) -> None:
         if path := ask_file(self, "Import a model", f"UroCall model (*{SUFFIX})"):

@@ -153,10 +153,10 @@ class ReviewScreen(Screen):
             document = outcome.document() if isinstance(outcome, Validation) else outcome.document
             return export_document(document, letterhead(settings), form, path, job)
 
-        self.export(form, write)
+        self.export(form, write, "a model's report")
 
     def _save_export(self, export: Export, write: Callable[[Path], None]) -> None:
-        self.save_as(export.file_name, lambda path, job: write(path), *export.other_suffixes)
+        self.save_as(export.file_name, lambda path, job: write(path), *export.other_suffixes, what=export.file_name)
 
     def _save(self) -> None:
         outcome, title = self.outcome, self.name.text().strip()

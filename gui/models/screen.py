@@ -44,4 +44,4 @@ class ModelsScreen(QStackedWidget):
         self.setCurrentWidget(self.library)
         self.library.announce(model)
         if model.card.evidence is Evidence.CALIBRATED:
-            self.library.use(model)
+            self.library.use(model, "Calibrated in this lab")

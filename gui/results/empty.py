@@ -1,17 +1,19 @@
 """What the Results screen shows before anything is dropped."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QFrame, QLabel, QWidget
 
 from engine import RESEARCH_USE
+from engine.core.errors import counted
+from engine.records.runs import Waiting
 from engine.workflow.assays import ASSAYS
 from engine.workflow.examples import example_files
 from gui import icons
 from gui.theme import theme
-from gui.widgets.basics import STRETCH, button, column, label, panel, row
+from gui.widgets.basics import STRETCH, button, card, clear, column, label, panel, row
 
 
 def _centred(text: str, kind: str) -> QLabel:
@@ -20,7 +22,12 @@ def _centred(text: str, kind: str) -> QLabel:
     return made
 
 
+_MOST_WAITING = 4
+
+
 class EmptyState(QFrame):
+    run_chosen = Signal(int)
+
     def __init__(
         self, open_files: Callable[[], None], open_folder: Callable[[], None], try_example: Callable[[str], None]
     ) -> None:
@@ -49,6 +56,11 @@ class EmptyState(QFrame):
                 )
             )
             kinds[-1].setFixedSize(260, 210)
+        self._kinds = panel(row(STRETCH, *kinds, STRETCH, gap=16, margin=18))
+        self._lines = column(gap=4)
+        self._waiting = card(label("Waiting", "heading"), self._lines)
+        self._waiting.setFixedWidth(812)
+        self._waiting.hide()
         self.setLayout(
             column(
                 STRETCH,
@@ -65,7 +77,8 @@ class EmptyState(QFrame):
                     button("Open a folder…", open_folder),
                     STRETCH,
                 ),
-                row(STRETCH, *kinds, STRETCH, gap=16, margin=18),
+                self._kinds,
+                row(STRETCH, self._waiting, STRETCH),
                 STRETCH,
                 _centred(RESEARCH_USE, "small"),
                 gap=12,
@@ -74,6 +87,24 @@ class EmptyState(QFrame):
         )
         theme.changed.connect(self._paint)
         self._paint()
+
+    def show_waiting(self, found: Sequence[Waiting]) -> None:
+        """A lab with work waiting knows what to drop, so this takes the place of the examples."""
+        clear(self._lines)
+        for each in found[:_MOST_WAITING]:
+            words = column(
+                label(f"Run {each.run}: {each.words}", "strong", True),
+                label(f"{each.started[:10]}  ·  {each.title}", "small", True),
+                gap=0,
+            )
+            self._lines.addLayout(
+                line := row(words, button(f"Open run {each.run}", partial(self.run_chosen.emit, each.run)))
+            )
+            line.setStretch(0, 1)
+        if more := len(found[_MOST_WAITING:]):
+            self._lines.addWidget(label(f"And {counted(more, 'older run')}: see the drafts in History.", "small"))
+        self._waiting.setVisible(bool(found))
+        self._kinds.setVisible(not found)
 
     def _paint(self) -> None:
         self._drop.setPixmap(icons.pixmap("drop", "accent", 52))

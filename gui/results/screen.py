@@ -13,33 +13,35 @@ from engine.domain.assay import ReadingsExport
 from engine.domain.correction import Correction
 from engine.domain.finding import Status
 from engine.domain.letterhead import letterhead
-from engine.domain.report import Entry, Report
+from engine.domain.report import Report
+from engine.records import runs
 from engine.reports.export import Format, export_report
 from engine.workflow import explain
 from engine.workflow.assays import ASSAYS
 from engine.workflow.examples import example_files
+from engine.workflow.open_batch import SHEET_REMOVED
 from gui.files.panel import FilesPanel
 from gui.lab import Lab
 from gui.problems import Problems
 from gui.results.empty import EmptyState
 from gui.results.identity import MatchDialog, ask_for_details
 from gui.results.patient import PatientPane
-from gui.results.release import ask_to_release
+from gui.results.review import review
+from gui.results.run_facts import RunFacts
 from gui.results.worklist import Worklist
 from gui.results.workspace import Workspace
+from gui.tasks import Runner
 from gui.widgets.basics import (
     STRETCH,
     button,
     card,
     column,
-    field,
     label,
     literal,
     menu_button,
     panel,
     row,
     scrolling,
-    tip,
 )
 from gui.widgets.dialogs import Dialog, ask_files, ask_folder
 from gui.widgets.messages import Actions, Progress
@@ -64,12 +66,13 @@ class ResultsScreen(Screen):
         self.splitter.setStretchFactor(1, 1)
         self.splitter.setSizes([560, 600])
         self._pages = QStackedWidget()
-        self._pages.addWidget(
-            EmptyState(self.open_files, self.open_folder, lambda assay: self.take_files(example_files(assay)))
-        )
+        self.empty = EmptyState(self.open_files, self.open_folder, lambda assay: self.take_files(example_files(assay)))
+        self.empty.run_chosen.connect(workspace.open_run)
+        self._pages.addWidget(self.empty)
         self._pages.addWidget(self.splitter)
         progress = Progress(files.reading, "Reading"), Progress(workspace.scoring, "Scoring", workspace.cancel_scoring)
-        self.lay_out(self._header(), self.problems, *progress, self._pages)
+        self.facts = RunFacts(workspace)
+        self.lay_out(self._header(), self.facts, self.problems, *progress, self._pages)
 
         self.file_list.refreshed.connect(self._show_files)
         files.changed.connect(self._show_files)
@@ -78,22 +81,19 @@ class ResultsScreen(Screen):
             runner.busy_changed.connect(self._enable)
         for runner in (files.reading, workspace.scoring):
             runner.failed.connect(self.messages.problem)
-        workspace.cleared.connect(self._start_afresh)
+        workspace.run_changed.connect(self._show_run)
+        self.listing = Runner(self)
+        self.listing.failed.connect(self.messages.problem)
+        workspace.saving.busy_changed.connect(self._list_waiting)
+        lab.run_wanted.connect(workspace.open_run)
         for tools in self.problems.tools:
             tools.editing_changed.connect(workspace.hold_saving)
-        lab.settings_reloaded.connect(lambda: self.operator.setText(lab.settings.operator))
         self._show_files()
         self.problems.show_problems([])
 
     def _header(self) -> QFrame:
-        self.operator, self.lot = field("Operator", self.lab.settings.operator), field("Reagent lot")
-        self.operator.editingFinished.connect(self._set_operator)
-        self.lot.editingFinished.connect(self._set_lot)
-        for box in (self.operator, self.lot):
-            box.setFixedWidth(130)
-            box.setPlaceholderText("")
-            box.setToolTip(tip("For every draft in this batch"))
-        hint = "Approve and lock the drafts in view; with several rows selected, only those"
+        self._title = label("Results", "title")
+        hint = "Review the drafts in view, and release or hold each"
         self._release = button("Release…", lambda: self.workspace.when_saved(self._ask_release), hint=hint)
         self._outputs = [
             menu_button(
@@ -109,12 +109,8 @@ class ResultsScreen(Screen):
         ]
         return panel(
             row(
-                label("Results", "title"),
+                self._title,
                 STRETCH,
-                label("Operator", "muted"),
-                self.operator,
-                label("Reagent lot", "muted"),
-                self.lot,
                 self._release,
                 *self._outputs,
             )
@@ -133,7 +129,9 @@ class ResultsScreen(Screen):
         actions = (
             *(each for each, _ in (*self._for_kinds, *self._for_tests)),
             button("Add…", self.open_files, "quiet"),
-            button("Clear", self.files.clear, "quiet", "Start a new batch. Saved results stay in History."),
+            button(
+                "Clear", self.files.clear, "quiet", "Close this run. It stays in History, and opens again from there."
+            ),
         )
         self._controls.setAlignment(Qt.AlignmentFlag.AlignVCenter)
         controls = row(self._controls, self._details)
@@ -166,13 +164,27 @@ class ResultsScreen(Screen):
     def _show_batch(self) -> None:
         workspace = self.workspace
         self.worklist.show_entries(workspace.entries)
-        retry = {"Save these": partial(workspace.save, insist=True)}
+        retry = {"Replace it with these": partial(workspace.save, insist=True)}
         more: dict[str, Actions] = {workspace.unsaved: retry} if workspace.unsaved else {}
+        batch, placed = self.files.batch, workspace.placed
+        if question := batch.replacement_question:
+            more[question] = {
+                "Another run": workspace.start_another_run,
+                "A correction": partial(self._go_on, batch.accept_replacement),
+            }
+        elif SHEET_REMOVED in workspace.batch.notes:
+            more[SHEET_REMOVED] = {"Score without one": partial(self._go_on, batch.go_without_sheet)}
+        for number, words in workspace.saved.repeats.items():
+            more[words] = {f"Add these files to run {number}": partial(workspace.add_to_run, number)}
+        if placed.left and placed.left not in workspace.saved.repeats and not workspace.saved.has_released:
+            more[placed.note] = {f"Add them to run {placed.left}": partial(workspace.add_to_run, placed.left)}
+        notes = [*([] if placed.left else filter(None, [placed.note])), *workspace.batch.notes, *workspace.saved.notes]
+        self._title.setText(f"Run {workspace.saved.run}" if workspace.saved.run else "Results")
         if workspace.batch.unlisted:
             more[workspace.batch.unlisted_note] = {"Match…": self._match} if workspace.batch.spare_entries else {}
         by_hand = [each.info.sample for each in workspace.batch.identities.values() if each.adjustments]
         undo = {f"Matched or typed by hand: {listed(by_hand)}.": {"Undo…": self._undo_by_hand}} if by_hand else {}
-        self.problems.show_problems(workspace.batch.problems, workspace.notes, more, undo)
+        self.problems.show_problems(workspace.batch.problems, notes, more, undo)
         states = [control.status for control in workspace.batch.controls]
         counts = [
             (f"{states.count(status)} {'with ' if status is Status.NO_LIMITS else ''}{status.lower()}", status.tone)
@@ -189,6 +201,10 @@ class ResultsScreen(Screen):
         )
         self._details.setVisible(bool(states))
         self._enable()
+
+    def _go_on(self, answer: Callable[[], None]) -> None:
+        answer()
+        self.files.announce()
 
     def _match(self) -> None:
         batch = self.workspace.batch
@@ -207,18 +223,13 @@ class ResultsScreen(Screen):
             assay = entry.result.card.assay
             ask_for_details(self, self.files, assay, self.workspace.batch.identities[assay, entry.result.sample])
 
-    def _set_lot(self) -> None:
-        self.workspace.set_lot(self.lot.text().strip())
-
-    def _set_operator(self) -> None:
-        if self.operator.text().strip() != self.lab.settings.operator:
-            self.lab.change(operator=self.operator.text().strip())
-            self.workspace.save()
-
-    def _start_afresh(self) -> None:
-        self.lot.clear()
+    def _show_run(self) -> None:
         self.worklist.search.clear()
-        self.operator.setText(self.lab.settings.operator)
+        self.messages.replace_all({})
+
+    def _list_waiting(self) -> None:
+        if not self.files.items and self.workspace.settled and not self.workspace.saving.busy:
+            self.listing.start(lambda job: runs.waiting(), self.empty.show_waiting)
 
     def _enable(self) -> None:
         ready = bool(self.workspace.entries) and self.workspace.settled
@@ -228,14 +239,17 @@ class ResultsScreen(Screen):
 
     def _ask_release(self) -> None:
         table = self.worklist.table
-        entries: list[Entry] = table.chosen if len(table.chosen) > 1 else table.items
-        ask_to_release(self, [(entry.result.sample, entry.result.card.evidence, entry.signoff) for entry in entries])
+        review(self, table.items, [entry.signoff.record for entry in table.picked])
 
     def _report(self, form: Format, selected: bool, send: Callable[[Writer], None]) -> None:
         def go() -> None:
             settings, controls = self.lab.settings, self.workspace.batch.controls
             if entries := self.worklist.table.chosen if selected else self.workspace.entries:
-                send(lambda path, job: export_report(Report(letterhead(settings), entries, controls), form, path, job))
+                send(
+                    lambda path, job: export_report(
+                        Report(letterhead(settings), entries, controls), form, path, job, settings.operator
+                    )
+                )
 
         self.workspace.when_saved(go)
 
@@ -248,7 +262,10 @@ class ResultsScreen(Screen):
     def _export(self, export: ReadingsExport) -> None:
         batch = self.files.batch
         self.save_as(
-            export.file_name, partial(export.write, batch.readings, dict(batch.answers)), *export.other_suffixes
+            export.file_name,
+            partial(export.write, batch.readings, dict(batch.run.answers)),
+            *export.other_suffixes,
+            what=export.file_name,
         )
 
     def _show_controls(self) -> None:

@@ -1,16 +1,21 @@
-"""The batch on screen: scored whenever its files change, and saved as it is scored."""
+"""The run on screen: scored whenever it changes, and saved as it is scored."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
+from typing import Any
 
 from PySide6.QtCore import QObject, Signal
 
 from engine.core.errors import InputError
 from engine.core.jobs import Job
 from engine.domain.letterhead import letterhead
-from engine.domain.report import Entry, unsaved_entries
-from engine.records.saving import Saved, save_batch
-from engine.workflow.scoring import ScoredBatch
+from engine.domain.report import Entry
+from engine.records import runs
+from engine.records.reopening import Placed, joined, place, reopen
+from engine.records.saving import Saved, save_batch, withdraw_run
+from engine.workflow.open_batch import OpenBatch
+from engine.workflow.scoring import ScoredBatch, unsaved_entries
 from gui.files.file_set import FileSet
 from gui.lab import Lab
 from gui.tasks import Runner
@@ -18,36 +23,34 @@ from gui.tasks import Runner
 
 class Workspace(QObject):
     changed = Signal()
-    cleared = Signal()
+    run_changed = Signal()  # another run is on screen, or none
 
     def __init__(self, lab: Lab, parent: QObject) -> None:
         super().__init__(parent)
-        self.lab, self.files = lab, FileSet(lab, self, lot="")
-        self.batch = ScoredBatch()
+        self.lab, self.files = lab, FileSet(lab, self, is_cohort=False)
+        self.batch, self.placed, self.saved = ScoredBatch(), Placed(self.files.batch), Saved([])
         self.entries: list[Entry] = []
-        self.notes: list[str] = []
         self.unsaved = ""  # why some or all of the results are not in the record
         self.scoring, self.saving = Runner(self), Runner(self, must_finish=True)
         self._holding = False
+        self._token = self.files.batch.run.token
         self._waiting: list[Callable[[], None]] = []
-        self._stored: list[Entry] = []  # touched only by the saving thread
-        self.scoring.failed.connect(lambda: self._scored(ScoredBatch()))
+        self._own: dict[str, frozenset[int]] = {}  # by run; touched only by the saving thread
+        self.scoring.failed.connect(lambda: self._show(ScoredBatch()))
         self.saving.failed.connect(self._not_saved)
         for runner in (self.files.reading, self.scoring, self.saving):
             runner.busy_changed.connect(self._go_on)
         self.files.changed.connect(self._score)
+        self.files.about_to_lose.connect(self.flush)
         lab.records_changed.connect(self.save)
         lab.records_replaced.connect(self.files.clear)
 
-    @property
-    def lot(self) -> str:
-        return self.files.batch.lot or ""
-
-    def set_lot(self, lot: str) -> None:
-        """The controls' limits go with the lot, so the batch is scored again."""
-        if lot != self.lot:
-            self.files.batch.lot = lot
-            if self.files.batch.files:
+    def describe(self, **facts: Any) -> None:
+        """The run's operator, instrument or lots. The controls' limits go with the lot, so it is scored again."""
+        batch = self.files.batch
+        if (run := replace(batch.run, **facts)) != batch.run:
+            batch.run = run
+            if batch.files:
                 self.files.announce()
 
     @property
@@ -64,68 +67,113 @@ class Workspace(QObject):
         while self._waiting and self.settled and not self.saving.busy:
             self._waiting.pop(0)()
 
-    def _scorer(self) -> Callable[[Job], ScoredBatch]:
-        return partial(self.files.batch.copy().score, None)
+    def resume(self) -> None:
+        like = self.files.batch.copy()
+        self.files.open(lambda job: reopen(number, like, job) if (number := runs.left_open()) else None)
+
+    def open_run(self, number: int) -> None:
+        self.when_saved(lambda: self.files.open(partial(reopen, number, self.files.batch.copy())))
+
+    def start_another_run(self) -> None:
+        newcomers = self.files.batch.newcomers()
+        self.files.open(lambda job: newcomers)
+
+    def add_to_run(self, number: int) -> None:
+        """The files on screen go to that run, and their own is withdrawn."""
+
+        def go() -> None:
+            here, own = self.files.batch.copy(), self.saved.run
+
+            def work(job: Job) -> OpenBatch:
+                batch = joined(number, list(here.files.values()), here, job)
+                if own:
+                    withdraw_run(own, here.run.operator, f"Its files were added to run {number}")
+                return batch
+
+            self.files.open(work)
+
+        self.when_saved(go)
 
     def _score(self) -> None:
-        if not self.files.items:
-            self.files.batch.lot = ""  # the next run may use another
-            self._waiting.clear()
-            self.saving.queue(lambda job: self._stored.clear(), lambda _: None)
-            self.cleared.emit()
-        self.scoring.start(self._scorer(), self._scored)
+        self.scoring.start(partial(_place_and_score, self.files.batch.copy()), self._scored)
 
     def cancel_scoring(self) -> None:
         self._waiting.clear()
         self.scoring.cancel()
-        self._scored(ScoredBatch(notes=("Scoring was cancelled. Drop a file again to score.",)))
+        self._show(ScoredBatch(notes=("Scoring was cancelled. Drop a file again to score.",)))
 
-    def _scored(self, batch: ScoredBatch) -> None:
-        self.batch, self.notes, self.unsaved = batch, list(batch.notes), ""
-        self._stamp()
-        self._save(lambda job: batch)
+    def _scored(self, outcome: tuple[Placed, ScoredBatch]) -> None:
+        placed, scored = outcome
+        if self.files.reading.busy:  # more files are on their way, and it is scored again when they have come
+            return
+        batch = placed.batch
+        if scored.run:
+            batch.resumed &= not batch.new_files
+            batch.run = scored.run
+        self.files.batch = batch
+        if is_another := batch.run.token != self._token:
+            self._token, self.placed, self.saved = batch.run.token, placed, Saved([])
+            self._waiting.clear()
+            self.files.listed.emit()
+            self.run_changed.emit()
+        self._show(scored)
+        self._save(lambda job: scored, marks=is_another)
 
-    def _stamp(self) -> None:
-        self.entries = unsaved_entries(self.batch.results, self.lab.settings.operator, self.lot)
+    def _show(self, batch: ScoredBatch) -> None:
+        self.batch, self.unsaved, self.entries = batch, "", unsaved_entries(batch)
+        self.saved = Saved([], run=self.saved.run)
         self.changed.emit()
 
     def hold_saving(self, holding: bool) -> None:
-        """While a plate is being laid out, each keystroke's half-named result is not worth a version in the record."""
+        """While a plate is being laid out, the run is saved, but not each keystroke's half-named results."""
         was, self._holding = self._holding, holding
         if was and not holding:
-            # A pending rescore would die with a Clear or a Quit, and take the whole layout with it.
-            self._save(self._scorer()) if self.scoring.busy else self.save()
+            self.flush()
+            self.save()
+
+    def flush(self) -> None:
+        """A pending rescore would die with a Clear or a Quit, and take the last change with it."""
+        if self.scoring.busy and not self.files.reading.busy:
+            batch = self.files.batch.copy()
+            self._save(lambda job: _place_and_score(batch, job)[1])
 
     def save(self, insist: bool = False) -> None:
-        """Also brings the entries up to date with the record, the operator and the lot."""
+        """Also brings the entries up to date with the record."""
         if self.settled:
-            batch = self.batch
-            self._save(lambda job: batch, insist)
+            scored = self.batch
+            self._save(lambda job: scored, insist)
 
-    def _save(self, scored: Callable[[Job], ScoredBatch], insist: bool = False) -> None:
-        settings, lot = self.lab.settings, self.lot
+    def _save(self, scored: Callable[[Job], ScoredBatch], insist: bool = False, marks: bool = False) -> None:
+        settings, holding = self.lab.settings, self._holding
 
         def work(job: Job) -> tuple[ScoredBatch, Saved | None]:
-            if not (batch := scored(job)).files:
+            run = (batch := scored(job)).run
+            if run is None or not run.files:
+                if marks and run:
+                    runs.mark_open("")
                 return batch, None
-            saved = save_batch(batch, letterhead(settings), settings.operator, lot, self._stored, insist, job)
-            held_back = self._stored if batch.problems else []
-            self._stored = list({entry.signoff.record: entry for entry in (*held_back, *saved.entries)}.values())
-            return batch, saved
+            own = self._own.get(run.token, frozenset())
+            to_save = ScoredBatch(run=run, listed_in=batch.listed_in) if holding else batch
+            saved = save_batch(to_save, letterhead(settings), own, insist, job)
+            if saved.run and run.token not in self._own:
+                runs.mark_open(run.token)
+            self._own = {run.token: saved.own | (own if batch.problems or not to_save.files else frozenset())}
+            return batch, None if holding else saved
 
-        if not self._holding:
-            self.saving.queue(work, self._saved)
+        self.saving.queue(work, self._saved)
 
     def _saved(self, outcome: tuple[ScoredBatch, Saved | None]) -> None:
         batch, saved = outcome
         if saved and batch is self.batch:
-            self.entries, self.unsaved = saved.entries, saved.withheld
-            self.notes = [*batch.notes, *saved.notes]
+            self.saved, self.entries, self.unsaved = saved, saved.entries, saved.withheld
+        if batch is self.batch:
             self.changed.emit()
 
     def _not_saved(self, problem: InputError) -> None:
-        self.unsaved = f"These results are not saved, but can still be exported. {problem}"
-        if any(entry.signoff.record for entry in self.entries):
-            self.changed.emit()
-        else:
-            self._stamp()
+        self.unsaved = f"These results are not saved, but can still be exported. {problem}" if self.entries else ""
+        self.changed.emit()
+
+
+def _place_and_score(batch: OpenBatch, job: Job) -> tuple[Placed, ScoredBatch]:
+    placed = place(batch, job) if batch.new_files else Placed(batch)
+    return placed, placed.batch.score(None, job)

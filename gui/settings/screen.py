@@ -12,6 +12,7 @@ from engine.domain.letterhead import read_logo
 from engine.domain.sample import Sample
 from engine.files.numbers import small_number
 from engine.workflow.assays import ASSAYS
+from gui.change_control import ask_why
 from gui.lab import Lab
 from gui.widgets.basics import STRETCH, button, card, chooser, clear, column, field, label, panel, row, scrolling
 from gui.widgets.dialogs import ask_folder
@@ -87,9 +88,7 @@ class SettingsScreen(Screen):
 
     def _test(self, assay: Assay[Sample]) -> QFrame:
         limits = OptionsForm(assay.limits, self.lab.settings.options_of(assay.key))
-        limits.changed.connect(
-            lambda key: self.lab.change(options=self.lab.settings.options_with(assay.key, key, limits.values[key]))
-        )
+        limits.changed.connect(partial(self._change_limit, assay, limits))
         stated = self.lab.settings.prevalence.get(assay.key)
         prevalence = field(
             f"Prevalence for {assay.short_title}", f"{100 * stated:g}" if stated else "", "Not stated, so no PPV or NPV"
@@ -97,6 +96,16 @@ class SettingsScreen(Screen):
         prevalence.editingFinished.connect(partial(self._set_prevalence, assay.key, prevalence))
         limits.form.insertRow(0, label("Cancer among those tested, %"), prevalence)
         return card(label(assay.title, "heading"), limits)
+
+    def _change_limit(self, assay: Assay[Sample], form: OptionsForm, key: str) -> None:
+        option, value = next(each for each in assay.limits if each.key == key), form.values[key]
+        old = self.lab.settings.options_of(assay.key).get(key, option.default)
+
+        def make() -> None:
+            self.lab.change(options=self.lab.settings.options_with(assay.key, key, value))
+
+        change = f"{assay.short_title}: {option.label}, from {old} to {value}"
+        ask_why(self, self.lab, "Limit changed", change, make).rejected.connect(self._build)
 
     def _set_prevalence(self, assay: str, box: QLineEdit) -> None:
         others = {key: value for key, value in self.lab.settings.prevalence.items() if key != assay}

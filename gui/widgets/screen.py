@@ -6,6 +6,8 @@ from pathlib import Path
 from PySide6.QtWidgets import QLayout, QWidget
 
 from engine.core.jobs import Job
+from engine.files.stored import refuse_protected
+from engine.records.changes import note_export
 from engine.reports.export import Format, new_report_path
 from gui.lab import Lab
 from gui.tasks import Runner
@@ -34,19 +36,22 @@ class Screen(QWidget):
         """What the File menu's exports do on this screen."""
         self.messages.add("There is nothing to export here.")
 
-    def export(self, form: Format, write: Writer) -> None:
-        """In one click: into the reports folder, under a new name."""
+    def export(self, form: Format, write: Writer, what: str = "") -> None:
+        """In one click: into the reports folder, under a new name. `what` is for the trail, unless `write` tells it."""
         settings = self.lab.settings
-        self._write(lambda: new_report_path(settings, form), write)
+        self._write(lambda: new_report_path(settings, form), write, what)
 
-    def save_as(self, suggestion: str, write: Writer, *other_suffixes: str) -> None:
+    def save_as(self, suggestion: str, write: Writer, *other_suffixes: str, what: str = "") -> None:
         if path := ask_where(self, suggestion, *other_suffixes):
-            self._write(lambda: path, write)
+            self._write(lambda: path, write, what)
 
-    def _write(self, where: Callable[[], Path], write: Writer) -> None:
+    def _write(self, where: Callable[[], Path], write: Writer, what: str) -> None:
+        inputs, who = [path for files in self.lab.file_sets for path in files()], self.lab.settings.operator
+
         def work(job: Job) -> tuple[Path, Sequence[str]]:
-            path = where()
-            return path, write(path, job) or ()
+            refuse_protected(path := where(), inputs)
+            notes = list(write(path, job) or ())
+            return path, notes + (note_export(who, what) if what else [])
 
         self.writing.queue(work, self._written)
 

@@ -5,7 +5,15 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, Generic, TypeVar
 
-from PySide6.QtCore import QAbstractTableModel, QItemSelection, QModelIndex, QPersistentModelIndex, Qt, Signal
+from PySide6.QtCore import (
+    QAbstractTableModel,
+    QItemSelection,
+    QItemSelectionModel,
+    QModelIndex,
+    QPersistentModelIndex,
+    Qt,
+    Signal,
+)
 from PySide6.QtGui import QPixmap
 from PySide6.QtWidgets import QAbstractItemView, QHeaderView, QTableView
 
@@ -105,7 +113,18 @@ class ItemTable(QTableView):
         if sortable:
             header.setSortIndicatorShown(True)
             header.sortIndicatorChanged.connect(lambda: self.show_items(self.items))
+        self._is_picked = self._is_filling = False
+        self.selectionModel().selectionChanged.connect(self._note_pick)
+        self.clicked.connect(self._note_pick)
         self.selectionModel().currentRowChanged.connect(lambda: self.current_changed.emit())
+
+    @property
+    def picked(self) -> list[Any]:
+        """The rows that the user has selected, and not the one that was selected for them."""
+        return self.chosen if self._is_picked else []
+
+    def _note_pick(self) -> None:
+        self._is_picked |= not self._is_filling
 
     @property
     def items(self) -> list[Any]:
@@ -125,6 +144,8 @@ class ItemTable(QTableView):
         """Keeps the sort order, and the current row where it is still there."""
         was, scrolled, header = self.current, self.verticalScrollBar().value(), self.horizontalHeader()
         ordered = list(items)
+        picked = {self._identity(item) for item in self.picked}
+        self._is_filling = True
         if header.isSortIndicatorShown() and 0 <= header.sortIndicatorSection() < len(self._rows.columns):
             column = self._rows.columns[header.sortIndicatorSection()]
             ordered.sort(
@@ -146,3 +167,10 @@ class ItemTable(QTableView):
             self.selectRow(at)
         else:
             self.current_changed.emit()
+        kept = [row for row, item in enumerate(ordered) if self._identity(item) in picked] if picked else []
+        if len(kept) > 1:
+            selection = QItemSelection()
+            for row in kept:
+                selection.select(self._rows.index(row, 0), self._rows.index(row, len(self._rows.columns) - 1))
+            self.selectionModel().select(selection, QItemSelectionModel.SelectionFlag.ClearAndSelect)
+        self._is_picked, self._is_filling = bool(kept), False

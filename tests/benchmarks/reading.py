@@ -7,8 +7,9 @@ import pandas as pd
 
 from engine.core.folders import EXAMPLES
 from engine.domain.letterhead import Letterhead
-from engine.domain.report import Report, unsaved_entries
+from engine.domain.report import Report
 from engine.reports.export import export_report
+from engine.workflow.scoring import unsaved_entries
 from tests.benchmarks import inputs
 from tests.benchmarks.measure import fastest, process, report
 from tests.helpers import batch
@@ -86,7 +87,7 @@ def cpgs():
 def reports():
     with tempfile.TemporaryDirectory() as folder:
         for patients in (100, 1000):
-            content = Report(Letterhead(), unsaved_entries(batch(inputs.otu_table(400, patients)).results, ""))
+            content = Report(Letterhead(), unsaved_entries(batch(inputs.otu_table(400, patients))))
             for form in ("pdf", "xlsx"):
                 spent = fastest(lambda c=content, f=form: export_report(c, f, Path(folder, f"report.{f}")), 1)
                 report(f"{form.upper()} report, {patients:,} patients", spent)

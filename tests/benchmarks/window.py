@@ -165,7 +165,7 @@ def record():
             replace(r, sample=f"R{run}-{r.sample}", info=replace(r.info, patient=f"MRN{run % 30}-{r.sample}"))
             for r in scored
         )
-        save_batch(ScoredBatch(tuple(named)), Letterhead(), "", f"lot {run}")
+        save_batch(ScoredBatch(tuple(named)), Letterhead())
     report(
         "Search in 100,000 results, worst case",
         max(fastest(lambda t=text: queries.search(queries.Search(t))) for text in ("", "MRN7-S12", "nobody")),

@@ -21,11 +21,11 @@ def test_from_a_demo_call_through_calibration_and_outcomes_to_a_trained_model(us
     user.click("Calibrate")
     assert "Specificity in this lab" in user.sees()
     user.click("Save and use")
+    user.give_reason()
 
     user.click("Results")
     assert {"Positive", "Negative"} <= {call for _, call in user.rows()} <= {"Positive", "Negative", "No call"}
-    user.click("Release…")
-    user.type("Approver", "Director")
+    user.release(comment="Seen")
     user.click("Export PDF")
     page = next(page for page in pdf_pages(user.report(".pdf")) if "Why this score" in page)
     assert [

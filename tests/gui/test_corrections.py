@@ -18,8 +18,7 @@ def record():
 
 
 def release(user):
-    user.click("Release…")
-    user.type("Approver", "Director")
+    user.release(comment="Checked on the request form")
 
 
 def test_a_corrected_file_supersedes_its_drafts_and_amends_what_was_released(user, write):
@@ -27,6 +26,8 @@ def test_a_corrected_file_supersedes_its_drafts_and_amends_what_was_released(use
     user.type("Search", "U-1")
     release(user)
     user.drop(write("t.csv", SWAPPED))
+    assert "t.csv has changed since it was scored" in user.sees() and len(record()) == 2
+    user.click("A correction")
     assert sorted(record()) == [
         ("U-1", "negative", "Draft amendment"),
         ("U-1", "positive", "Released"),
@@ -35,11 +36,11 @@ def test_a_corrected_file_supersedes_its_drafts_and_amends_what_was_released(use
     ]
 
 
-def test_the_same_file_without_its_sheet_does_not_replace_the_fuller_result(user, write):
+def test_the_same_file_without_its_sheet_opens_its_run_with_the_sheet(user, write):
     user.drop(write("t.csv", COUNTS), write("s.csv", SHEET.replace("MRN-2,M", "MRN-2,F")))
     user.click("Clear")
     user.drop(write("t.csv", COUNTS))
-    assert "Not saved: U-1, U-2" in user.sees()
+    assert "These files belong to run 1" in user.sees() and user.rows()[1] == ("U-2", "No call")
     assert record() == [("U-1", "positive", "Draft"), ("U-2", "no_call", "Draft")]
 
 

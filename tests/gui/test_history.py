@@ -10,7 +10,7 @@ def test_drop_review_release_amend_and_reprint(user, write):
     user.type("Reagent lot", "L7")
     assert "Draft" in user.sees().splitlines()
     user.click("Release…")
-    user.click("Release")
+    user.click("Release 2 results")
     assert "Enter the approver's name" in user.sees()
     user.type("Approver", "Director")
     assert "Released" in user.sees().splitlines()
@@ -26,6 +26,8 @@ def test_drop_review_release_amend_and_reprint(user, write):
     user.type("Search", "u-1")
     user.click("Amend…")
     user.type("Patient ID", "MRN-9", enter=False)
+    user.type("Sex", "M", enter=False)
+    user.type("Age", "70", enter=False)
     user.type("Reason", "Wrong label")
     assert user.rows(table, (1, 5)) == [("MRN-9", "Draft amendment"), ("MRN-1", "Released")]
     user.click_row(table, 0)

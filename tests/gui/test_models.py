@@ -38,6 +38,7 @@ def test_train_review_save_and_score_a_new_drop(user, write):
     user.type("Name for the model", "Our index")
     user.click("Save model")
     user.click("Use it for this test")
+    user.give_reason()
     user.click("Report")
     assert "Honest AUC" in user.sees() and "Acceptance rule" in user.sees()
     user.click("‹ Back")

@@ -79,6 +79,8 @@ def test_one_bad_file_never_blocks_the_rest_and_a_later_drop_joins(user, write):
     assert user.rows()[0] == ("007", "No call")
     user.qtbot.waitUntil(lambda: len(user.rows(user.results.file_list, [0])) == 3)
     user.click_row(user.results.file_list, 2, column=3)
+    assert user.rows() == [] and "This run had a sample sheet" in user.sees()
+    user.click("Score without one")
     assert user.rows()[0] == ("007", "Positive")
 
 
@@ -126,6 +128,7 @@ def test_settings_rescore_at_once(user, write):
     user.drop(write("t.csv", COUNTS))
     user.click("Settings")
     user.type("Fewest reads", "10")
+    user.give_reason()
     user.type("Prevalence for Microbiome", "12,5")
     user.click("Results")
     assert user.rows()[2] == ("<b>x", "Positive") and "At 12.5% prevalence" in user.sees()

@@ -1,10 +1,11 @@
 """Drives the window with real events."""
 
-from PySide6.QtCore import QMimeData, QPointF, Qt, QUrl
+from PySide6.QtCore import QMimeData, QPoint, QPointF, Qt, QUrl
 from PySide6.QtGui import QDragEnterEvent, QDropEvent
 from PySide6.QtWidgets import QAbstractButton, QApplication, QDialog, QLabel, QLineEdit, QTextEdit
 
 from engine.core.folders import home
+from gui.results.review import COMMENT
 from gui.tasks import Runner
 from gui.widgets.gradual import Gradual
 
@@ -85,3 +86,23 @@ class User:
 
     def report(self, suffix):
         return max((home() / "reports").glob(f"*{suffix}"), key=lambda path: path.stat().st_mtime_ns)
+
+    def give_reason(self, reason="Validated"):
+        self.type("Your name", "Director", enter=False)
+        self.type("Reason", reason)
+
+    def release(self, approver="Director", comment=None):
+        """With a comment, those that are held back too."""
+        self.click("Release…")
+        table = self.dialog.table
+        for row in range(table.rowCount() if comment else 0):
+            if table.item(row, 0).checkState() != Qt.CheckState.Checked:
+                self.tick(table, row)
+                table.item(row, COMMENT).setText(comment)
+        self.type("Approver", approver)
+        assert not self.dialog, self.sees()
+
+    def tick(self, table, row, column=0):
+        table.scrollTo(index := table.model().index(row, column))
+        cell = table.visualRect(index)
+        self.qtbot.mouseClick(table.viewport(), LEFT, pos=QPoint(cell.left() + 14, cell.center().y()))

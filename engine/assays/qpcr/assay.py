@@ -120,6 +120,16 @@ class Qpcr(Assay[QpcrSample]):
 
         return telling_values(sample, model.card.inputs)
 
+    def stored_edits(self, reading: Reading) -> bytes:
+        from engine.assays.qpcr.stored import stored_edits
+
+        return stored_edits(reading) if isinstance(reading, Plate) else b""
+
+    def with_edits(self, reading: Reading, edits: bytes) -> Reading:
+        from engine.assays.qpcr.stored import with_edits
+
+        return with_edits(reading, edits) if isinstance(reading, Plate) else reading
+
     def stored_values(self, sample: QpcrSample, model: Model) -> bytes:
         from engine.assays.qpcr.stored import stored_values
 

@@ -33,6 +33,10 @@ class Layout(Reading):
         return list(dict.fromkeys(each.sample for each in self.assignments if each.sample and each.role is Role.SAMPLE))
 
     @property
+    def is_measured(self) -> bool:
+        return False
+
+    @property
     def gives(self) -> frozenset[str]:
         return frozenset(part for part in ("sample", "target") if any(getattr(each, part) for each in self.assignments))
 

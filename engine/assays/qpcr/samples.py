@@ -8,7 +8,7 @@ from dataclasses import dataclass, field, replace
 
 from engine.assays.qpcr.layout import Layout, laid_out
 from engine.assays.qpcr.markers import REFERENCES, marker_name
-from engine.assays.qpcr.wells import HIGHEST_CT, Plate, Role, Well, WellState
+from engine.assays.qpcr.wells import HIGHEST_CT, KEY, Plate, Role, Well, WellState
 from engine.core.errors import InputError, Question, counted, listed
 from engine.domain.context import Context
 from engine.domain.control_limits import ControlHistory, ControlRun
@@ -182,7 +182,7 @@ def measure(
 
 
 def _with_verdicts(runs: Sequence[GroupedPlate], context: Context) -> list[GroupedPlate]:
-    history = context.control_history({run.plate.file.sha256 for run in runs})
+    history = context.control_history(KEY, {run.plate.file.sha256 for run in runs})
 
     def judged(run: GroupedPlate) -> GroupedPlate:
         plate = (run.plate.file.sha256, run.plate.sheet)

@@ -1,4 +1,6 @@
-"""A sample's wells, with its plates' controls, as the record keeps them. These names are a stored format."""
+"""A sample's wells, with its plates' controls, and a plate's edits, as the record keeps them. A stored format."""
+
+from dataclasses import replace
 
 import msgspec
 
@@ -6,6 +8,7 @@ from engine.assays.qpcr.samples import GroupedPlate, QpcrSample, Replicates
 from engine.assays.qpcr.wells import KEY, Plate, Role, Well, WellState
 from engine.domain.control_limits import ControlRun, Verdict
 from engine.domain.sample import Sample
+from engine.files.source import SourceFile
 
 _Wells = list[tuple[str | None, float | None, bool]]  # position, Ct, and whether the instrument saw no amplification
 _Place = tuple[int, str]  # a plate's place in the list, and a target
@@ -24,6 +27,44 @@ class _Sample(msgspec.Struct):
     markers: dict[str, _Place]
     references: dict[str, dict[str, _Place]]
     values: dict[str, float]
+
+
+class _Edits(msgspec.Struct):
+    wells: list[
+        tuple[str | None, str, str | None, str | None, str, str]
+    ]  # position, dye, sample, target, role, exclusion
+    adjustments: tuple[str, ...]
+    layout_files: list[tuple[str, str, str, int]]  # name, path, checksum, size
+
+
+_ROLES = {
+    "sample": Role.SAMPLE,
+    "no_template": Role.NO_TEMPLATE,
+    "positive": Role.POSITIVE,
+    "other": Role.OTHER,
+    "unused": Role.UNUSED,
+}
+
+
+def stored_edits(plate: Plate) -> bytes:
+    codes = {role: code for code, role in _ROLES.items()}
+    wells = [(w.position, w.dye, w.sample, w.target, codes[w.role], w.exclusion) for w in plate.wells]
+    return msgspec.json.encode(
+        _Edits(wells, plate.adjustments, [(f.name, f.path, f.sha256, f.size) for f in plate.layout_files])
+    )
+
+
+def with_edits(plate: Plate, edits: bytes) -> Plate:
+    """Unchanged if the file is now read as other wells, since the names would then land on the wrong ones."""
+    stored = msgspec.json.decode(edits, type=_Edits)
+    if [(well.position, well.dye) for well in plate.wells] != [each[:2] for each in stored.wells]:
+        return plate
+    wells = (
+        replace(well, sample=sample, target=target, role=_ROLES[role], exclusion=exclusion)
+        for well, (_, _, sample, target, role, exclusion) in zip(plate.wells, stored.wells, strict=True)
+    )
+    files = tuple(SourceFile(*each) for each in stored.layout_files)
+    return replace(plate, wells=tuple(wells), adjustments=stored.adjustments, layout_files=files, edited=True)
 
 
 def stored_values(sample: QpcrSample) -> bytes:

@@ -63,6 +63,10 @@ class Abundances(Reading):
 class Taxonomy(Reading):
     lineages: dict[str, str]
 
+    @property
+    def is_measured(self) -> bool:
+        return False
+
 
 def abundances(
     file: SourceFile,

@@ -15,7 +15,7 @@ class PairingDialog(Dialog):
         self._files = files
         self._lines = sorted(
             (sample, entry.holds, reading.title, reading.pairing_key(entry))
-            for sample, reading, entry in paired(files.batch.readings, files.batch.answers)
+            for sample, reading, entry in paired(files.batch.readings, files.batch.run.answers)
         )
         self.table = QTableWidget(len(self._lines), 3)
         self.table.setHorizontalHeaderLabels(["Sample", "Holds", "File"])

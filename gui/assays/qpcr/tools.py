@@ -71,7 +71,7 @@ class QpcrTools(AssayTools):
     def _edit_as_laid_out(self, plate: Plate) -> None:
         readings = self.files.batch.readings
         with suppress(InputError):  # then it is edited as it came
-            plate = laid_out(plate, of_kind(readings, Plate), of_kind(readings, Layout), self.files.batch.answers)
+            plate = laid_out(plate, of_kind(readings, Plate), of_kind(readings, Layout), self.files.batch.run.answers)
         self._edit(plate)
 
     def _edit(self, plate: Plate) -> None:

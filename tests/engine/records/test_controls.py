@@ -37,7 +37,7 @@ def run(write):
 
 
 def save(path, lot="L1"):
-    return save_batch(batch(path, lot=lot, model=MODEL), Letterhead(), "Operator 1", lot).entries[0].result
+    return save_batch(batch(path, lot=lot, model=MODEL), Letterhead()).entries[0].result
 
 
 def control(result):
@@ -122,7 +122,9 @@ def rescored(path, edits):
     (edited,) = read(path)
     for well, edit in edits.items():
         edited = editing.change(edited, [well], edit)
-    return score_batch([edited], Context(control_history=partial(control_history, "L1")), {"qpcr": MODEL}).results[0]
+    return score_batch(
+        [edited], Context(control_history=lambda assay, files: control_history("L1", files)), {"qpcr": MODEL}
+    ).results[0]
 
 
 def test_excluding_the_control_does_not_lift_a_rejection_but_mending_the_layout_does(baseline, write):

@@ -10,6 +10,7 @@ from engine.core.errors import InputError
 from engine.core.jobs import UNWATCHED
 from engine.domain.context import Context
 from engine.domain.letterhead import Letterhead
+from engine.domain.patient import Patient
 from engine.domain.sample_info import Diagnosis
 from engine.domain.settings import Settings
 from engine.records import changes, diagnoses, queries, store
@@ -21,14 +22,14 @@ from engine.workflow.assays import assay_named
 from engine.workflow.diagnosis_sheet import read_diagnoses
 from engine.workflow.examples import example_files
 from engine.workflow.models.library import find_model
-from tests.helpers import as_own, batch, codes, plate
+from tests.helpers import amended, as_own, batch, codes, plate, release
 
 CANCER, BENIGN = Outcome(Diagnosis.CANCER, "T1"), Outcome(Diagnosis.BENIGN)
 COUNTS = "Genus,U1,U2\nPorphyromonas,1000,0\nSphingomonas,100,1000\nEscherichia,2900,3000\n"
 
 
 def save(*paths, **options):
-    return save_batch(batch(*paths, **options), Letterhead(), "Operator 1", "").entries
+    return save_batch(batch(*paths, **options), Letterhead()).entries
 
 
 @pytest.fixture
@@ -49,7 +50,7 @@ def test_a_diagnosis_is_audited_and_outlives_a_new_version(saved, write, tmp_pat
     diagnoses.enter({1: CANCER}, "Operator 3")
     save(tmp_path / "t.csv", write("s.csv", "sample,patient,sex,age,diagnosis\nU1,A,M,71,benign\nU2,B,M,70,benign\n"))
     assert current() == {"U1": "cancer", "U2": "benign"}
-    assert [(row[1], row[3], row[5]) for row in queries.audit_trail([1]).rows if "Diagnosis" in row[1]] == [
+    assert [(row[1], row[4], row[6]) for row in queries.audit_trail([1]).rows if "Diagnosis" in row[1]] == [
         ("Diagnosis changed", "Operator 3", "Cancer, stage T1 (was: Benign); typed"),
         ("Diagnosis entered", "Operator 2", "Benign; typed"),
     ]
@@ -57,8 +58,8 @@ def test_a_diagnosis_is_audited_and_outlives_a_new_version(saved, write, tmp_pat
 
 def test_a_diagnosis_does_not_follow_a_result_to_another_patient(saved):
     diagnoses.enter({1: CANCER}, "Operator 2")
-    changes.release([1], "Director", Letterhead())
-    changes.release([changes.amend(1, "Operator 2", "Wrong label", "Z", "", None)], "Director", Letterhead())
+    release([1], Letterhead())
+    release([amended(1, Patient("Z"))], Letterhead())
     assert current()["U1"] == ""
 
 
@@ -171,4 +172,5 @@ def test_a_sheets_diagnosis_is_not_given_to_two_cancers(write):
 def test_erasure_finds_a_patient_in_any_letter_case_and_spares_a_namesake(write):
     save(write("t.csv", COUNTS), write("s.csv", "sample,patient\nU1,ab1\nU2,AB1\n"))
     save(write("u.csv", COUNTS.replace("U", "V")), write("z.csv", "Sample,Patient\nV1,Same Name\nV2,Same Name\n"))
-    assert (erase_patient(1, "Director"), erase_patient(3, "Director"), list(current())) == (2, 1, ["V2"])
+    assert (erase_patient(1, "Director"), erase_patient(3, "Director")) == ("2 results erased.", "1 result erased.")
+    assert list(current()) == ["V2"]

@@ -7,9 +7,8 @@ import pytest
 from engine.domain.finding import Check, Effect, Flag, Status
 from engine.domain.letterhead import Letterhead
 from engine.domain.result import Call, Result
-from engine.records import changes
 from engine.records.saving import save_batch
-from tests.helpers import batch
+from tests.helpers import batch, release
 
 COUNTS = "Genus,U-1\nPorphyromonas,1000\nSphingomonas,100\nEscherichia,2900\n"
 
@@ -44,8 +43,8 @@ DIFFERENT = {
 @pytest.mark.parametrize("change", [*SAME, *DIFFERENT])
 def test_only_a_fact_amends_a_released_result(change, write):
     scored = batch(write("t.csv", COUNTS), write("s.csv", "sample,name,sex,age\nU-1,Patient A,M,70\n"))
-    save_batch(scored, Letterhead(), "", "")
-    changes.release([1], "Director", Letterhead())
+    save_batch(scored, Letterhead())
+    release([1], Letterhead())
     again = replace(scored, results=[(SAME | DIFFERENT)[change](scored.results[0])])
-    signoff = save_batch(again, Letterhead(), "", "", insist=True).entries[0].signoff
+    signoff = save_batch(again, Letterhead(), insist=True).entries[0].signoff
     assert (signoff.record, signoff.amends) == ((1, None) if change in SAME else (2, 1))

@@ -10,13 +10,14 @@ import pytest
 from engine.core.errors import InputError
 from engine.core.folders import ROOT
 from engine.domain.letterhead import Letterhead
-from engine.records import backup, changes, lab_system, queries, store
+from engine.domain.patient import Patient
+from engine.records import backup, lab_system, queries, store
 from engine.records.erasure import erase_patient
 from engine.records.queries import Search
-from engine.records.saving import save_batch
+from engine.records.saving import save_batch, withdraw_run
 from engine.reports.export import export_report
 from engine.workflow.examples import example_files
-from tests.helpers import batch, pdf_pages, plate, table
+from tests.helpers import amended, batch, pdf_pages, plate, release, table
 
 HEAD = Letterhead("Lab One")
 COUNTS = "Genus,U-1,=U-2\nPorphyromonas,1000,0\nSphingomonas,100,1000\nEscherichia,2900,3000\n"
@@ -29,7 +30,7 @@ def files(write):
 
 
 def save(*paths, lot="L7", **options):
-    return save_batch(batch(*paths, lot=lot, **options), HEAD, "Operator 1", lot)
+    return save_batch(batch(*paths, lot=lot, **options), HEAD)
 
 
 def states():
@@ -68,7 +69,7 @@ def test_the_same_file_again_is_noticed_under_any_name(files, write):
 
 def test_scoring_again_makes_a_version_and_a_released_result_stands_until_amended(files, write):
     save(*files)
-    changes.release([1], "Director", HEAD)
+    release([1], HEAD)
     save(files[0], write("s.csv", SHEET.replace(",M,", ",F,")))
     assert states() == [
         ("U-1", 1, "Released"),
@@ -77,16 +78,16 @@ def test_scoring_again_makes_a_version_and_a_released_result_stands_until_amende
         ("=U-2", 2, "Draft"),
     ]
     with pytest.raises(InputError, match="reason"):
-        changes.release([4, 3], "Director", HEAD)
+        release([4, 3], HEAD)
     assert states()[3] == ("=U-2", 2, "Draft")
-    changes.release([3], "Director", HEAD, "Sex was wrong")
+    release([3], HEAD, "Sex was wrong")
     assert [states()[0], states()[2]] == [("U-1", 1, "Superseded"), ("U-1", 2, "Amended")]
     assert [entry.result.call for entry in queries.entries([1, 3])] == ["positive", "no_call"]
 
 
 def test_a_released_result_is_locked_and_the_trail_is_append_only(files):
     save(*files)
-    changes.release([1], "Director", HEAD)
+    release([1], HEAD)
     save(*files, lot="L8")
     assert [entry.signoff.lot for entry in queries.entries([1, 2])] == ["L7", "L8"]
     for statement in (
@@ -98,8 +99,9 @@ def test_a_released_result_is_locked_and_the_trail_is_append_only(files):
     ):
         with pytest.raises(sqlite3.IntegrityError), store.transaction(writing=True) as connection:
             connection.execute(statement)
-    assert [(row[1], row[3]) for row in queries.audit_trail([1]).rows] == [
+    assert [(row[1], row[4]) for row in queries.audit_trail([1]).rows] == [
         ("Released", "Director"),
+        ("Comment", "Director"),
         ("Scored", "Operator 1"),
     ]
 
@@ -107,7 +109,7 @@ def test_a_released_result_is_locked_and_the_trail_is_append_only(files):
 def test_a_simulated_result_cannot_be_released(write):
     save(write("p.csv", plate()))
     with pytest.raises(InputError, match="simulated"):
-        changes.release([1], "Director", HEAD)
+        release([1], HEAD)
 
 
 def test_a_retest_is_linked_to_the_invalid_attempt_but_a_second_plate_is_not_a_retest(write):
@@ -115,8 +117,13 @@ def test_a_retest_is_linked_to_the_invalid_attempt_but_a_second_plate_is_not_a_r
     save(first)
     second = save(first, write("b.csv", "Sample,Target,Ct\nP1,PCA3,30\n")).entries[0].signoff
     assert (second.version, second.retest_of) == (2, None)
-    failed = save(write("c.csv", plate({"ACTB": 40}, "P2"))).entries[0].signoff
-    assert save(write("d.csv", plate(sample="P2"))).entries[0].signoff.retest_of == failed.record
+    failed = save(first := write("c.csv", plate({"ACTB": 40}, "P2")))
+    alone = save(again := write("d.csv", plate(sample="P2")))
+    assert alone.entries[0].signoff.retest_of is None and list(alone.repeats) == [failed.run]
+    withdraw_run(alone.run, "Operator 1", "Added to the first run")
+    (question,) = batch(first, again).problems
+    retest = save(first, again, answers={question.key: next(iter(question.choices))}).entries[0].signoff
+    assert retest.retest_of == failed.entries[0].signoff.record
 
 
 @pytest.mark.parametrize(
@@ -138,7 +145,7 @@ def test_search(wanted, samples, files):
 
 def test_the_lab_system_gets_released_results_only(files, tmp_path):
     save(*files)
-    changes.release([2], "Director", HEAD)
+    release([2], HEAD)
     lab_system.export_released(tmp_path / "out.csv")
     (row,) = csv.DictReader((tmp_path / "out.csv").read_text(encoding="utf-8").splitlines())
     assert (row["sample"], row["call"], row["approver"], float(row["score"])) == (
@@ -151,7 +158,7 @@ def test_the_lab_system_gets_released_results_only(files, tmp_path):
 
 def test_a_restored_backup_prints_the_same_report_without_files(files, tmp_path, monkeypatch):
     save(*files)
-    changes.release([1], "Director", HEAD)
+    release([1], HEAD)
     before = (states(), printed([1, 2], tmp_path / "a.pdf"))
     backup.back_up(tmp_path / "backup.zip")
     files[0].unlink()
@@ -175,9 +182,9 @@ def test_erasing_leaves_no_trace_of_the_patient_and_all_of_the_others(files, hom
     save(*files)
     later_sheet = write("later.csv", "sample,patient,sex\nU-9,MRN-999,M\nU-8,MRN-771,M\n")
     other = save(write("u9.csv", "Genus,U-9\nPorphyromonas,5000\n"), later_sheet).entries[0].result
-    changes.release([1], "Director", HEAD)
-    changes.amend(1, "Operator 1", "Quill was misspelt", "MRN-771", "Zoë Quille", None)
-    assert erase_patient(1, "Director") == 2
+    release([1], HEAD)
+    amended(1, Patient("MRN-771", "Zoë Quille"), "Quill was misspelt")
+    assert erase_patient(1, "Director") == "2 results erased."
     stored = b"".join(path.read_bytes() for path in home.iterdir()).lower()
     assert not any(word in stored for word in (b"mrn-771", b"quill", b"u-1"))
     assert [sample for sample, _, _ in states()] == ["=U-2", "U-9"]
@@ -185,7 +192,7 @@ def test_erasing_leaves_no_trace_of_the_patient_and_all_of_the_others(files, hom
         with pytest.raises(InputError, match="No copy"):
             queries.save_stored_copy(file, tmp_path / "copy")
     queries.save_stored_copy(other.sources[0], tmp_path / "copy")
-    assert [row[1] for row in queries.audit_trail([1]).rows] == ["Erased", "Released", "Scored"]
+    assert [row[1] for row in queries.audit_trail([1]).rows] == ["Erased", "Released", "Comment", "Scored"]
 
 
 KILLED_SAVE = """

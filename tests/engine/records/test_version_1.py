@@ -13,11 +13,11 @@ from engine import VERSION
 from engine.assays.qpcr.editing import saved_layouts
 from engine.core.errors import InputError
 from engine.domain.letterhead import Letterhead
-from engine.records import changes, queries
+from engine.records import queries
 from engine.records.saving import save_batch
 from engine.reports.export import export_report
 from engine.workflow.settings_file import load_settings, save_settings
-from tests.helpers import PORPHYROMONAS, batch, pdf_pages
+from tests.helpers import PORPHYROMONAS, batch, pdf_pages, release
 
 FIXTURES = Path(__file__).parents[2] / "fixtures"
 
@@ -72,11 +72,11 @@ def test_settings_and_layouts_open_whole_and_survive_saving():
 def test_its_models_give_the_same_scores_and_scoring_again_adds_no_version(record, tmp_path):
     stored, scored = score_again(record, tmp_path)
     assert scored.results[0].score == pytest.approx(stored.result.score, abs=1e-12)
-    assert save_batch(scored, Letterhead(), "", "L1").entries[0].signoff.record == record
+    assert save_batch(scored, Letterhead()).entries[0].signoff.record == record
 
 
 def test_controls_get_their_verdicts_and_a_rejected_runs_draft_is_not_released(tmp_path):
-    changes.release([15], "Director", Letterhead())
+    release([15], Letterhead())
     with pytest.raises(InputError, match="rejects the run"):
-        changes.release([16], "Director", Letterhead())
+        release([16], Letterhead())
     assert score_again(16, tmp_path)[1].results[0].call == "invalid"

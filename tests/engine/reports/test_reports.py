@@ -10,12 +10,13 @@ from engine.core.folders import RESOURCES
 from engine.core.jobs import Job
 from engine.domain.context import Context
 from engine.domain.letterhead import Letterhead
-from engine.domain.report import Report, unsaved_entries
+from engine.domain.report import Report
 from engine.reports.export import export_document, export_report
 from engine.workflow.assays import ASSAYS
 from engine.workflow.evaluation.validate import validate
 from engine.workflow.examples import example_cohort, example_files
 from engine.workflow.models.library import find_model
+from engine.workflow.scoring import unsaved_entries
 from tests.helpers import POSITIVE_INDEX, batch, pdf_pages, pool, sheet_rows, table
 
 NOTICE = "For Research Use Only. Not for use in diagnostic procedures."
@@ -23,7 +24,7 @@ IDS = ["007", "=1+1", "<b>x", "환자-01", '#panic("x")', "$a$ *b* \\n", "#1"]
 
 
 def report(scored, **head):
-    return Report(Letterhead(**head), unsaved_entries(scored.results, "Operator 1"), scored.controls)
+    return Report(Letterhead(**head), unsaved_entries(scored), scored.controls)
 
 
 @pytest.fixture
@@ -145,7 +146,7 @@ def test_a_cancelled_workbook_leaves_no_patient_data_behind(write, tmp_path, mon
 
 
 def test_a_report_never_replaces_its_own_source(odd, tmp_path):
-    with pytest.raises(InputError, match="came from"):
+    with pytest.raises(InputError, match="one of the input files"):
         export_report(report(odd), "xlsx", tmp_path / "t.tsv")
 
 

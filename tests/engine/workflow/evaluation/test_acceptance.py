@@ -127,7 +127,7 @@ def test_the_lab_knows_a_models_patients_and_keeps_its_report_and_the_file_has_n
         validated(cohort, model, model_notes.patients_of(model))
 
     counts = write("t.csv", "Genus,U1\nPorphyromonas,1000\nSphingomonas,3000\n")
-    save_batch(batch(counts, write("u.csv", "sample,patient\nU1,MRN-7\n")), Letterhead(), "", "")
+    save_batch(batch(counts, write("u.csv", "sample,patient\nU1,MRN-7\n")), Letterhead())
     erase_patient(1, "Director")
     assert "'MRN-7'" not in repr(model_notes.report_of(model)) and "'MRN-8'" in repr(model_notes.report_of(model))
     assert len(model_notes.patients_of(model)) == 59

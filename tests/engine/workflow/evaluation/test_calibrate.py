@@ -8,12 +8,13 @@ from engine.assays.cfdna.ensemble import Ensemble
 from engine.core.errors import InputError
 from engine.domain.context import Context
 from engine.domain.letterhead import Letterhead
-from engine.domain.report import Report, unsaved_entries
+from engine.domain.report import Report
 from engine.reports.export import export_document, export_report
 from engine.workflow.evaluation.validate import validate
 from engine.workflow.examples import example_cohort, example_references
 from engine.workflow.models.file import load_model, save_model
 from engine.workflow.models.library import find_model
+from engine.workflow.scoring import ScoredBatch, unsaved_entries
 from tests.helpers import PORPHYROMONAS, as_own, calibrated, codes, pdf_pages, pool, score, table
 
 MEN = [f"R{number:02}" for number in range(1, 21)]
@@ -44,7 +45,9 @@ def test_a_lab_that_never_sees_the_healthy_side_gets_calls(references, write, tm
     results = score(counts(write, {"A1": 500, "A2": 5000}, name="new.csv"), model=model)
     assert [result.call for result in results.values()] == ["negative", "positive"]
 
-    export_report(Report(Letterhead(), unsaved_entries(list(results.values()), ""), ()), "pdf", tmp_path / "r.pdf")
+    export_report(
+        Report(Letterhead(), unsaved_entries(ScoredBatch(tuple(results.values()))), ()), "pdf", tmp_path / "r.pdf"
+    )
     page = pdf_pages(tmp_path / "r.pdf")[1]
     assert all(
         words in page
