@@ -155,7 +155,7 @@ class Workspace(QObject):
             own = self._own.get(run.token, frozenset())
             to_save = ScoredBatch(run=run, listed_in=batch.listed_in) if holding else batch
             saved = save_batch(to_save, letterhead(settings), own, insist, job)
-            if saved.run and run.token not in self._own:
+            if saved.run and (marks or run.token not in self._own):
                 runs.mark_open(run.token)
             self._own = {run.token: saved.own | (own if batch.problems or not to_save.files else frozenset())}
             return batch, None if holding else saved

@@ -99,6 +99,8 @@ class User:
             if table.item(row, 0).checkState() != Qt.CheckState.Checked:
                 self.tick(table, row)
                 table.item(row, COMMENT).setText(comment)
+        if comment and self.dialog.reason.isVisible():
+            self.type("Reason for amending", comment, enter=False)
         self.type("Approver", approver)
         assert not self.dialog, self.sees()
 

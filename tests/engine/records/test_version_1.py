@@ -14,8 +14,11 @@ from engine.assays.qpcr.editing import saved_layouts
 from engine.core.errors import InputError
 from engine.domain.letterhead import Letterhead
 from engine.records import queries
+from engine.records.reopening import reopen
 from engine.records.saving import save_batch
+from engine.records.view import LabRecord
 from engine.reports.export import export_report
+from engine.workflow.open_batch import OpenBatch
 from engine.workflow.settings_file import load_settings, save_settings
 from tests.helpers import PORPHYROMONAS, batch, pdf_pages, release
 
@@ -80,3 +83,10 @@ def test_controls_get_their_verdicts_and_a_rejected_runs_draft_is_not_released(t
     with pytest.raises(InputError, match="rejects the run"):
         release([16], Letterhead())
     assert score_again(16, tmp_path)[1].results[0].call == "invalid"
+
+
+def test_results_are_grouped_into_runs_that_open_again():
+    run_of = {entry.signoff.record: entry.signoff.run for entry in queries.entries(list(range(1, 19)))}
+    assert run_of[1] == run_of[2] == run_of[5] and len({run_of[record] for record in range(6, 17)}) == 11
+    again = reopen(run_of[2], OpenBatch(load_settings(), LabRecord())).score()
+    assert [(result.sample, result.info.patient.id) for result in again.results] == [("U-1", "A"), ("U-2", "B")]
