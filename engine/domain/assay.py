@@ -185,5 +185,9 @@ class Assay(ABC, Generic[SampleT]):
         """What the user has changed in one of this test's readings."""
         return b""
 
+    def planned_readings(self, plan: bytes) -> int:
+        """How many a run with this plan waits for."""
+        return 0
+
     def with_edits(self, reading: Reading, edits: bytes) -> Reading:
         return reading

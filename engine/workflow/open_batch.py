@@ -184,7 +184,10 @@ class OpenBatch:
         """It is from an earlier sitting, and the new files are neither corrections nor what it was waiting for."""
         paths = {each.file.path for each in self.run.files}
         new = [each for each in self.new_files if each.file.path not in paths]
-        awaits_data = (bool(self.run.plans) and not self.models) or not any(each.assay for each in self.run.files)
+        known = {each.file.sha256 for each in self.run.files}
+        come = sum(reading.is_measured and reading.file.sha256 in known for reading in self.readings)
+        planned = sum(assay_named(key).planned_readings(plan) for key, plan in self.run.plans.items())
+        awaits_data = (come < planned and not self.models) or not any(each.assay for each in self.run.files)
         return self.resumed and any(not awaits_data if each.assay else self.run.had_sheet for each in new)
 
     def newcomers(self) -> "OpenBatch":

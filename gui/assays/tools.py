@@ -1,6 +1,6 @@
 """What a test may add to the window. A test that adds nothing needs none of this."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from PySide6.QtCore import QObject, Signal
@@ -22,8 +22,12 @@ class AssayTools(QObject):
         super().__init__(screen)
         self.files, self.screen = files, screen
 
-    def buttons(self) -> list[tuple[QPushButton, type[Reading]]]:
-        """For above the list of files, each shown while there is a reading of that kind."""
+    def buttons(self) -> list[tuple[QPushButton, Callable[[Reading], bool]]]:
+        """For above the list of files, each shown while there is a reading that it is for."""
+        return []
+
+    def for_patient(self) -> list[tuple[str, str, Callable[[str], None]]]:
+        """For the patient pane: the test, the button's words, and what it does with the sample ID."""
         return []
 
     def ways_out(self, problem: InputError) -> Actions:

@@ -119,6 +119,10 @@ class FileSet(QObject):
         self.batch.edit(reading)
         self.announce()
 
+    def forget_edits(self, reading: Reading) -> None:
+        self.batch.edit(replace(reading, edited=False))
+        self._read([item for item in self.items if any(each.key == reading.key for each in item.readings)])
+
     def announce(self) -> None:
         if not self.reading.busy:
             self.changed.emit()

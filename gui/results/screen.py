@@ -55,8 +55,14 @@ class ResultsScreen(Screen):
         self.workspace = workspace = Workspace(lab, self)
         self.files = files = workspace.files
         self.problems = Problems(files, self)
-        self.worklist, self.patient = Worklist(), PatientPane(button("Edit details…", self._edit_details, "quiet"))
-        self.worklist.table.current_changed.connect(lambda: self.patient.show_entry(self.worklist.table.current))
+        self._for_patient = {
+            button(words, partial(self._act_on_patient, action), "quiet"): assay
+            for tools in self.problems.tools
+            for assay, words, action in tools.for_patient()
+        }
+        self.worklist = Worklist()
+        self.patient = PatientPane(*self._for_patient, button("Edit details…", self._edit_details, "quiet"))
+        self.worklist.table.current_changed.connect(self._show_patient)
         self.patient.set_up.connect(lab.set_up_wanted)
         self.splitter = QSplitter(childrenCollapsible=False, handleWidth=12)
         left = column(self._run_card(), card(self.worklist, margin=10))
@@ -154,8 +160,8 @@ class ResultsScreen(Screen):
         items, skipped = self.files.items, len(self.files.batch.skipped)
         self._count.setText(counted(len(items), "file") + (f", {skipped} skipped" if skipped else ""))
         readings = [reading for item in items for reading in item.readings]
-        for each, kind in self._for_kinds:
-            each.setVisible(any(isinstance(reading, kind) for reading in readings))
+        for each, is_for in self._for_kinds:
+            each.setVisible(any(map(is_for, readings)))
         for each, assay in self._for_tests:
             each.setVisible(any(reading.assay == assay for reading in readings))
         self._pages.setCurrentIndex(int(bool(items)))
@@ -217,6 +223,15 @@ class ResultsScreen(Screen):
                 nothing_said = Correction(each.said.sample, each.said.files)
                 menu.addAction(literal(f"Undo for {each.said.sample}"), partial(self.files.correct, [nothing_said]))
         menu.popup(QCursor.pos())
+
+    def _show_patient(self) -> None:
+        self.patient.show_entry(entry := self.worklist.table.current)
+        for each, assay in self._for_patient.items():
+            each.setVisible(entry is not None and entry.result.card.assay == assay)
+
+    def _act_on_patient(self, action: Callable[[str], None]) -> None:
+        if self.workspace.settled and (entry := self.patient.entry):
+            action(entry.result.sample)
 
     def _edit_details(self) -> None:
         if self.workspace.settled and (entry := self.patient.entry):

@@ -41,7 +41,7 @@ def test_a_file_with_no_names_is_laid_out_and_the_next_takes_one_click(user, wri
     user.click("Clear")
     user.drop(write("run2.txt", mxpro(shift=1)))
     assert user.dialog is None
-    user.click("Use “Plate layout”")
+    user.click("Use “Plate layout” (ACTB, 18S, PCA3…)")
     assert [name for name, _ in user.rows()] == ["run2 A1", "run2 B1"] and "−11.50" in user.sees()
 
 

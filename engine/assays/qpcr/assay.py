@@ -125,6 +125,11 @@ class Qpcr(Assay[QpcrSample]):
 
         return stored_edits(reading) if isinstance(reading, Plate) else b""
 
+    def planned_readings(self, plan: bytes) -> int:
+        from engine.assays.qpcr.plan import unpacked_plan
+
+        return len(unpacked_plan(plan).plates)
+
     def with_edits(self, reading: Reading, edits: bytes) -> Reading:
         from engine.assays.qpcr.stored import with_edits
 

@@ -100,9 +100,21 @@ class SavedLayout:
     assignments: tuple[Assignment, ...]
 
     def fits(self, plate: Plate) -> bool:
+        """It names every well that has a Ct, and each patient of it who is on the plate has all of their wells."""
         if plate.is_rotor and any(place(each.position)[1] >= 12 for each in self.assignments):
             return False
-        return not _positions(plate).keys().isdisjoint(each.position for each in self.assignments)
+        own = {each.position: each for each in self.assignments}
+        wells = [(well, own.get(_drawn_at(well.position))) for well in plate.wells if well.position and well.counts]
+        if any(well.ct and well.role is Role.SAMPLE and not each for well, each in wells):
+            return False
+        used = {each.sample for well, each in wells if each and each.sample and well.ct}
+        there = _positions(plate)
+        is_whole = all(each.position in there for each in self.assignments if each.sample in used)
+        return is_whole and any(each for _, each in wells)
+
+    @property
+    def targets(self) -> list[str]:
+        return list(dict.fromkeys(each.target for each in self.assignments if each.target))
 
     def applied_to(self, plate: Plate) -> Plate:
         """Groups keep the names in the export. With none there, each is called after the file and its first well."""

@@ -181,6 +181,11 @@ def measure(
     return Measured(samples, problems, notes), runs
 
 
+def grouped(plate: Plate, context: Context) -> GroupedPlate:
+    """One plate by itself, with its controls judged."""
+    return _with_verdicts([_run(plate, (), context)], context)[0]
+
+
 def _with_verdicts(runs: Sequence[GroupedPlate], context: Context) -> list[GroupedPlate]:
     history = context.control_history(KEY, {run.plate.file.sha256 for run in runs})
 

@@ -1,5 +1,7 @@
 """What the cfDNA test adds to the window."""
 
+from collections.abc import Callable
+
 from PySide6.QtWidgets import QPushButton
 
 from engine.assays.cfdna.readings import FeatureFile
@@ -9,8 +11,8 @@ from gui.widgets.basics import button
 
 
 class CfdnaTools(AssayTools):
-    def buttons(self) -> list[tuple[QPushButton, type[Reading]]]:
-        return [(button("Pair files…", self._pair, "quiet"), FeatureFile)]
+    def buttons(self) -> list[tuple[QPushButton, Callable[[Reading], bool]]]:
+        return [(button("Pair files…", self._pair, "quiet"), lambda reading: isinstance(reading, FeatureFile))]
 
     def _pair(self) -> None:
         from gui.assays.cfdna.pairing import PairingDialog

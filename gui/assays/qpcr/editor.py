@@ -9,15 +9,31 @@ from PySide6.QtCore import Signal
 from PySide6.QtGui import QGuiApplication, QKeySequence, QShortcut
 from PySide6.QtWidgets import QCompleter, QLineEdit, QWidget
 
-from engine.assays.qpcr import editing
+from engine.assays.qpcr import editing, naming
 from engine.assays.qpcr.editing import SPLITTERS, with_sample, with_target
+from engine.assays.qpcr.layout import is_named
 from engine.assays.qpcr.markers import BASELINE_PANEL, PAPER_PANEL, REFERENCES, known_marker
+from engine.assays.qpcr.marks import marks
+from engine.assays.qpcr.samples import named_plates
 from engine.assays.qpcr.wells import ROW_LETTERS, Plate, Role, Well, place
 from engine.core.errors import InputError, counted
 from engine.files.sheet import word
-from gui.assays.qpcr.view import Place, PlateView
-from gui.lab import Lab
-from gui.widgets.basics import STRETCH, button, card, chooser, column, field, label, row, scrolling
+from gui.assays.qpcr.planning import listed_samples, plan_of, planned_for
+from gui.assays.qpcr.view import BY_CT, BY_SAMPLE, BY_TARGET, Place, PlateView
+from gui.files.file_set import FileSet
+from gui.widgets.basics import (
+    STRETCH,
+    button,
+    card,
+    chooser,
+    column,
+    field,
+    label,
+    literal,
+    menu_button,
+    row,
+    scrolling,
+)
 from gui.widgets.dialogs import Dialog
 from gui.widgets.messages import Messages
 
@@ -27,11 +43,19 @@ MOST_WELLS = 384
 class PlateEditor(Dialog):
     edited = Signal(object)
 
-    def __init__(self, parent: QWidget, lab: Lab, plate: Plate) -> None:
+    def __init__(self, parent: QWidget, files: FileSet, plate: Plate) -> None:
         super().__init__(parent, "Plate layout")
-        self._lab, self._history, self._now = lab, [plate], 0
+        self._lab, self._history, self._now = files.lab, [plate], 0
+        self._context, self._listed = files.batch.context, listed_samples(files)
+        named, _ = named_plates(files.batch.readings, files.batch.run.answers)
+        self._others = [each for each in named if each.key != plate.key and naming.patient_groups(each)]
         self.view, self.messages, self.status = PlateView(), Messages(), label(kind="muted")
         self.view.selection_changed.connect(self._show_selection)
+        self.view.typed.connect(self._start_typing)
+        self.colouring = chooser(
+            "Colour by", {BY_CT: "Colour by Ct", BY_SAMPLE: "Colour by sample", BY_TARGET: "Colour by target"}
+        )
+        self.colouring.currentIndexChanged.connect(lambda: self.view.colour_by(self.colouring.currentData()))
         self.dye = chooser(
             "Dye", {dye: f"Dye: {dye or 'not named'}" for dye in dict.fromkeys(well.dye for well in plate.wells)}
         )
@@ -41,23 +65,33 @@ class PlateEditor(Dialog):
         QShortcut(QKeySequence.StandardKey.Redo, self, partial(self._step, 1))
         QShortcut(QKeySequence.StandardKey.Paste, self, self._paste_either)
 
-        side = scrolling(card(self._naming(), self._splitting(), self._saving(), STRETCH, margin=14))
+        side = scrolling(card(self._naming(), self._filling(), self._splitting(), self._saving(), STRETCH, margin=14))
         side.setFixedWidth(336)
+        anew = button(
+            "Start again", partial(self._start_again, files), "quiet", "Drop every name and exclusion given here"
+        )
         header = row(
             label(plate.title, "heading", wrap=True),
             self.dye,
+            self.colouring,
             self._undo,
             self._redo,
+            anew,
             button("Done", self.accept, "primary"),
         )
         header.setStretch(0, 1)
         left = column(
-            self.view, row(self.status, STRETCH, label("The stronger a well's colour, the earlier its Ct", "small"))
+            self.view,
+            row(self.status, STRETCH, label("An orange ring marks an outlier, or a control in trouble", "small")),
         )
         left.setStretch(0, 1)
         self.setLayout(column(header, self.messages, row(left, side, gap=14), margin=16))
         self.dye.setHidden(self.dye.count() < 2)
         self.resize(1180, 660)
+        if (plan := plan_of(files)) and not is_named(plate) and not planned_for(files, plate):
+            unused = plan.unused([plate, *named])
+            why = plan.misfit(unused[0], plate) if unused else "Each planned plate has its export already."
+            self.messages.add(f"This export fits no plate of the run's plan. {why}", "question")
         self._show()
         self.view.setFocus()
 
@@ -88,6 +122,38 @@ class PlateEditor(Dialog):
             )
         )
         return self._fields
+
+    def _filling(self) -> QWidget:
+        ways: dict[str, Callable[[], object]] = {
+            literal(f"Same patients as {other.title}"): partial(self._fill, partial(naming.same_patients, other=other))
+            for other in self._others[:8]
+        }
+        if self._listed:
+            ways["From the sample sheet, in its order"] = partial(
+                self._fill, partial(naming.rename_patients, ids=self._listed)
+            )
+        made = menu_button("Name all patients", ways)
+        made.setEnabled(bool(ways))
+        return made
+
+    def _start_again(self, files: FileSet) -> None:
+        question = "Drop the names and exclusions of this plate, and read it as the file has it?"
+        self.messages.add(question, "question", {"Drop them": partial(self._forget, files)})
+
+    def _forget(self, files: FileSet) -> None:
+        files.forget_edits(self.plate)
+        self.reject()
+
+    def _fill(self, way: Callable[[Plate], Plate]) -> None:
+        self.messages.replace_all({})
+        self._attempt(lambda: self._commit(way(self.plate)))
+
+    def _start_typing(self, text: str) -> None:
+        wells = [self.plate.wells[at] for at in self._chosen()]
+        box = self.target if all(well.sample and not well.target for well in wells) else self.sample
+        box.setFocus()
+        box.selectAll()
+        box.insert(text)
 
     def _splitting(self) -> QWidget:
         self.splitter, self._preview = (
@@ -153,7 +219,9 @@ class PlateEditor(Dialog):
         places = self._places()
         large = any(row > 7 or column > 11 for row, column in places)
         self.view.show_wells(
-            (16, 24) if large else (8, 12), {where: self.plate.wells[at] for where, at in places.items()}
+            (16, 24) if large else (8, 12),
+            {where: self.plate.wells[at] for where, at in places.items()},
+            marks(self.plate, self._context),
         )
         self._undo.setEnabled(self._now > 0)
         self._redo.setEnabled(self._now < len(self._history) - 1)
@@ -237,6 +305,12 @@ class PlateEditor(Dialog):
         self._paste(with_target if 2 * sum(bool(known_marker(cell)) for cell in cells) > len(cells) else with_sample)
 
     def _paste(self, edit: Callable[[Well, str], Well]) -> None:
+        lines = [line.strip() for line in QGuiApplication.clipboard().text().strip().splitlines()]
+        is_column = len(lines) > 1 and not any("\t" in line for line in lines)
+        # Laid down cell by cell, a column of IDs would rename one well of each patient and leave the others.
+        if edit is with_sample and is_column and any(len(group) > 1 for group in naming.patient_groups(self.plate)):
+            self._fill(partial(naming.rename_patients, ids=lines))
+            return
         top, left = min(self.view.selected, default=(0, 0))
         dye = self.dye.currentData() if edit is with_target else None
         self._attempt(

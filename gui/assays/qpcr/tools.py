@@ -1,6 +1,6 @@
 """What the qPCR test adds to the window."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
@@ -9,9 +9,10 @@ from PySide6.QtWidgets import QMenu, QPushButton, QWidget
 
 from engine.assays.qpcr.editing import PLATE_TEMPLATE, SavedLayout, saved_layouts
 from engine.assays.qpcr.layout import Layout, NeedsLayout, laid_out
-from engine.assays.qpcr.wells import Plate
+from engine.assays.qpcr.wells import KEY, Plate
+from engine.charts import build
 from engine.core.errors import InputError
-from engine.domain.reading import Reading, of_kind
+from engine.domain.reading import SAMPLE_SHEET, Reading, of_kind
 from gui.assays.tools import AssayTools
 from gui.files.file_set import FileSet
 from gui.widgets.basics import button, literal
@@ -25,24 +26,63 @@ class QpcrTools(AssayTools):
         self._offered: set[str] = set()
         self._editing = False
 
-    def buttons(self) -> list[tuple[QPushButton, type[Reading]]]:
+    def buttons(self) -> list[tuple[QPushButton, Callable[[Reading], bool]]]:
         self._edit_button = button("Edit plate…", self._choose_plate, "quiet")
-        return [(self._edit_button, Plate)]
+        plan = button("Plan plates…", self._plan, "quiet", "Lay the sample sheet's patients over qPCR plates")
+        return [
+            (plan, lambda reading: reading.assay == SAMPLE_SHEET and self._may_plan),
+            (self._edit_button, lambda reading: isinstance(reading, Plate)),
+        ]
+
+    @property
+    def _may_plan(self) -> bool:
+        """Once an export has come, the plates are pipetted, and their plan must stay."""
+        return not any(reading.is_measured for reading in self.files.batch.readings)
+
+    def for_patient(self) -> list[tuple[str, str, Callable[[str], None]]]:
+        return [(KEY, "Exclude a well…", self._exclude)]
+
+    def _exclude(self, sample: str) -> None:
+        from gui.assays.qpcr.exclusion import ask_to_exclude
+
+        ask_to_exclude(self.screen, self.files, sample)
+
+    def _plan(self) -> None:
+        from gui.assays.qpcr.planning import PlanDialog
+
+        assert isinstance(self.screen, Screen)
+        try:
+            PlanDialog(self.screen, self.files).open()
+        except InputError as problem:
+            self.screen.messages.problem(problem)
+
+    def _planned(self, plate: Plate) -> Actions:
+        if KEY not in self.files.batch.run.plans:
+            return {}
+        from gui.assays.qpcr.planning import PlanPreview, plan_of, planned_for
+
+        plan, numbers = plan_of(self.files), planned_for(self.files, plate)
+        if not plan or not numbers:
+            return {}
+        return {"Name from the plan…": lambda: PlanPreview(self.screen, self.files, plan, plate, numbers).open()}
 
     def ways_out(self, problem: InputError) -> Actions:
         if not isinstance(problem, NeedsLayout):
             return {}
         plate = problem.plate
-        saved = {f"Use “{layout.name}”": partial(self._use, layout, plate) for layout in _fitting(plate)[:2]}
-        return saved | {"Lay out the plate…": partial(self._edit, plate)}
+        saved = {
+            f"Use “{layout.name}” ({build.short(', '.join(layout.targets), 16)})": partial(self._use, layout, plate)
+            for layout in _fitting(plate)[:3]
+        }
+        return {**(self._planned(plate) or saved), "Lay out the plate…": partial(self._edit, plate)}
 
     def meet(self, problems: Sequence[InputError]) -> None:
         self._offered &= {reading.key for reading in self.files.batch.readings}
         for problem in problems:
-            # With a saved layout on offer, opening the editor would only stand between the user and that one click.
+            # With a plan or a saved layout on offer, the editor would only stand in the way of that one click.
             if isinstance(problem, NeedsLayout) and problem.plate.key not in self._offered and not self._editing:
                 self._offered.add(problem.plate.key)
-                if not _fitting(problem.plate):
+                if len(self.ways_out(problem)) == 1:
                     self._edit(problem.plate)
 
     @staticmethod
@@ -77,7 +117,7 @@ class QpcrTools(AssayTools):
     def _edit(self, plate: Plate) -> None:
         from gui.assays.qpcr.editor import PlateEditor
 
-        editor = PlateEditor(self.screen, self.files.lab, plate)
+        editor = PlateEditor(self.screen, self.files, plate)
         editor.edited.connect(self.files.edit)
         editor.finished.connect(lambda: self._set_editing(False))
         self._set_editing(True)

@@ -1,5 +1,7 @@
-"""A plate of wells, coloured by Ct, to select from by mouse or keyboard."""
+"""A plate of wells, to select from by mouse or keyboard."""
 
+import re
+from collections.abc import Mapping
 from itertools import product
 
 from PySide6.QtCore import QEvent, QPointF, QRectF, Qt, Signal
@@ -8,11 +10,12 @@ from PySide6.QtWidgets import QToolTip, QWidget
 
 from engine.assays.qpcr.scoring.pictures import CT_RANGE
 from engine.assays.qpcr.wells import ROW_LETTERS, Role, Well, WellState
-from engine.charts.palette import blend, heat_colours, heat_step
+from engine.charts.palette import SERIES, blend, heat_colours, heat_step
 from gui.theme import theme
 from gui.widgets.basics import tip
 
 Place = tuple[int, int]
+BY_CT, BY_SAMPLE, BY_TARGET = "ct", "sample", "target"
 _EDGE = 22
 _STEPS = {Qt.Key.Key_Left: (0, -1), Qt.Key.Key_Right: (0, 1), Qt.Key.Key_Up: (-1, 0), Qt.Key.Key_Down: (1, 0)}
 _ROLE_WORDS = {Role.NO_TEMPLATE: "NTC", Role.POSITIVE: "Positive", Role.OTHER: "Standard", Role.UNUSED: "Unused"}
@@ -22,23 +25,45 @@ def _reading(well: Well) -> str:
     return f"{well.ct:.1f}" if well.ct else "No Ct" if well.state is WellState.NOT_DETECTED else ""
 
 
+def _short(target: str) -> str:
+    """What tells one miRNA from another is in the middle of its name."""
+    return re.sub(r"(?i)^(hsa-)?miR-?", "", target)
+
+
 class PlateView(QWidget):
     selection_changed = Signal()
+    typed = Signal(str)
 
     def __init__(self) -> None:
         super().__init__()
         self.wells: dict[Place, Well] = {}
         self.selected: set[Place] = set()
-        self._shape = (8, 12)
+        self.marks: Mapping[Well, str] = {}
+        self._shape, self._colouring = (8, 12), BY_CT
         self._anchor = self._reach = (0, 0)
         self._kept: set[Place] = set()
         self.setAccessibleName("Plate")
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
         self.setMinimumSize(600, 380)
 
-    def show_wells(self, shape: Place, wells: dict[Place, Well]) -> None:
-        self._shape, self.wells = shape, wells
+    def show_wells(self, shape: Place, wells: dict[Place, Well], marks: Mapping[Well, str] | None = None) -> None:
+        self._shape, self.wells, self.marks = shape, wells, marks or {}
         self.update()
+
+    def colour_by(self, colouring: str) -> None:
+        self._colouring = colouring
+        self.update()
+
+    def fills(self) -> dict[Place, str]:
+        """Pale, so that the names stay readable."""
+        paper = theme["paper"]
+        if self._colouring == BY_CT:
+            shades = [blend(paper, shade, 0.55) for shade in heat_colours("sequential", theme.colours)]
+            return {at: shades[heat_step(well.ct, *CT_RANGE)] if well.ct else paper for at, well in self.wells.items()}
+        hues = [blend(paper, theme[name], share) for share in (0.2, 0.38) for name in SERIES[:-1]]
+        names = {at: getattr(well, self._colouring) for at, well in sorted(self.wells.items())}
+        order = {name: hues[n % len(hues)] for n, name in enumerate(dict.fromkeys(filter(None, names.values())))}
+        return {at: order.get(name, paper) for at, name in names.items()}
 
     def cell(self, row: int, column: int) -> QRectF:
         width, height = (self.width() - _EDGE) / self._shape[1], (self.height() - _EDGE) / self._shape[0]
@@ -81,6 +106,8 @@ class PlateView(QWidget):
             if not event.modifiers() & Qt.KeyboardModifier.ShiftModifier:
                 self._anchor = (row, column)
             self._select_to((row, column))
+        elif self.selected and event.text().strip() and event.text().isprintable():
+            self.typed.emit(event.text())
         else:
             super().keyPressEvent(event)
 
@@ -94,6 +121,7 @@ class PlateView(QWidget):
                     well.sample,
                     well.target,
                     _reading(well),
+                    self.marks.get(well),
                     well.exclusion and f"Excluded: {well.exclusion}",
                 ]
                 if well
@@ -108,8 +136,7 @@ class PlateView(QWidget):
         font.setPixelSize(10)
         centred = Qt.AlignmentFlag.AlignCenter
         is_rotor = any((well.position or "").isdecimal() for well in self.wells.values())
-        # Paler than on the report's map, so that the names stay readable.
-        shades = [blend(theme["paper"], shade, 0.55) for shade in heat_colours("sequential", theme.colours)]
+        fills = self.fills()
         with QPainter(self) as painter:
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
             painter.setFont(font)
@@ -133,25 +160,24 @@ class PlateView(QWidget):
                 painter.setPen(
                     QPen(QColor(theme["ink" if chosen else "purple" if control else "grid"]), 2 if chosen else 1)
                 )
-                painter.setBrush(
-                    QColor(
-                        shades[heat_step(well.ct, *CT_RANGE)]
-                        if well and well.ct
-                        else theme["paper" if well else "ground"]
-                    )
-                )
+                painter.setBrush(QColor(fills.get((row, column), theme["ground"])))
                 painter.drawRoundedRect(box, 5, 5)
                 if well is None:
                     continue
-                lines = [_ROLE_WORDS.get(well.role) or well.sample or "", well.target or "", _reading(well)][
-                    0 if box.height() > 40 else 2 :
-                ]
+                sample, target = _ROLE_WORDS.get(well.role) or well.sample or "", _short(well.target or "")
+                lines = [sample, target, _reading(well)]
+                if box.height() <= 40:
+                    lines = [{BY_SAMPLE: sample, BY_TARGET: target}.get(self._colouring, _reading(well))]
                 painter.setPen(QColor(theme["ink" if well.counts else "muted"]))
                 fitted = (
                     painter.fontMetrics().elidedText(line, Qt.TextElideMode.ElideMiddle, int(box.width()) - 4)
                     for line in lines
                 )
                 painter.drawText(box, centred, "\n".join(fitted))
+                if well in self.marks:
+                    painter.setPen(QPen(QColor(theme["cancer"]), 2.5))
+                    painter.setBrush(Qt.BrushStyle.NoBrush)
+                    painter.drawRoundedRect(box.adjusted(2, 2, -2, -2), 4, 4)
                 if well.exclusion or well.state is WellState.OMITTED:
                     painter.setPen(QPen(QColor(theme["cancer"]), 1.5))
                     painter.drawLine(box.bottomLeft(), box.topRight())

@@ -22,6 +22,7 @@ from engine.domain.model import WHOLE, Evidence, Model, ModelCard
 from engine.domain.sample_info import SampleInfo
 
 _CHUNK = 100
+_MOST_WELLS = 6
 
 
 @dataclass(frozen=True)
@@ -119,5 +120,8 @@ def _finding(
 
 
 def _wells(replicates: Replicates) -> str:
-    where = listed([well.position for well in replicates.wells if well.position], 3)
-    return (f"Ct {replicates.ct:.2f}" if replicates.cts else "Not detected") + (f" in {where}" if where else "")
+    mean, wells = f"Ct {replicates.ct:.2f}" if replicates.cts else "Not detected", replicates.wells
+    if len(wells) == 1 or not replicates.cts:
+        return mean + (f" in {where}" if (where := listed([w.position for w in wells if w.position], 3)) else "")
+    each = [f"{well.position or ''} {f'{well.ct:.2f}' if well.ct else 'no Ct'}".strip() for well in wells]
+    return f"{mean} ({', '.join(each[:_MOST_WELLS])}{', …' * (len(each) > _MOST_WELLS)})"
