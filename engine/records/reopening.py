@@ -27,6 +27,7 @@ def reopen(number: int, like: OpenBatch, job: Job = UNWATCHED) -> OpenBatch:
         )
     if run is None:
         raise InputError(f"The files of {name} went when a patient in it was erased. Its other results are in History.")
+    run = replace(run, files=tuple(run.files_to_reopen))
     batch = like.holding(run, models)
     for done, each in enumerate(run.files):
         batch.take(
@@ -70,16 +71,19 @@ def place(batch: OpenBatch, job: Job = UNWATCHED) -> Placed:
         with transaction() as store:
             own = runs.number_of(store, batch.run.token)
             new_data = [each.file.sha256 for each in batch.new_files if each.assay]
-            homes = {
-                n: run for n in runs.with_data(store, new_data) if n != own and (run := runs.run_numbered(store, n))
-            }
+            numbers = runs.with_data(store, new_data) or runs.planned_from(store, batch.new_files)
+            homes = {n: run for n in numbers if n != own and (run := runs.run_numbered(store, n))}
             names = {number: runs.describe(store, number) for number in filter(None, (own, *homes))}
     except StoreError:  # saving will say so
         return Placed(batch)
     note, left = "", None
     if own and batch.is_outgrown:
-        batch, left, note = batch.newcomers(), own, f"These files start a new run, and {names[own]} is unchanged."
-    if homes and not any(each.assay for each in batch.run.files):
+        batch, left, note = (
+            batch.newcomers(batch.run.files),
+            own,
+            f"These files start a new run, and {names[own]} is unchanged.",
+        )
+    if homes and not batch.run.plans and not any(each.assay for each in batch.run.files):
         number = max(homes)
         return Placed(
             joined(number, list(batch.files.values()), batch, job),
@@ -97,6 +101,8 @@ def joined(number: int, files: Sequence[Loaded], like: OpenBatch, job: Job = UNW
         batch.run, lots={**batch.run.lots, **{k: v for k, v in like.run.lots.items() if not batch.run.lot_of(k)}}
     )
     batch.take_edits(like.run.edits)
+    batch.answer(like.run.answers)
+    batch.correct(like.run.corrections)
     for loaded in files:
         batch.take(loaded)
     return batch

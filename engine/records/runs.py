@@ -4,7 +4,7 @@ import hashlib
 import sqlite3
 import zlib
 from collections.abc import Collection, Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from engine.core.clock import now
@@ -14,7 +14,7 @@ from engine.files import sizes
 from engine.files.source import SourceFile
 from engine.records.store import FILE_NAME, Store, transaction
 from engine.records.stored_runs import packed_run, unpacked_run
-from engine.workflow.run import Run
+from engine.workflow.run import Run, RunFile
 
 COPIED_BYTES = 5 * sizes.MB
 
@@ -28,6 +28,13 @@ def with_data(store: Store, checksums: Iterable[str]) -> list[int]:
     """The runs that have held any of these data files, the latest first."""
     query = "SELECT run FROM run_files WHERE sha256 = ? AND is_data"
     return sorted({row[0] for checksum in checksums for row in store.execute(query, (checksum,))}, reverse=True)
+
+
+def planned_from(store: Store, files: Iterable[RunFile]) -> list[int]:
+    """The planned runs that hold one of these sample sheets, and have no result yet."""
+    query = "SELECT run FROM run_files JOIN runs ON id = run WHERE sha256 = ? AND is_planned"
+    query += " AND run NOT IN (SELECT run FROM results)"
+    return [row[0] for each in files for row in store.execute(query, (each.file.sha256,))]
 
 
 def run_numbered(store: Store, number: int) -> Run | None:
@@ -46,6 +53,14 @@ def keep_run(store: Store, number: int, run: Run) -> None:
     store.execute("UPDATE runs SET body = ?, title = ?, is_planned = ? WHERE id = ?", values)
     links = [(number, each.file.sha256, each.file.name, bool(each.assay)) for each in run.files]
     store.executemany("INSERT OR IGNORE INTO run_files VALUES (?, ?, ?, ?)", links)
+
+
+def give_up_files(token: str, checksums: Collection[str]) -> None:
+    """The user has said that these are another run's."""
+    with transaction(writing=True) as store:
+        if (number := number_of(store, token)) and (run := run_numbered(store, number)):
+            keep_run(store, number, replace(run, files=tuple(f for f in run.files if f.file.sha256 not in checksums)))
+            store.executemany("DELETE FROM run_files WHERE run = ? AND sha256 = ?", [(number, c) for c in checksums])
 
 
 def copy_files(store: Store, files: Iterable[SourceFile], listed_in: Mapping[str, Sequence[str]]) -> None:

@@ -13,7 +13,7 @@ from engine.domain.finding import Control, Effect
 from engine.domain.letterhead import Letterhead
 from engine.domain.report import Entry
 from engine.domain.result import Result
-from engine.domain.signoff import Standing
+from engine.domain.signoff import Signoff, Standing
 from engine.records import rows, runs
 from engine.records.changes import supersede
 from engine.records.controls import forget_corrected, save_verdicts
@@ -26,8 +26,8 @@ from engine.workflow.models.stored import StoredCard, converted
 from engine.workflow.scoring import ScoredBatch, unsaved_entries
 
 WITHHELD = (
-    "Not saved: {}. The record's version is another patient's, or has more behind it, such as a sample sheet, another "
-    "plate or excluded wells. That version stands, and is the one shown."
+    "Not saved: {}. The record's version is another patient's, was amended, or has more behind it, such as a sample "
+    "sheet, another plate or excluded wells. That version stands, and is the one shown."
 )
 _NOTES = {
     "seen": "Scored before from these files, and not saved twice: {}.",
@@ -122,9 +122,10 @@ class _Saver:
         facts = digest(stored_result(replace(result, pictures=())), self._cards[id(result.card)])
         alike = (row for row in reversed(earlier or namesakes) if row["digest"] == facts)
         same = next((row for row in alike if row["run"] != self.run or not self._is_stale(row, result)), None)
-        if earlier and same is not earlier[-1] and not insist and self._must_ask(earlier[-1], result):
+        rivals = earlier or [r for r in namesakes if r["state"] != Standing.RETRACTED and self._shares(r, result)]
+        if rivals and same is not rivals[-1] and not insist and self._must_ask(rivals[-1], result):
             self.noted["withheld"].append(result.sample)
-            return rows.entries_of(self.store, [earlier[-1]["id"]])[0]
+            return rows.entries_of(self.store, [rivals[-1]["id"]])[0]
         for row in earlier:
             if row["state"] == Standing.DRAFT and row is not same:
                 supersede(self.store, row["id"], fresh.signoff.operator, "Scored again, with other input or settings")
@@ -138,9 +139,19 @@ class _Saver:
             self.noted["amends"].append(result.sample)
         return entry
 
+    def _shares(self, row: sqlite3.Row, result: Result) -> bool:
+        return not self._sources(row["id"]).isdisjoint(file.sha256 for file in result.sources)
+
     def _must_ask(self, row: sqlite3.Row, result: Result) -> bool:
         old = rows.entries_of(self.store, [row["id"]])[0].result
         is_own = row["id"] in self.own
+        by_hand = "SELECT 1 FROM results new JOIN results old ON new.amends = old.id AND new.digest = old.digest"
+        whose = [(each.info.patient, each.info.specimen.collected) for each in (old, result)]
+        if (
+            whose[0] != whose[1]
+            and self.store.execute(f"{by_hand} WHERE new.lineage = ?", (row["lineage"],)).fetchone()
+        ):
+            return True  # the files still name the patient that an amendment has corrected
         if row["patient"] and row["patient"].casefold() != result.info.patient.id.casefold():
             return not (is_own and any("by hand" in each for each in (*old.adjustments, *result.adjustments)))
         fewer_files = len(result.sources) < len(old.sources) or len(result.companions) < len(old.companions)
@@ -225,10 +236,21 @@ class _Saver:
                 comment=last["comment"] if last["held"] and last["state"] == Standing.DRAFT else "",
             )
             forget_corrected(self.store, sources - self._dropped)
+        else:
+            signoff = self._with_its_hold(signoff, result)
         links = rows.Links(self.run, self._controls, self._card_keys[id(result.card)], self._letterhead, lineage)
         record = rows.insert(self.store, result, facts, signoff, links)
         log(self.store, signoff.operator, "Scored", record, "; ".join([result.call.word, *result.adjustments]))
         return Entry(result, replace(signoff, record=record, run=self.run))
+
+    def _with_its_hold(self, signoff: Signoff, result: Result) -> Signoff:
+        """From the run that its files were moved out of."""
+        moved = (
+            "SELECT results.* FROM results JOIN runs ON run = runs.id WHERE sample = ? AND assay = ? AND body IS NULL"
+        )
+        found = self.store.execute(f"{moved} ORDER BY results.id DESC", (result.sample, result.card.assay)).fetchall()
+        row = next((row for row in found if self._shares(row, result)), None)
+        return replace(signoff, held=True, comment=row["comment"]) if row and row["held"] else signoff
 
     @cached_property
     def _controls(self) -> int:

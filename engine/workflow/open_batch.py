@@ -187,12 +187,13 @@ class OpenBatch:
         known = {each.file.sha256 for each in self.run.files}
         come = sum(reading.is_measured and reading.file.sha256 in known for reading in self.readings)
         planned = sum(assay_named(key).planned_readings(plan) for key, plan in self.run.plans.items())
-        awaits_data = (come < planned and not self.models) or not any(each.assay for each in self.run.files)
-        return self.resumed and any(not awaits_data if each.assay else self.run.had_sheet for each in new)
+        has_data = any(each.assay for each in self.run.files)
+        awaits_data = (come < planned and not self.models) or not has_data
+        return self.resumed and any(not awaits_data if each.assay else self.run.had_sheet or has_data for each in new)
 
-    def newcomers(self) -> "OpenBatch":
-        """A new run, of the files that have come since the last scoring."""
-        known = {each.file.sha256 for each in self.run.files}
+    def newcomers(self, beside: Iterable[RunFile]) -> "OpenBatch":
+        """A new run, of the files that are not among these."""
+        known = {each.file.sha256 for each in beside}
         files = {
             place: loaded
             for place, loaded in self.files.items()
@@ -202,11 +203,12 @@ class OpenBatch:
 
     @property
     def replacement_question(self) -> str:
-        """The data of saved results has gone, and other data has come. Only the user knows if it is the same run."""
+        """A file behind saved results has gone, and another has come. Only the user knows if it is the same run."""
         present = {each.file.sha256 for each in self._run_files}
         gone = [each for each in self.run.scored_from if each.file.sha256 not in present]
         tests = {each.assay for each in gone}
-        come = [each for each in self.new_files if each.assay in tests]
+        behind = {each.file.sha256 for each in self.run.scored_from}
+        come = [each for each in self._run_files if each.assay in tests and each.file.sha256 not in behind]
         if not come:
             return ""
         old, new = (listed(dict.fromkeys(each.file.name for each in own), 3) for own in (gone, come))
@@ -253,8 +255,12 @@ class OpenBatch:
         scored = score_batch(
             readings, replace(context, settings=settings), {model.card.assay: model} if model else {}, job
         )
-        used = {file.sha256 for result in scored.results for file in result.sources}
-        behind = {each.file.sha256: each for each in (*run.scored_from, *(f for f in files if f.file.sha256 in used))}
+        used = {file.sha256 for result in scored.results for file in (*result.sources, *result.companions)}
+        # While a question is open, a later file may still turn out to be another run's.
+        is_open = scored.problems or any(result.is_in_doubt for result in scored.results)
+        unsure = {each.assay for each in run.scored_from} if is_open else set()
+        fresh = [each for each in files if each.file.sha256 in used and each.assay not in unsure]
+        behind = {each.file.sha256: each for each in (*run.scored_from, *fresh)}
         return replace(scored, run=replace(run, scored_from=tuple(behind.values())), is_reopened=self.is_reopened)
 
     def pool(self) -> "Pool":

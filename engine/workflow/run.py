@@ -26,8 +26,17 @@ class Run:
     corrections: tuple[Correction, ...] = ()
     edits: Mapping[str, bytes] = field(default_factory=dict)  # by reading. They outlive its removal from the run
     plans: Mapping[str, bytes] = field(default_factory=dict)  # by test, in its own stored shape
-    scored_from: tuple[RunFile, ...] = ()  # the data behind its stored results, still in the run or not
+    scored_from: tuple[RunFile, ...] = ()  # the files behind its stored results, still in the run or not
     had_sheet: bool = False
+
+    @property
+    def files_to_reopen(self) -> list[RunFile]:
+        """A file that was taken out comes back while results rest on it, and what came in its place does not."""
+        present = {each.file.sha256 for each in self.files}
+        gone = [each for each in self.scored_from if each.file.sha256 not in present]
+        behind, tests = {each.file.sha256 for each in self.scored_from}, {each.assay for each in gone}
+        stay = [each for each in self.files if each.file.sha256 in behind or (each.assay and each.assay not in tests)]
+        return [*gone, *stay] if gone else list(self.files)
 
     def lot_of(self, assay: str) -> str:
         return self.lots.get(assay, self.lots.get("", ""))

@@ -75,8 +75,14 @@ class Workspace(QObject):
         self.when_saved(lambda: self.files.open(partial(reopen, number, self.files.batch.copy())))
 
     def start_another_run(self) -> None:
-        newcomers = self.files.batch.newcomers()
-        self.files.open(lambda job: newcomers)
+        here = self.files.batch
+        newcomers, token = here.newcomers(here.run.scored_from), here.run.token
+
+        def work(job: Job) -> OpenBatch:
+            runs.give_up_files(token, {each.file.sha256 for each in newcomers.new_files})
+            return newcomers
+
+        self.when_saved(lambda: self.files.open(work))
 
     def add_to_run(self, number: int) -> None:
         """The files on screen go to that run, and their own is withdrawn."""
