@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
-from itertools import cycle
+from itertools import accumulate, cycle, pairwise
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -83,6 +83,20 @@ def bar_chart(title: str, label: str, values: Mapping[str, float], signed: bool 
     )
     axis = number_axis(label, [0, *values.values()])
     return Chart(title, axis, rows, bars, lines=(upright(0, rows),), caption=caption, height=rows_height(len(values)))
+
+
+def waterfall(title: str, start: float, steps: Mapping[str, float], cutoff: float, caption: str) -> Chart:
+    """Each bar begins where the last one ended, so the eye follows the score from its baseline past the cut-off."""
+    rows, ends = row_axis(list(steps)), list(accumulate(steps.values(), initial=start))
+    spans = [(a, b, at - 0.32, at + 0.32) for (at, _), (a, b) in zip(rows.ticks, pairwise(ends), strict=True)]
+    bars = (
+        Bars(tuple((b, a, low, high) for a, b, low, high in spans if b < a), "benign", "Towards benign"),
+        Bars(tuple(span for span in spans if span[1] > span[0]), "cancer", "Towards cancer"),
+    )
+    lines = (upright(start, rows, "Baseline"), upright(cutoff, rows, "Cut-off", "ink", dashed=True))
+    end = Points((ends[-1],), (rows.ticks[-1][0],), "ink", "This sample", 9, "diamond")
+    axis = number_axis("Score", [*ends, cutoff])
+    return Chart(title, axis, rows, bars, lines=lines, points=(end,), caption=caption, height=rows_height(len(steps)))
 
 
 def box_chart(

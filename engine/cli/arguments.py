@@ -67,6 +67,10 @@ def _command_parser(command: str, does: str) -> argparse.ArgumentParser:
     if analysis or command in ("score", "calibrate", "validate", "train", "history"):
         add("--pdf", type=Path, metavar="FILE", help="write the report as PDF")
         add("--xlsx", type=Path, metavar="FILE", help="write the report as Excel")
+    if command in ("score", "history"):
+        add("--pdf-each", type=Path, metavar="FOLDER", help="write one PDF for each patient's result")
+        add("--by-requester", action="store_true", help="with --pdf-each: in a folder for each requester")
+        add("--worksheet", type=Path, metavar="FILE", help="write the run's worksheet as PDF")
     if analysis or command == "inspect":
         for export in analysis.exports if analysis else [each for assay in ASSAYS for each in assay.exports]:
             add(f"--{export.name}", type=Path, metavar="FILE", help=export.help)

@@ -13,7 +13,7 @@ from engine.core.jobs import UNWATCHED
 from engine.domain.letterhead import letterhead
 from engine.domain.report import Report
 from engine.files.scratch import clear_leftovers
-from engine.reports.export import export_report
+from engine.reports.export import export_each, export_report, export_worksheet
 from engine.workflow.assays import ASSAYS, assays_in
 from engine.workflow.models.library import find_model
 from engine.workflow.scoring import unsaved_entries
@@ -74,11 +74,19 @@ def _score(arguments: Namespace) -> None:
         )
         if any(result.is_example for result in scored.results):
             notes.append("Examples are not saved.")
-    for form, path in reports_wanted(arguments):
-        notes += export_report(
-            Report(letterhead(settings), entries, scored.controls), form, path, who=batch.run.operator
-        )
+    notes += _export(arguments, lambda: Report(letterhead(settings), entries, scored.controls), batch.run.operator)
     output.print_results(entries, arguments.json, notes)
+
+
+def _export(arguments: Namespace, report: Callable[[], Report], who: str) -> list[str]:
+    notes = []
+    for form, path in reports_wanted(arguments):
+        notes += export_report(report(), form, path, who=who)
+    if arguments.worksheet:
+        notes += export_worksheet(report(), arguments.worksheet, who=who)
+    if arguments.pdf_each:
+        notes += export_each(report(), arguments.pdf_each, who=who, grouped=arguments.by_requester)
+    return notes
 
 
 def _on_a_cohort(arguments: Namespace) -> None:
@@ -103,9 +111,7 @@ def _history(arguments: Namespace) -> None:
         found.signoff.record or 0
         for found in reversed(queries.search(queries.Search(arguments.search, arguments.test, most=-1)))
     ]
-    notes = []
-    for form, path in reports_wanted(arguments):
-        notes += export_report(queries.stored_report(records), form, path)
+    notes = _export(arguments, lambda: queries.stored_report(records), arguments.operator or "")
     output.print_results(queries.entries(records), arguments.json, notes)
 
 

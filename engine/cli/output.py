@@ -114,8 +114,8 @@ def print_results(entries: Sequence[Entry], as_json: bool, notes: Sequence[str])
             r.sample,
             r.card.name,
             r.call.word,
-            explain.number(r.score),
-            explain.number(r.reference.cutoff),
+            explain.score_of(r),
+            explain.score_words(r.reference.cutoff, r.card.assay),
             explain.flag_words(r),
         )
         for r in (entry.result for entry in entries)

@@ -29,7 +29,9 @@ def refuse_overwriting_input(arguments: Namespace) -> None:
     inputs = {path.resolve() for path in (*given.get("files", ()), *(each.path for each in _switch_files(arguments)))}
     exports: list[Export] = [export for assay in ASSAYS for export in assay.exports]
     exports += [export for assay in ASSAYS for analysis in assay.analyses for export in analysis.exports]
-    for path in filter(None, map(given.get, ("pdf", "xlsx", "csv", "out", *(export.name for export in exports)))):
+    for path in filter(
+        None, map(given.get, ("pdf", "worksheet", "xlsx", "csv", "out", *(export.name for export in exports)))
+    ):
         refuse_protected(path, inputs)
         if not path.resolve().parent.is_dir():
             raise InputError(f"The folder {path.parent} does not exist, so {path.name} cannot be written.")

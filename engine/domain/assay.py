@@ -113,6 +113,7 @@ class Assay(ABC, Generic[SampleT]):
     short_title: str
     organ = ""  # whose cancer it looks for
     tag: str  # one word, for a list
+    score_decimals = 3
     input_title: str  # what is dropped for it
     looks_for: str  # what its files are known by
     blurb: str

@@ -74,6 +74,17 @@ class Control:
     run: ControlRun | None = None
 
 
+@dataclass(frozen=True, slots=True)
+class Replicate:
+    """One well's reading, behind a measured value."""
+
+    plate: str
+    well: str
+    target: str
+    ct: float | None
+    left_out: str = ""  # why it does not count
+
+
 @dataclass(frozen=True)
 class SecondResult:
     """Another test's result, from the sample sheet, that this test's call is combined with."""
@@ -100,6 +111,8 @@ class Finding:
     contributions: dict[str, float] = field(default_factory=dict)
     two_sided: bool = True  # a contribution's sign says which way it pushes; else they are just the score's parts
     baseline: str = ""  # what the contributions are measured from
+    starts_from: float | None = None  # the score from which they lead to this one, if that is not 0
+    replicates: tuple[Replicate, ...] = ()
     pictures: tuple[Chart, ...] = ()
     facts: tuple[tuple[str, str], ...] = ()
     adjustments: tuple[str, ...] = ()  # exclusions, and choices that the user made

@@ -13,6 +13,7 @@ class Settings:
     lab_address: str = ""
     logo: str = ""
     paper: Literal["a4", "us-letter"] = "a4"
+    theme: Literal["", "light", "dark"] = ""  # "" follows the system
     operator: str = ""
     reports_folder: str = ""
     date_order: Literal["", "day", "month"] = ""

@@ -1,8 +1,10 @@
-"""Writing tables as a workbook. Numbers are numbers, and text is always text."""
+"""Writing tables as a workbook. Numbers are numbers, dates are dates, and text is always text."""
 
 import math
 import re
 from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import date
 from pathlib import Path
 from typing import Any, Protocol
 
@@ -15,6 +17,7 @@ from engine import RESEARCH_USE
 from engine.core.jobs import UNWATCHED, Job
 from engine.files.stored import replacing
 
+Value = str | float | date | None
 _MOST_ROWS = 1_048_575
 _UNWRITABLE = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]|_(?=x[0-9A-Fa-f]{4}_)")
 _HEADER_COLOUR = "0F766E"
@@ -26,10 +29,19 @@ class Listing(Protocol):
     @property
     def header(self) -> Sequence[str]: ...
     @property
-    def rows(self) -> Sequence[Sequence[str | float | None]]: ...
+    def rows(self) -> Sequence[Sequence[Value]]: ...
 
 
-def _cell(sheet: Any, value: str | float | None) -> Any:
+@dataclass(frozen=True)
+class Worksheet:
+    title: str
+    header: Sequence[str]
+    rows: Sequence[Sequence[Value]]
+
+
+def _cell(sheet: Any, value: Value) -> Any:
+    if isinstance(value, date):
+        return value
     if not isinstance(value, str):
         return value if value is not None and math.isfinite(value) else None
     written = _UNWRITABLE.sub(lambda found: f"_x{ord(found[0]):04X}_", value)  # Excel's own escape
@@ -50,7 +62,7 @@ def write_tables(tables: Sequence[Listing], path: Path, job: Job = UNWATCHED) ->
             for table in tables:
                 sheet = book.create_sheet(re.sub(r"[\[\]:*?/\\']", " ", table.title)[:29].strip())
                 for column, values in enumerate(zip(table.header, *table.rows[:200], strict=True), start=1):
-                    longest = max(len(value) if isinstance(value, str) else 8 for value in values)
+                    longest = max(len(str(value)) if isinstance(value, str | date) else 8 for value in values)
                     sheet.column_dimensions[get_column_letter(column)].width = min(66, longest + 4)
                 sheet.freeze_panes = "A2"
                 sheet.auto_filter.ref = (

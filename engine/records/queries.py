@@ -4,10 +4,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from msgspec import Struct
+
 from engine.core.clock import minute
 from engine.core.errors import InputError
 from engine.domain.document import Table
-from engine.domain.finding import Control
+from engine.domain.finding import Control, Effect
 from engine.domain.report import Entry, Report
 from engine.domain.result import Call
 from engine.domain.signoff import Signoff
@@ -17,7 +19,7 @@ from engine.records import rows
 from engine.records.diagnoses import DIAGNOSED
 from engine.records.runs import stored_copy
 from engine.records.store import plain, transaction
-from engine.records.stored import StoredControl, control_of, unpack
+from engine.records.stored import StoredControl, StoredFlag, control_of, unpack
 
 
 @dataclass(frozen=True)
@@ -27,6 +29,7 @@ class Search:
     call: str = ""
     state: str = ""  # "" for all but superseded versions; "all" for those too
     since: str = ""  # an ISO date
+    until: str = ""  # the last day that counts
     most: int = 500
 
 
@@ -43,6 +46,18 @@ class Listed:
     score: float | None
     signoff: Signoff
     diagnosis: str
+    name: str
+    alerts: tuple[str, ...]  # the codes of the flags that call for a look
+
+
+class _Flags(Struct):
+    flags: tuple[StoredFlag, ...]
+
+
+def in_brief(entry: Entry) -> Listed:
+    result, card, patient = entry.result, entry.result.card, entry.result.info.patient
+    own = (result.sample, patient.id, card.assay, card.name, card.evidence, result.call, result.score, entry.signoff)
+    return Listed(*own, "", patient.name, tuple(flag.code for flag in result.alerts))
 
 
 def search(wanted: Search) -> list[Listed]:
@@ -52,6 +67,7 @@ def search(wanted: Search) -> list[Listed]:
         "call = ?": wanted.call,
         "state = ?" if wanted.state else "state != ?": "" if wanted.state == "all" else wanted.state or "superseded",
         "scored_at >= ?": wanted.since,
+        "substr(scored_at, 1, 10) <= ?": wanted.until,
     }
     used = {condition: value for condition, value in conditions.items() if value}
     words = plain(wanted.text).replace(",", " ").split()
@@ -77,6 +93,12 @@ def search(wanted: Search) -> list[Listed]:
                 r["score"],
                 rows.signoff_of(r),
                 known.get(r["id"], ""),
+                r["name"],
+                tuple(
+                    flag.code
+                    for flag in unpack(rows.row_of(store, r["id"])["body"], _Flags).flags
+                    if flag.effect is not Effect.NOTE
+                ),
             )
             for r in found
         ]

@@ -11,7 +11,7 @@ import msgspec
 from msgspec import Struct
 
 from engine.charts.shapes import Chart
-from engine.domain.finding import Check, Control, Effect, Flag, SecondResult, Status
+from engine.domain.finding import Check, Control, Effect, Flag, Replicate, SecondResult, Status
 from engine.domain.model import ModelCard
 from engine.domain.result import Call, Result
 from engine.domain.sample_info import Fault, SampleInfo, info_from
@@ -100,6 +100,8 @@ class StoredResult(Struct):
     pictures: tuple[StoredChart, ...]
     facts: tuple[tuple[str, str], ...]
     adjustments: tuple[str, ...]
+    starts_from: float | None = None
+    replicates: tuple[tuple[str, str, str, float | None, str], ...] = ()  # plate, well, target, Ct, why it is left out
 
 
 def stored_details(info: SampleInfo) -> StoredDetails:
@@ -137,6 +139,8 @@ def stored_result(result: Result) -> StoredResult:
         pictures=converted(result.pictures, tuple[StoredChart, ...]),
         facts=result.facts,
         adjustments=result.adjustments,
+        starts_from=result.starts_from,
+        replicates=tuple((r.plate, r.well, r.target, r.ct, r.left_out) for r in result.replicates),
     )
 
 
@@ -162,6 +166,8 @@ def result_of(stored: StoredResult, card: ModelCard, prevalence: float | None) -
         pictures=converted(stored.pictures, tuple[Chart, ...]),
         facts=stored.facts,
         adjustments=stored.adjustments,
+        starts_from=stored.starts_from,
+        replicates=tuple(Replicate(*each) for each in stored.replicates),
         card=card,
         prevalence=prevalence,
     )

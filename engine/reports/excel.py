@@ -1,20 +1,23 @@
 """Excel reports."""
 
+from datetime import datetime
 from pathlib import Path
 
 from engine import RESEARCH_USE, VERSION
 from engine.core.jobs import UNWATCHED, Job
 from engine.domain.document import Document, Table, Value
 from engine.domain.report import Report
-from engine.files.spreadsheet import write_tables
+from engine.files.spreadsheet import Value as Cell
+from engine.files.spreadsheet import Worksheet, write_tables
 from engine.workflow import explain
 
 
 def write_report_workbook(report: Report, path: Path, job: Job = UNWATCHED) -> None:
-    results: list[tuple[Value, ...]] = []
-    values: list[tuple[Value, ...]] = []
-    checks: list[tuple[Value, ...]] = []
-    provenance: list[tuple[Value, ...]] = [
+    results: list[tuple[Cell, ...]] = []
+    values: list[tuple[Cell, ...]] = []
+    cts: list[tuple[Cell, ...]] = []
+    checks: list[tuple[Cell, ...]] = []
+    provenance: list[tuple[Cell, ...]] = [
         ("", "", "Notice", RESEARCH_USE, ""),
         ("", "", "Laboratory", "\n".join(filter(None, [report.letterhead.name, report.letterhead.address])), ""),
         ("", "", "Program", f"UroCall {VERSION}", ""),
@@ -35,7 +38,7 @@ def write_report_workbook(report: Report, path: Path, job: Job = UNWATCHED) -> N
                 info.patient.name,
                 info.patient.sex.value,
                 info.patient.age,
-                str(info.specimen.collected or ""),
+                info.specimen.collected,
                 result.test,
                 result.call.word,
                 result.score,
@@ -50,7 +53,10 @@ def write_report_workbook(report: Report, path: Path, job: Job = UNWATCHED) -> N
                 signoff.word,
                 signoff.operator,
                 signoff.approver,
-                signoff.released_at or signoff.scored_at,
+                datetime.fromisoformat(signoff.released_at or signoff.scored_at).replace(tzinfo=None),
+                info.patient.born,
+                info.requester,
+                signoff.lot,
             )
         )
         values += [
@@ -64,6 +70,7 @@ def write_report_workbook(report: Report, path: Path, job: Job = UNWATCHED) -> N
             )
             for name in result.features | result.contributions
         ]
+        cts += [(result.sample, r.plate, r.well, r.target, r.ct, r.left_out) for r in result.replicates]
         checks += [(*who, check.name, check.found, check.limit, check.status.value) for check in result.checks]
         provenance += [(*who, "File", file.name, file.sha256) for file in (*result.sources, *result.companions)]
         provenance += [(*who, "Adjustment", adjustment, "") for adjustment in result.adjustments]
@@ -96,13 +103,18 @@ def write_report_workbook(report: Report, path: Path, job: Job = UNWATCHED) -> N
         "Operator",
         "Approver",
         "Reported",
+        "Born",
+        "Requester",
+        "Lot",
     )
     tables = [
-        Table("Results", header, results),
-        Table("Measured values", ("Sample", "Model", "Feature", "Value", "Unit", "Contribution", "Remark"), values),
-        Table("Quality checks", ("Sample", "Model", "Check", "Found", "Limit", "State"), checks),
-        Table("Provenance", ("Sample", "Model", "Item", "Value", "SHA-256"), provenance),
+        Worksheet("Results", header, results),
+        Worksheet("Measured values", ("Sample", "Model", "Feature", "Value", "Unit", "Contribution", "Remark"), values),
+        Worksheet("Quality checks", ("Sample", "Model", "Check", "Found", "Limit", "State"), checks),
+        Worksheet("Provenance", ("Sample", "Model", "Item", "Value", "SHA-256"), provenance),
     ]
+    if cts:
+        tables.append(Worksheet("Replicate Cts", ("Sample", "Plate", "Well", "Target", "Ct", "Left out"), cts))
     write_tables(tables, path, job)
 
 

@@ -1,5 +1,6 @@
 """Writing a report in the format that is asked for. The writers are slow to import, so they load on first use."""
 
+import re
 from datetime import datetime
 from itertools import count
 from pathlib import Path
@@ -13,8 +14,11 @@ from engine.domain.letterhead import Letterhead
 from engine.domain.report import Report
 from engine.domain.settings import Settings
 from engine.files.stored import refuse_protected
+from engine.workflow.assays import assay_named
 
 Format = Literal["pdf", "xlsx"]
+_NOT_IN_A_NAME = re.compile(r"[^\w .,()+-]")  # by what every system allows
+_DEVICES = re.compile(r"(?i)(con|prn|aux|nul|com\d|lpt\d)\b")  # which Windows keeps for itself
 
 
 def reports_folder(settings: Settings) -> Path:
@@ -22,8 +26,8 @@ def reports_folder(settings: Settings) -> Path:
     return Path(settings.reports_folder) if settings.reports_folder else home() / "reports"
 
 
-def new_report_path(settings: Settings, form: Format) -> Path:
-    """A name that no earlier report has."""
+def new_report_path(settings: Settings, form: Format | Literal[""]) -> Path:
+    """A name that no earlier report has. With no format, it is for a folder."""
     folder = reports_folder(settings)
     try:
         if not settings.reports_folder:
@@ -33,35 +37,87 @@ def new_report_path(settings: Settings, form: Format) -> Path:
         raise InputError(
             f"The reports folder {folder} cannot be made: {error.strerror}. Choose another in Settings."
         ) from error
-    stem = f"UroCall {datetime.now():%Y-%m-%d %H%M%S}"
-    return next(
-        path for copy in count(1) if not (path := folder / f"{stem}{f' ({copy})' * (copy > 1)}.{form}").exists()
-    )
+    return _unused(folder, f"UroCall {datetime.now():%Y-%m-%d %H%M%S}", form and f".{form}")
+
+
+def _unused(folder: Path, stem: str, suffix: str) -> Path:
+    return next(path for n in count(1) if not (path := folder / f"{stem}{f' ({n})' * (n > 1)}{suffix}").exists())
+
+
+def _as_name(text: str) -> str:
+    name = _NOT_IN_A_NAME.sub("_", text).encode()[:60].decode(errors="ignore").strip(" .")
+    return f"_{name}" if _DEVICES.match(name) else name
+
+
+def _refuse_inputs(report: Report, path: Path) -> None:
+    results = [entry.result for entry in report.entries]
+    refuse_protected(path, {Path(file.path) for result in results for file in (*result.sources, *result.companions)})
+
+
+def note_in_trail(report: Report, what: str, who: str) -> list[str]:
+    if not (records := [entry.signoff.record for entry in report.entries if entry.signoff.record]):
+        return []
+    from engine.records.changes import note_export
+
+    return note_export(who, what, records)
 
 
 def export_report(report: Report, form: Format, path: Path, job: Job = UNWATCHED, who: str = "") -> list[str]:
     """Returns what the user should know of the file."""
-    results = [entry.result for entry in report.entries]
-    refuse_protected(path, {Path(file.path) for result in results for file in (*result.sources, *result.companions)})
-    notes: list[str] = []
-    if form == "pdf":
-        from engine.reports.pdf import write_report_pdf
-
-        notes = write_report_pdf(report, path, job)
-    else:
+    _refuse_inputs(report, path)
+    if form == "xlsx":
         from engine.reports.excel import write_report_workbook
 
         write_report_workbook(report, path, job)
-    if records := [entry.signoff.record for entry in report.entries if entry.signoff.record]:
-        from engine.records.changes import note_export
+        return note_in_trail(report, "Excel", who)
+    from engine.reports.pdf import patient_pages
 
-        notes += note_export(who, "PDF" if form == "pdf" else "Excel", records)
+    pages, notes = patient_pages(report, job)
+    pages.write(path, job)
+    return notes + note_in_trail(report, "PDF", who)
+
+
+def export_worksheet(report: Report, path: Path, job: Job = UNWATCHED, who: str = "") -> list[str]:
+    from engine.reports.pdf import worksheet
+
+    _refuse_inputs(report, path)
+    pages, notes = worksheet(report, job)
+    pages.write(path, job)
+    return notes + note_in_trail(report, "Run worksheet", who)
+
+
+def export_each(report: Report, path: Path, job: Job = UNWATCHED, who: str = "", grouped: bool = False) -> list[str]:
+    """A PDF for each result in this folder, or in one below it for each requester if `grouped`. No file is replaced."""
+    from engine.reports.pdf import patient_pages
+
+    notes: list[str] = []
+    written = 0
+    try:
+        for entry in report.entries:
+            job.step(written / len(report.entries), "Writing reports")
+            info, signoff = entry.result.info, entry.signoff
+            place = path / (_as_name(info.requester) or "No requester") if grouped else path
+            day = str(info.specimen.collected or (signoff.released_at or signoff.scored_at)[:10])
+            status = "" if signoff.word == "Released" else signoff.word
+            parts = (info.patient.id, entry.result.sample, day, assay_named(entry.result.card.assay).tag, status)
+            file = _unused(place, " ".join(map(_as_name, filter(None, parts))), ".pdf")
+            refuse_protected(file, ())
+            try:
+                place.mkdir(parents=True, exist_ok=True)
+            except OSError as error:
+                raise InputError(f"The folder {place} cannot be made: {error.strerror}.") from error
+            pages, own = patient_pages(Report(entry.letterhead or report.letterhead, [entry]))
+            pages.write(file)
+            notes += own
+            written += 1
+    finally:  # those that were written before a Cancel have left the app too
+        notes += note_in_trail(Report(report.letterhead, report.entries[:written]), "PDF", who)
     return notes
 
 
 def export_document(document: Document, head: Letterhead, form: Format, path: Path, job: Job = UNWATCHED) -> list[str]:
     if form == "pdf":
-        from engine.reports.pdf import write_document_pdf
+        from engine.reports.document_pdf import write_document_pdf
 
         return write_document_pdf(document, head, path, job)
     from engine.reports.excel import write_document_workbook

@@ -11,7 +11,9 @@ from engine.domain.finding import Control, Effect, Status
 from engine.domain.model import Evidence, ModelCard, Reference
 from engine.domain.result import Call, Result
 from engine.domain.sample_info import SampleInfo
-from engine.stats.usefulness import predictive_values
+from engine.stats.intervals import Interval, wilson_brown
+from engine.stats.usefulness import predictive_intervals
+from engine.workflow.assays import assay_named
 
 Facts = list[tuple[str, str]]
 
@@ -32,6 +34,18 @@ def number(value: float | None) -> str:
         return "0"
     digits = 2 if abs(value) >= 2 else 3 if abs(value) >= 0.05 else 4
     return (f"{value:.{digits}f}" if abs(value) >= 5e-5 else f"{value:.1e}").replace("-", "−")
+
+
+def score_words(score: float | None, assay: str) -> str:
+    """With the same decimals for every score of a test, unless those would show a score beside 0 as 0."""
+    decimals = assay_named(assay).score_decimals
+    if score is None or (score and not round(score, decimals)):
+        return number(score)
+    return f"{score:.{decimals}f}".replace("-", "−")
+
+
+def score_of(result: Result) -> str:
+    return score_words(result.score, result.card.assay)
 
 
 def meaning(result: Result) -> str:
@@ -101,25 +115,29 @@ def auc_fact(reference: Reference) -> tuple[str, str]:
 def roc_facts(reference: Reference, score: float | None = None, prevalence: float | None = None) -> Facts:
     about = "about " if reference.is_approximate else ""
 
-    def rates(threshold: float) -> str:
-        sensitivity, specificity = reference.rates(threshold)
-        return f"Sensitivity {about}{sensitivity:.0%}, specificity {about}{specificity:.0%}"
+    def words(share: Interval | None) -> str:
+        return f"{about}{share.value:.0%} (95% CI {100 * share.low:.0f}–{share.high:.0%})" if share else "undefined"
 
-    facts = [auc_fact(reference), ("At the cut-off", rates(reference.cutoff))]
-    if measured := reference.specificity:
-        borrowed = f"Not measured here. About {reference.rates(reference.cutoff)[0]:.0%} in {reference.cancer_from}."
-        own = f"{measured.value:.0%} (95% CI {100 * measured.low:.0f}–{measured.high:.0%})"
-        facts = [("Specificity in this lab", own), ("Sensitivity", borrowed), auc_fact(reference)]
+    sensitivity, specificity = (
+        wilson_brown(round(rate * len(scores)), len(scores))
+        for rate, scores in zip(reference.rates(reference.cutoff), (reference.cancer, reference.benign), strict=True)
+    )
+    facts = [("Sensitivity", words(sensitivity)), ("Specificity", words(specificity)), auc_fact(reference)]
+    if reference.specificity:
+        specificity = reference.specificity
+        borrowed = f"Not measured here: {words(sensitivity)} in {reference.cancer_from}."
+        facts[:2] = [("Specificity in this lab", words(specificity).removeprefix(about)), ("Sensitivity", borrowed)]
     if score is not None:
-        below = sum(benign < score for benign in reference.benign)
-        rank = f"Higher than {below} of the lab's {len(reference.benign)} cancer-free references"
-        facts.append(("At this score", rank if reference.specificity else rates(score)))
-        if prevalence is None:
-            facts.append(("PPV and NPV", "Not shown: the lab has stated no prevalence"))
-        else:
-            values = predictive_values(*reference.rates(reference.cutoff), prevalence)
-            ppv, npv = ("undefined" if value is None else f"{about}{value:.0%}" for value in values)
-            facts.append((f"At {prevalence * 100:g}% prevalence", f"PPV {ppv}, NPV {npv}"))
+        benign, cancer = (
+            f"{sum(each < score for each in scores)} of {len(scores)}"
+            for scores in (reference.benign, reference.cancer)
+        )
+        kind = "reconstructed" if reference.reconstructed else "reference"
+        rank = f"Higher than {benign} benign and {cancer} cancer {kind} scores"
+        facts.append(("This score", f"Higher than {benign} cancer-free references" if reference.specificity else rank))
+    if score is not None and prevalence is not None:
+        ppv, npv = map(words, predictive_intervals(sensitivity, specificity, prevalence))
+        facts.append((f"At {prevalence * 100:g}% prevalence", f"PPV {ppv}, NPV {npv}"))
     facts.append(("Curve made from", reference.origin))
     if reference.elsewhere:
         facts.append(("In other labs", reference.elsewhere))
@@ -158,7 +176,7 @@ def score_chart(reference: Reference, score: float | None, cutoff: float | None 
             Bars(((axis.low, cutoff, 2.32, 2.68),), "benign", opacity=0.25),
             Bars(((cutoff, axis.high, 2.32, 2.68),), "cancer", opacity=0.25),
         ]
-        points.append(Points((score,), (2.5,), "ink", f"This sample {number(score)}", 13, "diamond"))
+        points.append(Points((score,), (2.5,), "ink", "This sample", 13, "diamond"))
     line = build.upright(cutoff, rows, f"Cut-off {number(cutoff)}", "ink", dashed=True)
     title = (
         "Score among reconstructed reference scores"
@@ -204,11 +222,15 @@ def explain(result: Result) -> Explanation | None:
     shown = dict(largest[:10])
     if rest := largest[10:]:
         shown[f"{len(rest)} others"] = sum(value for _, value in rest)
+    if result.starts_from is None:
+        why = build.bar_chart("Why this score", "Contribution", shown, signed=result.two_sided, caption=result.baseline)
+    else:
+        why = build.waterfall("Why this score", result.starts_from, shown, result.reference.cutoff, result.baseline)
     return Explanation(
         score_chart(result.reference, result.score),
         reference_roc(result.reference, result.score),
         roc_facts(result.reference, result.score, result.prevalence),
-        build.bar_chart("Why this score", "Contribution", shown, signed=result.two_sided, caption=result.baseline),
+        why,
     )
 
 
@@ -226,8 +248,23 @@ def brief_controls(controls: Sequence[Control]) -> list[Control]:
     ]
 
 
+def replicate_rows(result: Result) -> list[tuple[str, str, str]]:
+    """A line for each target on each plate: every Ct, with its well."""
+    lines: dict[tuple[str, str], list[str]] = defaultdict(list)
+    for each in result.replicates:
+        reading = "no Ct" if each.ct is None else f"{each.ct:.2f}"
+        lines[each.target, each.plate].append(
+            f"{each.well} {reading}{f' ({each.left_out})' * bool(each.left_out)}".strip()
+        )
+    return [(target, ", ".join(wells), plate) for (target, plate), wells in lines.items()]
+
+
 def flag_words(result: Result) -> str:
-    return ", ".join(dict.fromkeys(flag.code.replace("_", " ") for flag in result.alerts)).capitalize()
+    return code_words([flag.code for flag in result.alerts])
+
+
+def code_words(codes: Sequence[str]) -> str:
+    return ", ".join(dict.fromkeys(code.replace("_", " ") for code in codes)).capitalize()
 
 
 def main_features(result: Result, most: int = 12) -> list[tuple[str, float]]:

@@ -25,7 +25,7 @@
 }
 
 #let letterhead(title, detail, head: data.heads.first()) = block(stroke: (bottom: 0.8pt + tone("accent")), inset: (bottom: 6pt), grid(
-  columns: (auto, 1fr, 1.3fr), align: (left + bottom, left + bottom, right + bottom),
+  columns: (auto, 1fr, 1.7fr), align: (left + bottom, left + bottom, right + bottom),
   if head.logo != none { pad(right: 8pt, image(bytes(head.logo), format: "svg", height: 24pt)) } else [],
   [#text(size: 10pt, weight: "bold", head.lab) \ #muted(head.address.split("\n").join(", "))],
   [#text(size: 10pt, weight: "bold", title) \ #detail],
@@ -37,8 +37,8 @@
 
 #let subhead(words) = block(below: 4pt, sticky: true, text(weight: "bold", words))
 
-#let facts(pairs, width: 82pt) = grid(
-  columns: (width, 1fr), row-gutter: 3.6pt, column-gutter: 6pt,
+#let facts(pairs, width: 82pt, gap: 3.6pt) = grid(
+  columns: (width, 1fr), row-gutter: gap, column-gutter: 6pt,
   ..pairs.map(((label, value)) => (muted(label), wrapped(value))).flatten(),
 )
 

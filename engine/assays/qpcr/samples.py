@@ -12,6 +12,7 @@ from engine.assays.qpcr.wells import HIGHEST_CT, KEY, Plate, Role, Well, WellSta
 from engine.core.errors import InputError, Question, counted, listed
 from engine.domain.context import Context
 from engine.domain.control_limits import ControlHistory, ControlRun
+from engine.domain.finding import Replicate
 from engine.domain.reading import Reading, of_kind
 from engine.domain.result import is_example
 from engine.domain.sample import Measured, Sample
@@ -58,6 +59,7 @@ class GroupedPlate:
     left_out: dict[str, list[str]]  # by sample; a control's under ""
     judged: Sequence[ControlRun] = ()  # its positive controls
     unjudged: str = ""  # why they could not be judged
+    readings: dict[str, list[Replicate]] = field(default_factory=dict)  # by sample, whether they count or not
 
     def verdicts(self, target: str) -> list[ControlRun]:
         return [control for control in self.judged if control.target in (target, ALL_TARGETS)]
@@ -246,6 +248,7 @@ def _run(plate: Plate, blanks: Collection[str], context: Context) -> GroupedPlat
     names = {
         name: marker_name(name, context.settings.aliases) for name in {well.target for well in plate.wells} if name
     }
+    title = plate.title
     for well in plate.wells:
         well = replace(well, role=Role.NO_TEMPLATE) if well.sample in blanks else well
         target = names.get(well.target or "", "")
@@ -255,12 +258,16 @@ def _run(plate: Plate, blanks: Collection[str], context: Context) -> GroupedPlat
             owner, levels = "", run.controls[well.role]
         else:
             continue
+        why = f"excluded: {well.exclusion}" if well.exclusion else "omitted in the file"
+        is_left_out = bool(well.exclusion) or well.state is WellState.OMITTED
+        if owner and not run.normalised and (well.counts or is_left_out):
+            reading = Replicate(title, well.position or "", target, well.ct, why * is_left_out)
+            run.readings.setdefault(owner, []).append(reading)
         if well.counts:
             if target not in levels:
                 levels[target] = Replicates(target, plate)
             levels[target].wells.append(well)
-        elif well.exclusion or well.state is WellState.OMITTED:
-            why = f"excluded: {well.exclusion}" if well.exclusion else "omitted in the file"
+        elif is_left_out:
             run.left_out[owner].append(
                 f"{'Well' if owner else well.role} {well.position or ''} ({target or 'no target'}) {why}".replace(
                     "  ", " "

@@ -38,6 +38,7 @@ class Urobiome(Assay[MicrobiomeSample]):
         "M16.500 7.500c1-2.500 3-1 4-4M9 15v.2M12.500 11.500v.2"
     )
     default_model = "wci-genus"
+    score_decimals = 4
     calibration_model = "wci-genus"
     to_collect = (
         "Collect urine from at least 20 men over 50 who have no bladder cancer, best of all after a clear cystoscopy. "

@@ -1,4 +1,6 @@
 import tempfile
+from dataclasses import replace
+from datetime import datetime
 
 import openpyxl
 import pypdf
@@ -10,14 +12,15 @@ from engine.core.folders import RESOURCES
 from engine.core.jobs import Job
 from engine.domain.context import Context
 from engine.domain.letterhead import Letterhead
+from engine.domain.patient import Patient
 from engine.domain.report import Report
-from engine.reports.export import export_document, export_report
+from engine.reports.export import export_document, export_each, export_report, export_worksheet
 from engine.workflow.assays import ASSAYS
 from engine.workflow.evaluation.validate import validate
 from engine.workflow.examples import example_cohort, example_files
 from engine.workflow.models.library import find_model
 from engine.workflow.scoring import unsaved_entries
-from tests.helpers import POSITIVE_INDEX, batch, pdf_pages, pool, sheet_rows, table
+from tests.helpers import POSITIVE_INDEX, batch, pdf_pages, plate, pool, sheet_rows, table
 
 NOTICE = "For Research Use Only. Not for use in diagnostic procedures."
 IDS = ["007", "=1+1", "<b>x", "환자-01", '#panic("x")', "$a$ *b* \\n", "#1"]
@@ -60,10 +63,8 @@ def test_the_pdf_has_a_summary_then_a_page_a_patient_with_ids_unchanged(odd, tmp
             NOTICE,
             f"Page {number} of 8",
             "Draft",
-            "Operator 1",
             "10% prevalence",
             "AUC reported by the paper",
-            odd.results[0].sources[0].sha256,
         ]
         assert [words for words in wanted if words not in page] == []
         assert "SIMULATED" not in page
@@ -161,3 +162,53 @@ def test_a_validation_report_can_be_signed(tmp_path):
         and "27 cancer and 24 benign" in pages[0]
     )
     assert len(sheet_rows(tmp_path / "r.xlsx", "Scores")) == 51
+
+
+def test_each_result_gets_a_file_of_its_own_and_none_is_replaced(odd, tmp_path):
+    for _ in range(2):
+        export_each(report(odd), tmp_path / "each")
+    files = sorted((tmp_path / "each").iterdir())
+    assert len(files) == 2 * len(IDS) and all(len(pdf_pages(path)) == 1 for path in files)
+    assert not any(set(path.name) & set('<>:"/\\|?*') for path in files)
+
+
+def test_files_are_named_by_patient_sample_and_date_under_their_requester(write, tmp_path):
+    sheet = write("s.csv", "sample,patient,collected,requester\nP1,../H/1,2026-05-06,Con\n")
+    export_each(report(batch(write("p.csv", plate()), sheet)), tmp_path / "out", grouped=True)
+    (file,) = tmp_path.rglob("*.pdf")
+    assert file == tmp_path / "out" / "_Con" / "_H_1 P1 2026-05-06 qPCR Draft.pdf"
+
+
+@pytest.mark.parametrize("paper", ["a4", "us-letter"])
+@pytest.mark.parametrize("words", [1, 900])
+def test_no_patient_report_is_longer_than_a_page(words, paper, tmp_path):
+    scored = batch(*(path for assay in ASSAYS for path in example_files(assay.key)))
+    name, comment = (
+        "Wolfeschlegelsteinhausenbergerdorff-Featherstonehaugh, Hubert Blaine",
+        "haematuria " * words + "END",
+    )
+    entries = [
+        replace(
+            entry,
+            result=replace(entry.result, info=replace(entry.result.info, patient=Patient("MRN-" + "0" * 30, name))),
+            signoff=replace(entry.signoff, comment=comment, amends=3, reason="Wrong label"),
+        )
+        for entry in unsaved_entries(scored)
+    ]
+    export_report(Report(Letterhead(paper=paper), entries), "pdf", tmp_path / "r.pdf")
+    pages = [page for page in pdf_pages(tmp_path / "r.pdf") if "Summary of" not in page]
+    assert len(pages) == len(entries) and all("DRAFT AMENDMENT" in page and "END" in page for page in pages)
+
+
+def test_the_worksheet_and_workbook_hold_every_ct_and_real_dates(write, tmp_path):
+    sheet = write("s.csv", "sample,born,collected,requester\nP1,1950-03-14,2026-05-06,Clinic 2\n")
+    scored = batch(write("p.csv", plate(extra=[("P1", "ACTB", 24.2)])), sheet, lot="L7")
+    export_worksheet(report(scored), tmp_path / "w.pdf")
+    export_report(report(scored), "xlsx", tmp_path / "r.xlsx")
+    text = " ".join(pdf_pages(tmp_path / "w.pdf"))
+    assert all(words in text for words in ("ACTB A1 24.00, A12 24.20", scored.results[0].sources[0].sha256, "L7"))
+    (row,) = sheet_rows(tmp_path / "r.xlsx", "Results")
+    assert (row["Born"], row["Collected"]) == (datetime(1950, 3, 14), datetime(2026, 5, 6))
+    assert (row["Requester"], row["Lot"], type(row["Reported"])) == ("Clinic 2", "L7", datetime)
+    cts = [(each["Well"], each["Ct"]) for each in sheet_rows(tmp_path / "r.xlsx", "Replicate Cts")]
+    assert len(cts) == 12 and cts[-1] == ("A12", 24.2)

@@ -1,7 +1,7 @@
 """Scoring qPCR samples with a panel."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -17,7 +17,7 @@ from engine.core.arrays import Floats
 from engine.core.errors import listed
 from engine.core.jobs import Job
 from engine.core.options import Choices
-from engine.domain.finding import Effect, Finding, Flag
+from engine.domain.finding import Effect, Finding, Flag, Replicate
 from engine.domain.model import WHOLE, Evidence, Model, ModelCard
 from engine.domain.sample_info import SampleInfo
 
@@ -113,9 +113,23 @@ def _finding(
         remarks={} if sample.normalised else {name: _wells(replicates) for name, replicates in sample.markers.items()},
         contributions=scored.contributions,
         baseline=f"The bars add up to the change from {scored.typical:.2f}, the score of a typical benign sample.",
+        starts_from=scored.typical,
+        replicates=_replicates(sample),
         pictures=(*charts, *plates),
         facts=psa_facts(info, scored.part == WITH_PSA),
         adjustments=sample.adjustments,
+    )
+
+
+def _replicates(sample: QpcrSample) -> tuple[Replicate, ...]:
+    used = [*sample.markers.values(), *(each for own in sample.references.values() for each in own.values())]
+    counting = {(each.plate, each.target) for each in used}
+    return tuple(
+        each
+        if each.left_out or (run.plate, each.target) in counting
+        else replace(each, left_out="another plate's counts")
+        for run in sample.runs
+        for each in run.readings.get(sample.id, ())
     )
 
 
