@@ -1,4 +1,4 @@
-"""One look, in light and dark, following the system live."""
+"""One look, in light and dark."""
 
 from string import Template
 
@@ -15,7 +15,7 @@ class Theme(QObject):
 
     def __init__(self) -> None:
         super().__init__()
-        self.colours = dict(LIGHT)
+        self.colours, self._chosen = dict(LIGHT), ""
 
     def __getitem__(self, tone: str) -> str:
         return self.colours[tone]
@@ -25,8 +25,17 @@ class Theme(QObject):
 
     def follow_system(self, app: QApplication) -> None:
         app.setStyle("Fusion")
-        app.styleHints().colorSchemeChanged.connect(self.apply)
-        self.apply(app.styleHints().colorScheme())
+        app.styleHints().colorSchemeChanged.connect(self._follow)
+        self._follow(app.styleHints().colorScheme())
+
+    def choose(self, name: str) -> None:
+        """With no name, it follows the system."""
+        if name != self._chosen:
+            self._chosen = name
+            self._follow(QApplication.styleHints().colorScheme())
+
+    def _follow(self, system: Qt.ColorScheme) -> None:
+        self.apply({"light": Qt.ColorScheme.Light, "dark": Qt.ColorScheme.Dark}.get(self._chosen, system))
 
     def apply(self, scheme: Qt.ColorScheme) -> None:
         dark = scheme == Qt.ColorScheme.Dark

@@ -45,6 +45,8 @@ class MainWindow(QMainWindow):
         self.setWindowIcon(QIcon(str(RESOURCES / "icons" / "app.svg")))
         self.setAcceptDrops(True)
         self.lab = Lab(self)
+        for changed in (self.lab.settings_changed, self.lab.settings_reloaded):
+            changed.connect(lambda: theme.choose(self.lab.settings.theme))
         self.lab.load()
         self.results = ResultsScreen(self.lab)
         self._screens = QStackedWidget()
@@ -145,6 +147,7 @@ class MainWindow(QMainWindow):
         add(file, "&New run", self.results.files.clear, standard.New)
         file.addSeparator()
         add(file, "Export &PDF", lambda: self.page.export_all("pdf"), standard.Print)
+        add(file, "Prin&t…", lambda: self.page.print_all(), "Ctrl+Shift+P")
         add(file, "Export &Excel", lambda: self.page.export_all("xlsx"), "Ctrl+E")
         for words, template in (each for tools in TOOLS for each in tools.templates().items()):
             add(file, words, partial(self._save_template, template))

@@ -73,9 +73,13 @@ class FilesPanel(ItemTable):
         )
         self._refresh()
 
+    def show_up_to(self, rows: int) -> None:
+        self._most_rows = rows
+        self.setFixedHeight(_ROW * min(rows, len(self.items)) + 2)
+
     def _refresh(self) -> None:
         self.show_items(self._files.items, select=False)
-        self.setFixedHeight(_ROW * min(self._most_rows, len(self.items)) + 2)
+        self.show_up_to(self._most_rows)
         self.refreshed.emit()
 
     def _activated(self, index: QModelIndex) -> None:

@@ -5,17 +5,17 @@ from datetime import date, timedelta
 from functools import partial
 from operator import itemgetter
 from pathlib import Path
-from typing import Any
 
+from PySide6.QtCore import QDate
 from PySide6.QtGui import QShowEvent
-from PySide6.QtWidgets import QSplitter, QTabWidget, QWidget
+from PySide6.QtWidgets import QDateEdit, QSplitter, QTabWidget, QWidget
 
 from engine.core.errors import counted
 from engine.core.jobs import Job
 from engine.domain.document import Document, Section, Table
 from engine.domain.letterhead import letterhead
 from engine.domain.reading import SAMPLE_SHEET
-from engine.domain.report import Entry
+from engine.domain.report import Entry, Report
 from engine.domain.result import Call
 from engine.domain.signoff import Standing
 from engine.files.source import SourceFile
@@ -23,24 +23,26 @@ from engine.records import backup, diagnoses, lab_system, queries, trends
 from engine.records.diagnoses import Matched
 from engine.records.erasure import what_would_go
 from engine.records.queries import Listed, Search
-from engine.reports.export import Format, export_document, export_report
+from engine.reports.export import Format, export_document
 from engine.workflow.assays import ASSAYS
 from engine.workflow.diagnosis_sheet import read_diagnoses
 from gui.assays.registry import TOOLS
 from gui.history import actions
 from gui.history.diagnoses import ask_for_diagnosis, ask_to_enter_sheet
 from gui.lab import Lab
+from gui.report_exports import ReportExports
 from gui.results.patient import PatientPane
 from gui.results.review import review
 from gui.results.worklist import result_columns
 from gui.tasks import Runner
-from gui.widgets.basics import STRETCH, button, card, chooser, field, label, menu_button, row
+from gui.widgets.basics import STRETCH, button, card, chooser, field, label, menu_button, panel, row
 from gui.widgets.dialogs import ask_file
 from gui.widgets.screen import Screen
 from gui.widgets.sections import SectionsView
 from gui.widgets.table import FIT, Column, ItemTable
 
-_PERIODS = {"": "Any date", "0": "Today", "7": "Last 7 days", "30": "Last 30 days", "365": "Last year"}
+_BETWEEN = "between"
+_PERIODS = {"": "Any date", "0": "Today", "7": "Last 7 days", "30": "Last 30 days", _BETWEEN: "Between…"}
 _STATES = {"": "Current", Standing.DRAFT: "Drafts", Standing.RELEASED: "Released", "all": "All versions"}
 
 
@@ -82,12 +84,9 @@ class HistoryScreen(Screen):
         )
         self._diagnose = button("Diagnosis…", self._ask_diagnosis, hint="Or drop a sheet of diagnoses on this screen")
         self._reopen = button("Open run", self._open_run, hint="With its files, layouts and exclusions")
-        self._prints = [
-            button("Export Excel", partial(self.export_all, "xlsx")),
-            button(
-                "Export PDF", partial(self.export_all, "pdf"), "primary", "The selected results, as they were stored"
-            ),
-        ]
+        self._release.setShortcut("Ctrl+R")
+        self.exports = ReportExports(self, self._take_report)
+        self.table.scope_changed.connect(self._enable)
         more = {
             "Enter a sheet of diagnoses…": self._choose_diagnoses,
             "Export released results as CSV…": lambda: self.save_as(
@@ -110,7 +109,7 @@ class HistoryScreen(Screen):
                 self._diagnose,
                 self._amend,
                 self._release,
-                *self._prints,
+                *self.exports.buttons,
             ),
             self.tabs,
         )
@@ -129,12 +128,22 @@ class HistoryScreen(Screen):
         ]
         for each in self.filters:
             each.currentIndexChanged.connect(self.refresh)
-        columns: list[Column[Any]] = result_columns(
-            lambda found: found, lambda found: found.patient, lambda found: found.assay
-        )[:-1]
+        self.dates = [QDateEdit(QDate.currentDate().addDays(days)) for days in (-30, 0)]
+        for box, name in zip(self.dates, ("From", "To"), strict=True):
+            box.setAccessibleName(name)
+            box.setCalendarPopup(True)
+            box.setDisplayFormat("yyyy-MM-dd")
+            box.dateChanged.connect(self.refresh)
+        self._range = panel(row(STRETCH, label("Scored from"), self.dates[0], label("to"), self.dates[1]))
+        self._range.hide()
+        columns = result_columns(lambda found: found)
         columns += [
-            Column("Diagnosis", lambda found: found.diagnosis.capitalize(), FIT),
-            Column("Status", lambda found: found.signoff.word, FIT),
+            Column(
+                "Diagnosis",
+                lambda found: found.diagnosis.capitalize(),
+                FIT,
+                wanted=lambda rows: any(found.diagnosis for found in rows),
+            ),
             Column("Scored", lambda found: found.signoff.scored_at[:10], FIT),
         ]
         self.table, self._found = (
@@ -142,18 +151,21 @@ class HistoryScreen(Screen):
             label(kind="small"),
         )
         self.table.current_changed.connect(self._open)
-        self.table.selectionModel().selectionChanged.connect(self._enable)
         self.result, self.patient, self.own_trail = PatientPane(), SectionsView(), SectionsView()
         self.result.set_up.connect(self.lab.set_up_wanted)
         self.details = QTabWidget()
-        for title, page in (("Result", self.result), ("Patient over time", self.patient), ("Trail", self.own_trail)):
+        for title, page in (
+            ("This result", self.result),
+            ("Patient over time", self.patient),
+            ("Trail", self.own_trail),
+        ):
             self.details.addTab(page, title)
         self.details.currentChanged.connect(self._open)
         splitter = QSplitter(childrenCollapsible=False, handleWidth=12)
-        splitter.addWidget(card(self.search, row(*self.filters), self.table, self._found, margin=10))
+        splitter.addWidget(card(self.search, row(*self.filters), self._range, self.table, self._found, margin=10))
         splitter.addWidget(self.details)
         splitter.setStretchFactor(1, 1)
-        splitter.setSizes([650, 510])
+        splitter.setSizes([700, 480])
         return splitter
 
     def showEvent(self, event: QShowEvent) -> None:
@@ -164,9 +176,10 @@ class HistoryScreen(Screen):
             return
         if self.tabs.currentIndex() == 0:
             assay, call, state, days = (each.currentData() for each in self.filters)
-            wanted = Search(
-                self.search.text(), assay, call, state, str(date.today() - timedelta(int(days))) if days else ""
-            )
+            self._range.setVisible(days == _BETWEEN)
+            period = [str(date.today() - timedelta(int(days))) if days.isdecimal() else "", ""]
+            since, until = sorted(box.text() for box in self.dates) if days == _BETWEEN else period
+            wanted = Search(self.search.text(), assay, call, state, since, until)
             self.listing.start(lambda job: queries.search(wanted), self._list)
         elif self.trail.isVisible():
             text = self.trail_search.text()
@@ -218,11 +231,11 @@ class HistoryScreen(Screen):
     def _enable(self) -> None:
         found: Listed | None = self.table.current if self.tabs.currentIndex() == 0 else None
         self._release.setEnabled(
-            found is not None
-            and any(each.signoff.state is Standing.DRAFT for each in self.table.picked or self.table.items)
+            found is not None and any(each.signoff.state is Standing.DRAFT for each in self.table.scope)
         )
         self._amend.setEnabled(found is not None and found.signoff.state is Standing.RELEASED)
-        for each in (*self._prints, self._diagnose, self._reopen):
+        self.exports.show_count(len(self.table.scope) if found else 0)
+        for each in (self._diagnose, self._reopen):
             each.setEnabled(found is not None)
 
     def _entry(self) -> Entry | None:
@@ -267,11 +280,7 @@ class HistoryScreen(Screen):
         self.reading.start(work, read)
 
     def _ask_release(self) -> None:
-        records = [
-            found.signoff.record
-            for found in self.table.picked or self.table.items
-            if found.signoff.state is Standing.DRAFT
-        ]
+        records = [found.signoff.record for found in self.table.scope if found.signoff.state is Standing.DRAFT]
         self.opening.queue(lambda job: queries.entries(records), partial(review, self))
 
     def _open_run(self) -> None:
@@ -289,13 +298,15 @@ class HistoryScreen(Screen):
 
         self.export("xlsx", write, "the audit trail")
 
+    def _take_report(self, send: Callable[[Callable[[], Report]], object]) -> None:
+        if records := sorted(found.signoff.record for found in self.table.scope):
+            send(lambda: queries.stored_report(records))
+
     def export_all(self, form: Format) -> None:
-        if self.table.current is None:
-            super().export_all(form)
-            return
-        who = self.lab.settings.operator
-        records = sorted(found.signoff.record for found in self.table.chosen or [self.table.current])
-        self.export(form, lambda path, job: export_report(queries.stored_report(records), form, path, job, who))
+        self.exports.export(form)
+
+    def print_all(self) -> None:
+        self.exports.print()
 
     def _save_copies(self) -> None:
         if entry := self._entry():

@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QFrame, QWidget
 from engine.core.errors import listed
 from engine.domain.model import Evidence, ModelCard
 from engine.workflow import explain
-from gui.widgets.basics import STRETCH, card, column, row
+from gui.widgets.basics import STRETCH, button, card, column, row
 from gui.widgets.chart import ChartView
 from gui.widgets.text import RichText, facts_html, span
 
@@ -30,24 +30,30 @@ def model_card(
         return span(f"{model.title}    ", style="font-size:15px;font-weight:600") + f"<b>{badges}</b>"
 
     named, evidence, cutoff = explain.model_facts(model, model.reference)
-    facts = [
-        evidence,
-        *follow_up,
-        ("Intended patients", str(model.population)),
+    measured = explain.roc_facts(model.reference)
+    facts = [evidence, *measured, *follow_up, ("Intended patients", str(model.population)), ("Limits", model.limits)]
+    rest = [
         ("Inputs", listed(model.inputs, 14)),
         cutoff,
-        *explain.roc_facts(model.reference),
         *model.figures,
-        ("Limits", model.limits),
         ("Source", model.source),
         *([("Reported by the paper for its own model", model.paper_claim)] if model.paper_claim else []),
         named,
     ]
+    folded = RichText(lambda: facts_html(rest, 170))
+    folded.hide()
+
+    def fold() -> None:
+        folded.setVisible(folded.isHidden())
+        toggle.setText("More about this model" if folded.isHidden() else "Less")
+
+    toggle = button("More about this model", fold, "quiet")
+    words = column(RichText(lambda: facts_html(facts, 170)), folded, row(toggle, STRETCH), STRETCH, gap=2)
     chart = ChartView(explain.reference_roc(model.reference))
     chart.setFixedWidth(310)
     header, body = (
         row(RichText(title), *buttons),
-        row(RichText(lambda: facts_html(facts, 230)), column(chart, STRETCH), gap=24),
+        row(words, column(chart, STRETCH), gap=24),
     )
     header.setStretch(0, 1)
     body.setStretch(0, 1)

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import Qt, Signal
-from PySide6.QtWidgets import QBoxLayout, QFrame, QWidget
+from PySide6.QtWidgets import QBoxLayout, QButtonGroup, QFrame, QWidget
 
 from engine.charts.shapes import Chart
 from engine.domain.report import Entry
@@ -18,6 +18,9 @@ from gui.widgets.text import RichText, facts_html, span, table_html
 
 if TYPE_CHECKING:
     from gui.widgets.chart import ChartView
+
+_VIEWS = ("Result", "Why", "Quality and values")
+_RESULT, _WHY, _QUALITY = range(3)
 
 
 class _Charts:
@@ -63,6 +66,14 @@ class PatientPane(QWidget):
         title, call = row(self.sample, *actions, self.status), row(self._mark, self.call, self._score_text, gap=10)
         title.setStretch(0, 1)
         call.setStretch(1, 1)
+        self._views = QButtonGroup(self)
+        for number, words in enumerate(_VIEWS):
+            self._views.addButton(chip := button(words, self._redraw, "chip"), number)
+            chip.setCheckable(True)
+            chip.setChecked(not number)
+        views = row(*self._views.buttons(), STRETCH, gap=5)
+        self._head = card(column(title, self._who, gap=2), call, views, margin=12)
+        self._words = card(self._meaning, self._offer)
         beside = row(self._roc.layout, self._roc_facts, gap=18)
         beside.setStretch(0, 1)
         beside.setStretch(1, 1)
@@ -71,11 +82,10 @@ class PatientPane(QWidget):
             card(self._why.layout),
             card(self._pictures.layout),
         )
-        self._evidence = card(label("Quality and evidence", "heading"), self._checks, self._values, self._model)
+        self._evidence = card(self._checks, self._values, self._model)
         self._content: QFrame = panel(
             column(
-                column(title, self._who, gap=2),
-                card(call, self._meaning, self._offer),
+                self._words,
                 self._context,
                 self._reasons,
                 self._own,
@@ -86,10 +96,11 @@ class PatientPane(QWidget):
         self.area = scrolling(self._content)
         self._nothing = label("No result to show", "muted")
         self._nothing.setAlignment(Qt.AlignmentFlag.AlignCenter)
-        self.setLayout(column(self.area, self._nothing))
+        self.setLayout(column(self._head, self.area, self._nothing))
         self.drawing = Gradual(self)
         theme.changed.connect(self._paint_mark)
         self.area.hide()
+        self._head.hide()
 
     def show_entry(self, entry: Entry | None) -> None:
         if entry is self.entry:
@@ -98,11 +109,15 @@ class PatientPane(QWidget):
         self.entry = entry
         self._nothing.setVisible(entry is None)
         self.area.setVisible(entry is not None)
+        self._head.setVisible(entry is not None)
         if entry:
             self.status.setText("Synthetic example" if entry.result.is_example else entry.signoff.word)
             self._model.compose(lambda: _provenance(entry))
         if not same:
-            self.drawing.run(self._draw(entry.result) if entry else iter(()))
+            self._redraw()
+
+    def _redraw(self) -> None:
+        self.drawing.run(self._draw(self.entry.result) if self.entry else iter(()))
 
     def _draw(self, result: Result) -> Iterator[None]:
         self.sample.setText(result.sample)
@@ -114,7 +129,7 @@ class PatientPane(QWidget):
         self.call.compose(lambda: span(result.call.word, result.call.tone, "font-size:22px;font-weight:600"))
         self._score_text.compose(
             lambda: (
-                span("Score ", "muted") + span(explain.number(result.score), style="font-size:22px;font-weight:600")
+                span("Score ", "muted") + span(explain.score_of(result), style="font-size:22px;font-weight:600")
                 if result.score is not None
                 else ""
             )
@@ -123,16 +138,23 @@ class PatientPane(QWidget):
         self._way_in.setText(explain.how_to_get_real_calls(result))
         self._offer.setVisible(bool(self._way_in.text()))
         self._paint_mark()
-        why = explain.explain(result)
-        self._context.setVisible(why is not None)
+        self.area.verticalScrollBar().setValue(0)
+        view = self._views.checkedId()
+        why = explain.explain(result) if view != _QUALITY else None
+        self._context.setVisible(view == _RESULT and why is not None)
+        self._words.setVisible(view == _RESULT or result.score is None)
         # Nothing of the last patient may stay in view while the rest is drawn.
-        later = (self._reasons, self._own, self._evidence)
-        self._content.setMinimumHeight(
-            self.area.verticalScrollBar().value() + self.area.height()
-        )  # keeps the scroll position
-        for part in later:
+        for part in (self._reasons, self._own, self._evidence):
             part.hide()
-        if why:
+        if view == _QUALITY:
+            self._draw_quality(result)
+        elif view == _WHY:
+            if why:
+                yield from self._why.show([why.why])
+                self._reasons.show()
+            yield from self._pictures.show(result.pictures)
+            self._own.setVisible(bool(result.pictures))
+        elif why:
             self._roc_facts.compose(
                 lambda: "".join(f"<p>{facts_html([(name, '')], 400)}{span(fact)}</p>" for name, fact in why.roc_facts)
             )
@@ -140,12 +162,8 @@ class PatientPane(QWidget):
             for _ in (*self._score.show([why.score]), *self._roc.show([why.roc])):
                 if fresh:
                     yield
-            yield
-            yield from self._why.show([why.why])
-            self._reasons.show()
-        yield from self._pictures.show(result.pictures)
-        self._own.setVisible(bool(result.pictures))
-        yield
+
+    def _draw_quality(self, result: Result) -> None:
         self._checks.compose(
             lambda: table_html(
                 ("Check", "Found", "Limit", "State"),
@@ -160,7 +178,6 @@ class PatientPane(QWidget):
             lambda: table_html(("Measured", result.unit or "Value", ""), values, (False, True, False)) if values else ""
         )
         self._evidence.show()
-        self._content.setMinimumHeight(0)
 
     def _ask_to_set_up(self) -> None:
         if self.entry:
@@ -176,6 +193,7 @@ def _meaning(result: Result) -> str:
     lines = [span(explain.meaning(result))]
     lines += [span(f"{name}: ", style="font-weight:600") + span(fact) for name, fact in explain.other_findings(result)]
     lines += [span(f"{name}: ", tone, "font-weight:600") + span(text) for name, tone, text in explain.remarks(result)]
+    lines.append(span(f"{result.card.evidence.capitalize()} model: {result.card.title}", "muted"))
     return "".join(f'<p style="margin:0 0 4px 0">{line}</p>' for line in lines)
 
 

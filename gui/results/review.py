@@ -22,7 +22,16 @@ from gui.widgets.dialogs import Dialog
 from gui.widgets.screen import Screen
 
 RELEASE, HOLD, COMMENT = 0, 1, 7
-_HEADER = ("Release", "Hold", "Sample", "Patient", "Call", "Controls", "Flags, and why it is held back", "Comment")
+_HEADER = (
+    "Release",
+    "Hold",
+    "Sample",
+    "Patient",
+    "Call",
+    "Controls",
+    "Flags, and why it is held back",
+    "Click to comment",
+)
 
 
 def review(parent: Screen, entries: Sequence[Entry], chosen: Collection[int | None] = ()) -> None:
@@ -114,7 +123,7 @@ class ReviewPage(Dialog):
             (result.sample, "ink"),
             (_patient(entry), "ink"),
             (
-                f"{result.call.word}  {explain.number(result.score) if result.score is not None else ''}",
+                f"{result.call.word}  {explain.score_of(result) if result.score is not None else ''}",
                 result.call.tone,
             ),
             _controls(entry),

@@ -5,7 +5,7 @@ from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import Qt
-from PySide6.QtGui import QCursor
+from PySide6.QtGui import QCursor, QResizeEvent
 from PySide6.QtWidgets import QFrame, QMenu, QSplitter, QStackedWidget
 
 from engine.core.errors import counted, listed
@@ -15,7 +15,7 @@ from engine.domain.finding import Status
 from engine.domain.letterhead import letterhead
 from engine.domain.report import Report
 from engine.records import runs
-from engine.reports.export import Format, export_report
+from engine.reports.export import Format
 from engine.workflow import explain
 from engine.workflow.assays import ASSAYS
 from engine.workflow.examples import example_files
@@ -23,6 +23,7 @@ from engine.workflow.open_batch import SHEET_REMOVED
 from gui.files.panel import FilesPanel
 from gui.lab import Lab
 from gui.problems import Problems
+from gui.report_exports import ReportExports
 from gui.results.empty import EmptyState
 from gui.results.identity import MatchDialog, ask_for_details
 from gui.results.patient import PatientPane
@@ -38,14 +39,13 @@ from gui.widgets.basics import (
     column,
     label,
     literal,
-    menu_button,
     panel,
     row,
     scrolling,
 )
 from gui.widgets.dialogs import Dialog, ask_files, ask_folder
 from gui.widgets.messages import Actions, Progress
-from gui.widgets.screen import Screen, Writer
+from gui.widgets.screen import Screen
 from gui.widgets.text import RichText, span, table_html
 
 
@@ -70,15 +70,17 @@ class ResultsScreen(Screen):
         self.splitter.addWidget(panel(left))
         self.splitter.addWidget(self.patient)
         self.splitter.setStretchFactor(1, 1)
-        self.splitter.setSizes([560, 600])
+        self.splitter.setSizes([650, 510])
         self._pages = QStackedWidget()
+        self._pages.setMinimumHeight(380)  # or the start screen, even when hidden, would size the window
         self.empty = EmptyState(self.open_files, self.open_folder, lambda assay: self.take_files(example_files(assay)))
         self.empty.run_chosen.connect(workspace.open_run)
         self._pages.addWidget(self.empty)
         self._pages.addWidget(self.splitter)
         progress = Progress(files.reading, "Reading"), Progress(workspace.scoring, "Scoring", workspace.cancel_scoring)
         self.facts = RunFacts(workspace)
-        self.lay_out(self._header(), self.facts, self.problems, *progress, self._pages)
+        self.tray.hold(self.problems)
+        self.lay_out(self._header(), self.facts, *progress, self._pages)
 
         self.file_list.refreshed.connect(self._show_files)
         files.changed.connect(self._show_files)
@@ -101,26 +103,13 @@ class ResultsScreen(Screen):
         self._title = label("Results", "title")
         hint = "Review the drafts in view, and release or hold each"
         self._release = button("Release…", lambda: self.workspace.when_saved(self._ask_release), hint=hint)
-        self._outputs = [
-            menu_button(
-                "Save as",
-                {
-                    "PDF of all results…": partial(self.save_report, "pdf"),
-                    "PDF of the selected results…": partial(self.save_report, "pdf", selected=True),
-                    "Excel workbook…": partial(self.save_report, "xlsx"),
-                },
-            ),
-            button("Export Excel", partial(self.export_all, "xlsx"), hint="All results, into the reports folder"),
-            button("Export PDF", partial(self.export_all, "pdf"), "primary", "All results, into the reports folder"),
-        ]
-        return panel(
-            row(
-                self._title,
-                STRETCH,
-                self._release,
-                *self._outputs,
-            )
-        )
+        self.exports = ReportExports(self, self._take_report)
+        self.worklist.table.scope_changed.connect(self._enable)
+        self._release.setShortcut("Ctrl+R")
+        return panel(row(self._title, STRETCH, self._release, *self.exports.buttons))
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self.file_list.show_up_to(max(3, (self.height() - 400) // 80))
 
     def _run_card(self) -> QFrame:
         self._count, self.file_list, self._controls = label(kind="strong"), FilesPanel(self.files, rows=3), RichText()
@@ -240,6 +229,7 @@ class ResultsScreen(Screen):
 
     def _show_run(self) -> None:
         self.worklist.search.clear()
+        self.worklist.show_entries([])  # so that no selection carries over to a sample of the same ID
         self.messages.replace_all({})
 
     def _list_waiting(self) -> None:
@@ -248,31 +238,26 @@ class ResultsScreen(Screen):
 
     def _enable(self) -> None:
         ready = bool(self.workspace.entries) and self.workspace.settled
-        for each in self._outputs:
-            each.setEnabled(ready)
+        self.exports.show_count(len(self.worklist.table.scope) * ready)
         self._release.setEnabled(ready and any(entry.signoff.record for entry in self.workspace.entries))
 
     def _ask_release(self) -> None:
         table = self.worklist.table
         review(self, table.items, [entry.signoff.record for entry in table.picked])
 
-    def _report(self, form: Format, selected: bool, send: Callable[[Writer], None]) -> None:
+    def _take_report(self, send: Callable[[Callable[[], Report]], object]) -> None:
         def go() -> None:
-            settings, controls = self.lab.settings, self.workspace.batch.controls
-            if entries := self.worklist.table.chosen if selected else self.workspace.entries:
-                send(
-                    lambda path, job: export_report(
-                        Report(letterhead(settings), entries, controls), form, path, job, settings.operator
-                    )
-                )
+            settings, entries, controls = self.lab.settings, self.worklist.table.scope, self.workspace.batch.controls
+            if entries:
+                send(lambda: Report(letterhead(settings), entries, controls))
 
         self.workspace.when_saved(go)
 
     def export_all(self, form: Format) -> None:
-        self._report(form, False, partial(self.export, form))
+        self.exports.export(form)
 
-    def save_report(self, form: Format, selected: bool = False) -> None:
-        self._report(form, selected, partial(self.save_as, f"UroCall report.{form}"))
+    def print_all(self) -> None:
+        self.exports.print()
 
     def _export(self, export: ReadingsExport) -> None:
         batch = self.files.batch

@@ -9,6 +9,7 @@ from PySide6.QtWidgets import QGridLayout, QPushButton, QWidget
 
 from engine.domain.report import Entry
 from engine.domain.result import Call, Result
+from engine.records.queries import Listed, in_brief
 from engine.workflow import explain
 from engine.workflow.assays import assay_named
 from gui import icons
@@ -19,29 +20,43 @@ from gui.widgets.table import FIT, Column, ItemTable
 FLAGGED = "flagged"
 
 
-def result_columns(
-    of: Callable[[Any], Any], patient: Callable[[Any], str], assay: Callable[[Any], str]
-) -> list[Column[Any]]:
-    """For any item from which `of` gets something with a sample, a call and a score."""
+def result_columns(brief: Callable[[Any], Listed]) -> list[Column[Any]]:
     calls = list(Call)
     return [
-        Column("Sample", lambda item: of(item).sample, FIT),
-        Column("Patient", patient, FIT),
-        Column("Test", lambda item: assay_named(assay(item)).tag, FIT),
+        Column("Sample", lambda item: brief(item).sample, FIT),
+        Column("Patient", lambda item: brief(item).patient, FIT),
+        Column(
+            "Name", lambda item: brief(item).name, FIT, wanted=lambda rows: any(brief(r).name for r in rows), widest=130
+        ),
+        Column(
+            "Test",
+            lambda item: assay_named(brief(item).assay).tag,
+            FIT,
+            wanted=lambda items: len({brief(each).assay for each in items}) > 1,
+        ),
         Column(
             "Call",
-            lambda item: of(item).call.word,
+            lambda item: brief(item).call.word,
             FIT,
-            lambda item: icons.pixmap(of(item).call, of(item).call.tone, 12),
-            order=lambda item: calls.index(of(item).call),
+            lambda item: icons.pixmap(brief(item).call, brief(item).call.tone, 12),
+            order=lambda item: calls.index(brief(item).call),
         ),
         Column(
             "Score",
-            lambda item: explain.number(of(item).score),
+            lambda item: explain.score_words(brief(item).score, brief(item).assay),
             FIT,
-            order=lambda item: (of(item).score is not None, of(item).score or 0),
+            order=lambda item: (brief(item).score is not None, brief(item).score or 0),
             right=True,
         ),
+        Column(
+            "Flags",
+            lambda item: str(len(brief(item).alerts) or ""),
+            48,
+            lambda item: icons.pixmap("flag", "amber", 13) if brief(item).alerts else None,
+            lambda item: explain.code_words(brief(item).alerts),
+            lambda item: -len(brief(item).alerts),
+        ),
+        Column("Status", lambda item: brief(item).signoff.word, FIT),
     ]
 
 
@@ -51,22 +66,9 @@ class Worklist(QWidget):
         self._entries: Sequence[Entry] = ()
         self._only = ""
         self._buttons: dict[str, QPushButton] = {}
-        flags: Column[Entry] = Column(
-            "Flags",
-            lambda e: str(len(e.result.alerts) or ""),
-            48,
-            lambda e: icons.pixmap("flag", "amber", 13) if e.result.alerts else None,
-            lambda e: explain.flag_words(e.result),
-            lambda e: -len(e.result.alerts),
-        )
-        columns = result_columns(
-            lambda entry: entry.result,
-            lambda entry: entry.result.info.patient.id,
-            lambda entry: entry.result.card.assay,
-        )
-        self.table = ItemTable(
-            "Worklist", [*columns, flags], lambda entry: (entry.result.card.assay, entry.result.sample)
-        )
+        self._briefs: dict[int, Listed] = {}
+        columns = result_columns(self._brief)
+        self.table = ItemTable("Worklist", columns, lambda entry: (entry.result.card.assay, entry.result.sample))
         self.search = field("Search samples and patients")
         self.search.setClearButtonEnabled(True)
         self.search.textChanged.connect(self._filter)
@@ -75,8 +77,11 @@ class Worklist(QWidget):
         self.setLayout(column(self.search, self._chips, self.table, gap=8))
         theme.changed.connect(self._count)
 
+    def _brief(self, entry: Entry) -> Listed:
+        return self._briefs.get(id(entry)) or in_brief(entry)
+
     def show_entries(self, entries: Sequence[Entry]) -> None:
-        self._entries = entries
+        self._entries, self._briefs = entries, {id(entry): in_brief(entry) for entry in entries}
         self._count()
         self._filter()
 

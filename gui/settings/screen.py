@@ -73,6 +73,7 @@ class SettingsScreen(Screen):
             "Logo": logo,
             "Paper": self._choice("Paper", "paper", {"a4": "A4", "us-letter": "Letter"}),
             "Reports folder": folder,
+            "Theme": self._choice("Theme", "theme", {"": "As the system", "light": "Light", "dark": "Dark"}),
             "03/04/2027 means": self._choice("Date order", "date_order", dates),
         }.items():
             form.addRow(label(name), editor)
@@ -95,7 +96,23 @@ class SettingsScreen(Screen):
         )
         prevalence.editingFinished.connect(partial(self._set_prevalence, assay.key, prevalence))
         limits.form.insertRow(0, label("Cancer among those tested, %"), prevalence)
-        return card(label(assay.title, "heading"), limits)
+        reset = button("Reset limits…", partial(self._reset_limits, assay), "quiet")
+        return card(row(label(assay.title, "heading"), STRETCH, reset), limits)
+
+    def _reset_limits(self, assay: Assay[Sample]) -> None:
+        own = self.lab.settings.options_of(assay.key)
+        changed = {each.key: each for each in assay.limits if own.get(each.key, each.default) != each.default}
+        if not changed:
+            self.messages.add(f"{assay.short_title} has its default limits already.", "done")
+            return
+
+        def make() -> None:
+            kept = {key: value for key, value in own.items() if key not in changed}
+            self.lab.change(options=self.lab.settings.options | {assay.key: kept})
+            self._build()
+
+        changes = "; ".join(f"{each.label}, from {own[key]} to {each.default}" for key, each in changed.items())
+        ask_why(self, self.lab, "Limit changed", f"{assay.short_title}: {changes}", make)
 
     def _change_limit(self, assay: Assay[Sample], form: OptionsForm, key: str) -> None:
         option, value = next(each for each in assay.limits if each.key == key), form.values[key]

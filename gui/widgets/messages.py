@@ -5,9 +5,9 @@ from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
-from PySide6.QtCore import Qt, QTimer, QUrl
+from PySide6.QtCore import QEvent, QObject, Qt, QTimer, QUrl, Signal
 from PySide6.QtGui import QDesktopServices
-from PySide6.QtWidgets import QFrame, QProgressBar, QWidget
+from PySide6.QtWidgets import QFrame, QProgressBar, QScrollArea, QWidget
 
 from engine.charts.build import short
 from gui import icons
@@ -20,6 +20,8 @@ _MOST_SHOWN = 3
 
 class Messages(QWidget):
     """Kinds: "error", "question", "note" and "done". Past a few, the rest wait their turn."""
+
+    drawn = Signal()
 
     def __init__(self) -> None:
         super().__init__()
@@ -46,12 +48,13 @@ class Messages(QWidget):
     def problem(self, problem: Exception) -> None:
         self.add(str(problem), "error")
 
-    def saved(self, path: Path) -> None:
+    def saved(self, path: Path, contents: str = "") -> None:
         def show(target: Path) -> None:
             QDesktopServices.openUrl(QUrl.fromLocalFile(target))
 
         opening = {"Open": lambda: show(path)} if path.suffix in (".pdf", ".xlsx") else {}
-        self.add(f"Saved {path}", "done", opening | {"Show folder": lambda: show(path.parent)})
+        words = f"Saved {contents} in {path}" if contents else f"Saved {path}"
+        self.add(words, "done", opening | {"Show folder": lambda: show(path if path.is_dir() else path.parent)})
 
     def dismiss(self, text: str) -> None:
         self.replace_all({old: rest for old, rest in self._queue.items() if old != text})
@@ -63,6 +66,7 @@ class Messages(QWidget):
         if (waiting := len(self._queue) - _MOST_SHOWN) > 0:
             self._layout.addWidget(label(f"{waiting:,} more: dismiss one to see the next.", "small"))
         self.setVisible(bool(self._queue))
+        self.drawn.emit()
 
     def _banner(self, text: str, kind: str, actions: Actions) -> QFrame:
         words = label(text, wrap=True)
@@ -76,6 +80,37 @@ class Messages(QWidget):
         line.setStretch(0, 1)
         line.setContentsMargins(12, 5, 6, 5)
         return panel(line, kind)
+
+
+class Tray(QScrollArea):
+    """The one place for a screen's messages. It scrolls, so that they never push the work out of view."""
+
+    _TALLEST = 136
+
+    def __init__(self, first: Messages) -> None:
+        super().__init__(widgetResizable=True)
+        self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self._lists: list[Messages] = []
+        self._column = column(gap=6)
+        self._content = panel(self._column)
+        self.setWidget(self._content)
+        self.hold(first)
+
+    def hold(self, messages: Messages) -> None:
+        """Above those that it holds already."""
+        self._lists.append(messages)
+        self._column.insertWidget(0, messages)
+        messages.drawn.connect(self._fit)
+        self._fit()
+
+    def _fit(self) -> None:
+        self.setVisible(any(each.texts for each in self._lists))
+        self.verticalScrollBar().setValue(0)
+
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        if event.type() in (QEvent.Type.LayoutRequest, QEvent.Type.Resize):
+            self.setFixedHeight(max(0, min(self._TALLEST, self._column.heightForWidth(self.width()))))
+        return super().eventFilter(watched, event)
 
 
 class Progress(QWidget):

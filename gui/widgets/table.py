@@ -1,5 +1,6 @@
 """A quick table over a list of anything."""
 
+import heapq
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -34,7 +35,7 @@ _DISPLAY, _DECORATION, _TIP, _ALIGNMENT = (
 _LEFT, _RIGHT = (
     side | Qt.AlignmentFlag.AlignVCenter for side in (Qt.AlignmentFlag.AlignLeft, Qt.AlignmentFlag.AlignRight)
 )
-FIT, _WIDEST = -1, 170
+FIT, _WIDEST = -1, 420
 _DIGITS = re.compile(r"\d+")
 
 
@@ -47,6 +48,8 @@ class Column(Generic[Item]):
     hint: Callable[[Item], str] | None = None
     order: Callable[[Item], Any] | None = None
     right: bool = False
+    wanted: Callable[[Sequence[Item]], bool] | None = None  # whether these rows need it
+    widest: int = _WIDEST
 
 
 def natural_order(text: str) -> str:
@@ -85,6 +88,7 @@ class _Rows(QAbstractTableModel):
 
 class ItemTable(QTableView):
     current_changed = Signal()
+    scope_changed = Signal()
 
     def __init__(
         self, name: str, columns: Sequence[Column[Any]], identity: Callable[[Any], object] = id, sortable: bool = True
@@ -95,6 +99,7 @@ class ItemTable(QTableView):
         self.setModel(self._rows)
         self.setShowGrid(False)
         self.setWordWrap(False)
+        self.setHorizontalScrollMode(QAbstractItemView.ScrollMode.ScrollPerPixel)
         self.setTextElideMode(Qt.TextElideMode.ElideMiddle)  # IDs differ at their ends
         self.setTabKeyNavigation(False)
         self.setSelectionBehavior(QAbstractItemView.SelectionBehavior.SelectRows)
@@ -124,7 +129,14 @@ class ItemTable(QTableView):
         return self.chosen if self._is_picked else []
 
     def _note_pick(self) -> None:
-        self._is_picked |= not self._is_filling
+        if not self._is_filling:
+            self._is_picked = True
+            self.scope_changed.emit()
+
+    @property
+    def scope(self) -> list[Any]:
+        """What an action takes: the rows that the user has selected, or else all that are in view."""
+        return self.picked or self.items
 
     @property
     def items(self) -> list[Any]:
@@ -156,10 +168,11 @@ class ItemTable(QTableView):
         self._rows.items = ordered
         self._rows.endResetModel()
         for place, each in enumerate(self._rows.columns):
+            self.setColumnHidden(place, bool(each.wanted and not each.wanted(ordered)))
             if each.width == FIT:
-                longest = max(map(each.text, ordered[:500]), key=len, default="")
-                width = max(self.fontMetrics().horizontalAdvance(text) for text in (longest, each.title))
-                header.resizeSection(place, min(_WIDEST, width + 20 + 20 * bool(each.picture)))
+                longest = heapq.nlargest(8, set(map(each.text, ordered)), key=len)
+                width = max(map(self.fontMetrics().horizontalAdvance, (*longest, each.title)))
+                header.resizeSection(place, min(each.widest, width + 20 + 20 * bool(each.picture)))
         self.verticalScrollBar().setValue(scrolled)
         wanted = was and self._identity(was)
         at = next((row for row, item in enumerate(ordered) if self._identity(item) == wanted), 0 if select else None)
@@ -174,3 +187,4 @@ class ItemTable(QTableView):
                 selection.select(self._rows.index(row, 0), self._rows.index(row, len(self._rows.columns) - 1))
             self.selectionModel().select(selection, QItemSelectionModel.SelectionFlag.ClearAndSelect)
         self._is_picked, self._is_filling = bool(kept), False
+        self.scope_changed.emit()

@@ -14,10 +14,8 @@ Toned = tuple[str, str]  # text, and the tone to show it in
 
 TERMS = {
     "AUC": "Area under the ROC curve: the chance that a cancer sample scores above a benign one. 0.5 is a coin toss.",
-    "At the cut-off": "Sensitivity: the share of cancers called positive. "
-    "Specificity: the share of benign samples called negative.",
-    "At this score": "The sensitivity and specificity that the test would have if its cut-off "
-    "were this sample's score.",
+    "Sensitivity": "The share of cancers that are called positive.",
+    "Specificity": "The share of benign samples that are called negative.",
     "PPV": "PPV: the share of positive calls that are cancer. "
     "NPV: the share of negative calls that are not. Both depend on prevalence.",
     "Evidence": "Published: weights from a paper. Local: trained or validated by a lab. "

@@ -98,7 +98,7 @@ def jobs():
         job(window, "their workbook", lambda: results.export_all("xlsx"))
         watch(window, results.files.clear)
         watch(window, lambda: drop(window, inputs.otu_table(400, 1000)))
-        job(window, "PDF of 1,000 patients", lambda: results.export_all("pdf"))
+        job(window, "a PDF for each of 1,000 patients", lambda: results.export_all("pdf"))
         watch(window, lambda: window.open_screen("models"))
         for assay, purpose in (
             ("qpcr", Train()),

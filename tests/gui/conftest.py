@@ -2,10 +2,14 @@ import threading
 
 import pytest
 
+from engine.domain.settings import Settings
+from engine.workflow.models.library import add_model, retitled
+from engine.workflow.settings_file import save_settings
 from gui.tasks import Runner
 from gui.theme import theme
 from gui.window import MainWindow
 from tests.gui.user import User
+from tests.helpers import adopted
 
 
 @pytest.fixture(scope="session")
@@ -22,4 +26,24 @@ def user(themed, qtbot, home):
     window.close()
     Runner.close_all()
     assert not [thread for thread in threading.enumerate() if thread.name.startswith("urocall-task")]
+    assert not (home / "urocall.log").exists(), (home / "urocall.log").read_text()
+
+
+@pytest.fixture
+def launch(themed, qtbot, home):
+    """Quits the window and opens another, in a lab whose qPCR model gives real calls."""
+    save_settings(Settings(default_models={"qpcr": add_model(retitled(adopted("prostate-demo"), "Ours")).card.name}))
+    windows = []
+
+    def launched():
+        if windows:
+            windows[-1].close()
+        windows.append(MainWindow())
+        qtbot.addWidget(windows[-1])
+        windows[-1].show()
+        (user := User(windows[-1], qtbot)).wait()
+        return user
+
+    yield launched
+    windows[-1].close()
     assert not (home / "urocall.log").exists(), (home / "urocall.log").read_text()

@@ -4,7 +4,7 @@ import pandas as pd
 
 from engine.records import queries
 from engine.workflow.examples import example_cohort, example_references
-from tests.helpers import as_own, pdf_pages
+from tests.helpers import as_own
 
 
 def test_from_a_demo_call_through_calibration_and_outcomes_to_a_trained_model(user, tmp_path):
@@ -26,8 +26,8 @@ def test_from_a_demo_call_through_calibration_and_outcomes_to_a_trained_model(us
     user.click("Results")
     assert {"Positive", "Negative"} <= {call for _, call in user.rows()} <= {"Positive", "Negative", "No call"}
     user.release(comment="Seen")
-    user.click("Export PDF")
-    page = next(page for page in pdf_pages(user.report(".pdf")) if "Why this score" in page)
+    user.type("Search", "Q00")
+    page = next(page for page in user.export_pdfs().values() if "ROC curve" in page)
     assert [
         words for words in ("Released", "Calibrated", "Specificity in this lab", "ExoMeth") if words not in page
     ] == []

@@ -15,7 +15,6 @@ from engine.records import queries
 from engine.workflow.assays import ASSAYS
 from engine.workflow.models.file import seal
 from engine.workflow.models.library import add_model
-from tests.helpers import pdf_pages
 
 MOST_COLOUR = Option("most_colour", "Darkest colour", 9.0)
 
@@ -89,5 +88,4 @@ def test_a_fourth_assay_needs_no_other_change(dipstick, user, write):
     stored = {entry.result.sample: entry.result for entry in queries.entries([1, 2, 3])}
     assert (stored["A"].score, stored["A"].info.patient.id) == (pytest.approx(0.8), "MRN-1")
 
-    user.click("Export PDF")
-    assert any("Dipstick" in page and "Score 0.800, cut-off 0.500" in page for page in pdf_pages(user.report(".pdf")))
+    assert any("Dipstick" in page and "Score 0.800, cut-off 0.500" in page for page in user.export_pdfs().values())

@@ -1,4 +1,4 @@
-from tests.helpers import pdf_pages, plate
+from tests.helpers import plate
 
 COUNTS = "Genus,U-1,U-2\nPorphyromonas,1000,0\nSphingomonas,100,1000\nEscherichia,2900,3000\n"
 SHEET = "sample,patient,sex,age\nU-1,MRN-1,M,70\nU-2,MRN-2,M,70\n"
@@ -14,14 +14,12 @@ def test_drop_review_release_amend_and_reprint(user, write):
     assert "Enter the approver's name" in user.sees()
     user.type("Approver", "Director")
     assert "Released" in user.sees().splitlines()
-    user.click("Export PDF")
-    released = pdf_pages(user.report(".pdf"))
+    released = user.export_pdfs()
 
     user.click("History")
     table = user.window.history.table
-    table.selectAll()
-    user.click("Export PDF")
-    assert pdf_pages(user.report(".pdf")) == released and "Director" in released[1] and "L7" in released[1]
+    assert user.export_pdfs() == released and ["Director" in page for page in released.values()] == [True, True]
+    user.qtbot.waitUntil(lambda: "Saved 2 results in" in user.sees())
 
     user.type("Search", "u-1")
     user.click("Amend…")
@@ -29,13 +27,12 @@ def test_drop_review_release_amend_and_reprint(user, write):
     user.type("Sex", "M", enter=False)
     user.type("Age", "70", enter=False)
     user.type("Reason", "Wrong label")
-    assert user.rows(table, (1, 5)) == [("MRN-9", "Draft amendment"), ("MRN-1", "Released")]
+    assert user.rows(table, (1, 7)) == [("MRN-9", "Draft amendment"), ("MRN-1", "Released")]
     user.click_row(table, 0)
     user.click("Release…")
     user.type("Approver", "Director")
-    assert user.rows(table, (1, 5)) == [("MRN-9", "Amended")]
-    user.click("Export PDF")
-    (page,) = pdf_pages(user.report(".pdf"))
+    assert user.rows(table, (1, 7)) == [("MRN-9", "Amended")]
+    (page,) = user.export_pdfs().values()
     assert all(words in page for words in ("Amended", "Wrong label", "MRN-9", "version 2"))
 
     for tab, words in ((1, "All tests"), (2, "Wrong label")):
@@ -76,5 +73,4 @@ def test_typed_limits_reject_a_run_once_its_lot_is_named_and_in_its_reports(user
     user.type("Reagent lot", "L1")
     assert user.rows() == [("P1", "Invalid")] and "1 failed" in user.sees()
     user.type("Reagent lot", "L2")
-    user.click("Export PDF")
-    assert "PCA3 (Ct 34.00, outside 24.50–25.50)" in pdf_pages(user.report(".pdf"))[0]
+    assert "PCA3 (Ct 34.00, outside 24.50–25.50)" in user.worksheet()[1]

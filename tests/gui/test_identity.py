@@ -18,13 +18,13 @@ def test_near_matches_are_offered_and_the_sheet_then_decides(user, write):
     assert "chosen for both" in user.sees()
     user.dialog.boxes[0].setCurrentIndex(2)
     user.click("Match")
-    assert user.rows(columns=(0, 1, 3)) == [("X101", "A", "No call"), ("X102", "B", "Positive")]
+    assert user.rows(columns=(0, 1, 4)) == [("X101", "A", "No call"), ("X102", "B", "Positive")]
     assert "is a woman" in user.sees() and user.results.problems.texts == ["Matched or typed by hand: X101, X102."]
     user.click("Undo…")
     menu = QApplication.activePopupWidget()
     user.qtbot.mouseClick(menu, LEFT, pos=menu.actionGeometry(menu.actions()[1]).center())
     user.wait()
-    assert user.rows(columns=(0, 1, 3)) == [("X101", "A", "No call"), ("X102", "", "No call")]
+    assert user.rows(columns=(0, 1, 4)) == [("X101", "A", "No call"), ("X102", "", "No call")]
 
 
 def test_details_are_typed_checked_and_stored(user, write):
@@ -35,7 +35,7 @@ def test_details_are_typed_checked_and_stored(user, write):
     user.click("Use these details")
     assert "not an age" in user.sees()
     user.type("Age", "40")
-    assert user.rows(columns=(0, 1, 3)) == [("X101", "MRN-5", "No call"), ("X102", "", "Positive")]
+    assert user.rows(columns=(0, 1, 4)) == [("X101", "MRN-5", "No call"), ("X102", "", "Positive")]
     assert {(found.sample, found.call) for found in queries.search(queries.Search())} == {
         ("X101", "no_call"),
         ("X102", "positive"),

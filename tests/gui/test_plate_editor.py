@@ -3,7 +3,7 @@ from PySide6.QtGui import QGuiApplication
 
 from engine.records import queries
 from tests.gui.user import LEFT
-from tests.helpers import PANEL_CTS, pdf_pages, plate, table
+from tests.helpers import PANEL_CTS, plate, table
 
 
 def mxpro(shift=0):
@@ -33,8 +33,7 @@ def test_a_file_with_no_names_is_laid_out_and_the_next_takes_one_click(user, wri
         user.type("Sample", name)
     assert [name for name, _ in user.rows()] == ["P-1", "P-2"]
     user.click("Done")
-    user.click("Export PDF")
-    page = pdf_pages(user.report(".pdf"))[1]
+    page = user.worksheet()[1]
     assert "P-1" in page and "−10.50" in page and "laid out in the editor" in page
     assert len(queries.search(queries.Search(state="all"))) == 2
 
@@ -42,6 +41,7 @@ def test_a_file_with_no_names_is_laid_out_and_the_next_takes_one_click(user, wri
     user.drop(write("run2.txt", mxpro(shift=1)))
     assert user.dialog is None
     user.click("Use “Plate layout” (ACTB, 18S, PCA3…)")
+    user.click("Quality and values")
     assert [name for name, _ in user.rows()] == ["run2 A1", "run2 B1"] and "−11.50" in user.sees()
 
 

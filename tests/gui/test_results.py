@@ -11,7 +11,7 @@ from gui.tasks import Runner
 from gui.theme import theme
 from gui.window import MainWindow
 from tests.gui.user import LEFT, drop
-from tests.helpers import POSITIVE_INDEX, pdf_pages, plate, sheet_rows, table
+from tests.helpers import POSITIVE_INDEX, plate, sheet_rows, table
 
 IDS = ["007", "=1+1", "<b>x", "환자-01"]
 COUNTS = table(
@@ -28,22 +28,20 @@ def test_from_a_drop_to_both_reports(user, write):
     user.drop(write("t.csv", COUNTS), write("s.csv", "sample,sex,age\n007,M,70\n=1+1,M,70\n<b>x,M,70\n환자-01,F,70\n"))
     calls = list(zip(IDS, ["Positive", "Negative", "Invalid", "No call"], strict=True))
     assert user.rows() == calls
-    assert all(
-        words in user.sees()
-        for words in ("0.0421", "ROC curve, reconstructed", "At this score", "Why this score", "Read depth")
-    )
+    for view, words in (("Why", "Why this score"), ("Quality and values", "Read depth"), ("Result", "ROC curve")):
+        user.click(view)
+        assert all(each in user.sees() for each in ("007", "Positive", "0.0421", words))
     for name, reason in (("=1+1", "below the cut-off"), ("<b>x", "Only 20 usable reads"), ("환자-01", "is a woman")):
         user.qtbot.keyClick(user.results.worklist.table, Qt.Key.Key_Down)
         user.wait()
         assert name in user.sees().splitlines() and reason in user.sees()
     assert "ROC curve" not in user.sees()
 
-    user.click("Export PDF")
+    assert [name.split()[0] for name in user.export_pdfs()] == ["환자-01"]
+    user.qtbot.keyClick(user.results.worklist.table, Qt.Key.Key_A, Qt.KeyboardModifier.ControlModifier)
+    pages = user.export_pdfs().values()
+    assert [sum(f"{name} (urine)" in page and call in page for page in pages) for name, call in calls] == [1] * 4
     user.click("Export Excel")
-    assert all(
-        name in page and call in page
-        for (name, call), page in zip(calls, pdf_pages(user.report(".pdf"))[1:], strict=True)
-    )
     rows = sheet_rows(user.report(".xlsx"), "Results")
     assert [(row["Sample"], row["Call"]) for row in rows] == calls and rows[0]["Score"] == pytest.approx(POSITIVE_INDEX)
 
@@ -55,7 +53,7 @@ def test_search_counts_and_sorting(user, write):
     user.click("2 Positive")
     header = user.results.worklist.table.horizontalHeader()
     user.qtbot.mouseClick(
-        header.viewport(), LEFT, pos=user.results.worklist.table.visualRect(header.model().index(0, 4)).center()
+        header.viewport(), LEFT, pos=user.results.worklist.table.visualRect(header.model().index(0, 5)).center()
     )
     assert [name for name, _ in user.rows()] == ["<b>x", "=1+1", "007", "환자-01"]
     user.type("Search", "<B")
@@ -88,6 +86,7 @@ def test_a_retest_is_asked_about(user, write):
     user.drop(write("a.csv", plate()), write("b.csv", plate({"PCA3": 31.5})))
     assert not user.rows()
     user.click("b.csv")
+    user.click("Quality and values")
     assert "−11.50" in user.sees()
 
 
@@ -114,14 +113,10 @@ def test_cfdna_files_can_be_paired_by_hand(user, write):
     user.qtbot.keyClicks(editor, "A")
     user.click("Apply")
     assert user.rows() == [("A", "Demo positive")]
-    assert all(
-        words in user.sees()
-        for words in (
-            "Copy number across the genome",
-            "Marker methylation against healthy",
-            "paired with this sample",
-        )
-    )
+    user.click("Why")
+    assert "Copy number across the genome" in user.sees() and "Marker methylation against healthy" in user.sees()
+    user.click("Quality and values")
+    assert "paired with this sample" in user.sees()
 
 
 def test_settings_rescore_at_once(user, write):
@@ -208,7 +203,7 @@ def test_every_screen_fits_1280_by_720_and_the_guide_opens(user):
         user.click(screen)
         assert user.window.minimumSizeHint().width() <= 1280 and user.window.minimumSizeHint().height() <= 720
     next(action for action in user.window.menuBar().actions()[2].menu().actions() if "Guide" in action.text()).trigger()
-    assert "Export PDF" in user.dialog.page.toPlainText()
+    assert "Export Excel" in user.dialog.page.toPlainText()
 
 
 def test_recent_files_are_remembered(user, write, qtbot):

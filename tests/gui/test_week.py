@@ -1,17 +1,11 @@
 """A lab's week through the window: plan, run, quit, resume, exclude, retest, review, release and amend."""
 
-import pytest
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QGuiApplication
 
-from engine.domain.settings import Settings
 from engine.records import queries
-from engine.workflow.models.library import add_model, retitled
-from engine.workflow.settings_file import save_settings
-from gui.window import MainWindow
 from tests.gui.test_plate_editor import select
-from tests.gui.user import User
-from tests.helpers import PANEL_CTS, adopted, pdf_pages, plate, table
+from tests.helpers import PANEL_CTS, pdf_pages, plate, table
 
 SHEET = (
     "sample,patient,name,sex,born\nS1,H1,,M,1950-03-14\nS2,H2,,M,1951-03-15\nS3,H3,,M,1952-03-16\nS4,,,M,1953-01-17\n"
@@ -30,25 +24,6 @@ def export(number):
         for well, drift in [(f"{row}{3 * at + copy + 1}", 0.3 * ((line * (at + number)) % 5) + 0.05 * copy)]
     ]
     return table([("Well", "Well Type", "Threshold (dRn)", "Ct (dRn)"), *rows], "\t")
-
-
-@pytest.fixture
-def launch(themed, qtbot, home):
-    save_settings(Settings(default_models={"qpcr": add_model(retitled(adopted("prostate-demo"), "Ours")).card.name}))
-    windows = []
-
-    def launched():
-        if windows:
-            windows[-1].close()
-        windows.append(MainWindow())
-        qtbot.addWidget(windows[-1])
-        windows[-1].show()
-        (user := User(windows[-1], qtbot)).wait()
-        return user
-
-    yield launched
-    windows[-1].close()
-    assert not (home / "urocall.log").exists(), (home / "urocall.log").read_text()
 
 
 def standing():
@@ -119,8 +94,7 @@ def test_the_week(launch, write, home):
     user.type("Reason", "Wrong label")
     user.click_row(user.window.history.table, 0)
     user.release()
-    user.click("Export PDF")
-    page = pdf_pages(user.report(".pdf"))[0]
+    (page,) = user.export_pdfs().values()
     assert [words for words in ("Amended", "H9", "Female, 40", "No call", "Wrong label") if words not in page] == []
 
     user = launch()

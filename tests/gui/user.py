@@ -8,6 +8,7 @@ from engine.core.folders import home
 from gui.results.review import COMMENT
 from gui.tasks import Runner
 from gui.widgets.gradual import Gradual
+from tests.helpers import pdf_pages
 
 LEFT, PLAIN = Qt.MouseButton.LeftButton, Qt.KeyboardModifier.NoModifier
 
@@ -80,12 +81,21 @@ class User:
 
         return "\n".join(map(drawn, self._shown(QLabel)))
 
-    def rows(self, table=None, columns=(0, 3)):
+    def rows(self, table=None, columns=(0, 4)):
         model = (table or self.results.worklist.table).model()
         return [tuple(model.index(row, column).data() for column in columns) for row in range(model.rowCount())]
 
     def report(self, suffix):
-        return max((home() / "reports").glob(f"*{suffix}"), key=lambda path: path.stat().st_mtime_ns)
+        return max((home() / "reports").rglob(f"*{suffix}"), key=lambda path: path.stat().st_mtime_ns)
+
+    def export_pdfs(self):
+        """The text of each report that one click writes, by its file's name."""
+        self.click(self.window.page.exports.buttons[-1].text())
+        return {path.name: "".join(pdf_pages(path)) for path in sorted(self.report(".pdf").parent.glob("*.pdf"))}
+
+    def worksheet(self):
+        self.choose("Other exports", "Run worksheet")
+        return pdf_pages(self.report(".pdf"))
 
     def give_reason(self, reason="Validated"):
         self.type("Your name", "Director", enter=False)

@@ -28,6 +28,7 @@ class QpcrTools(AssayTools):
 
     def buttons(self) -> list[tuple[QPushButton, Callable[[Reading], bool]]]:
         self._edit_button = button("Edit plate…", self._choose_plate, "quiet")
+        self._edit_button.setShortcut("Ctrl+L")
         plan = button("Plan plates…", self._plan, "quiet", "Lay the sample sheet's patients over qPCR plates")
         return [
             (plan, lambda reading: reading.assay == SAMPLE_SHEET and self._may_plan),
