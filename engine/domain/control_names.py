@@ -2,6 +2,9 @@
 
 import re
 
+from engine.domain.sample_info import SampleInfo
+from engine.domain.specimen import SpecimenKind
+
 # "PC1" and "NC1" are left to be patients: labs use them for prostate cancer and normal control.
 _NEGATIVE = re.compile(
     r"(?<![a-z])(ntcs?|d{0,2}h2o|nfw|water|blank|negk|no ?template|neg(ative)? ?(control|ctrl|ctl|con))(?![a-z])"
@@ -16,3 +19,10 @@ def control_named(name: str) -> str:
     """Either "negative" or "positive"; empty for a name that is not a control's."""
     spaced = re.sub(r"[\s_.-]+", " ", name.lower()).strip()
     return "negative" if _NEGATIVE.search(spaced) else "positive" if _POSITIVE.search(spaced) else ""
+
+
+def control_kind(sample: str, info: SampleInfo | None) -> str:
+    """As `control_named`, but the sample sheet comes first: Mr Blank is a patient."""
+    if info and info.specimen.kind is SpecimenKind.BLANK:
+        return "negative"
+    return "" if info and (info.patient.sex or info.years) else control_named(sample)

@@ -18,10 +18,12 @@ from engine.assays.cfdna.samples import CfdnaSample, join_samples
 from engine.assays.cfdna.sheet_fields import SHEET_FIELDS
 from engine.assays.cfdna.study.analysis import Study
 from engine.core.arrays import Floats
+from engine.core.errors import listed
 from engine.core.jobs import Job
 from engine.domain.assay import Assay, Calibrator, Inspection, ReadingsExport, Trainer
 from engine.domain.context import Context
-from engine.domain.finding import Control, Finding
+from engine.domain.control_names import control_kind
+from engine.domain.finding import Control, Finding, Status
 from engine.domain.model import Model
 from engine.domain.reading import Reading
 from engine.domain.sample import Measured, Sample
@@ -76,7 +78,16 @@ class Cfdna(Assay[CfdnaSample]):
     def measure(
         self, readings: Sequence[Reading], infos: Mapping[str, SampleInfo], context: Context
     ) -> Measured[CfdnaSample]:
-        return join_samples(readings, context.answers)
+        joined = join_samples(readings, context.answers)
+        kinds = {sample: control_kind(sample.id, infos.get(sample.id)) for sample in joined.samples}
+        controls = [
+            Control(KEY, sample.sources[0], "", f"{kind.capitalize()} control", sample.id, "", Status.NOT_ASSESSED)
+            for sample, kind in kinds.items()
+            if kind
+        ]
+        notes = [f"Taken as controls, and not scored: {listed(c.target for c in controls)}."] if controls else []
+        patients = [sample for sample, kind in kinds.items() if not kind]
+        return Measured(patients, joined.problems, [*joined.notes, *notes], controls)
 
     def assess(
         self, measured: Measured[CfdnaSample], infos: Mapping[str, SampleInfo], model: Model, context: Context, job: Job
@@ -87,7 +98,7 @@ class Cfdna(Assay[CfdnaSample]):
         for done, sample in enumerate(measured.samples):
             job.step(done / len(measured.samples))
             found.append(findings.assess(sample, infos[sample.id], model, context.limits(KEY)))
-        return found, []
+        return found, list(measured.controls)
 
     def predict(self, model: Model, features: Floats) -> Floats:
         from engine.assays.cfdna.ensemble import Ensemble

@@ -16,7 +16,7 @@ from engine.core.jobs import Job
 from engine.domain.assay import Assay, Calibrator, Inspection, Trainer
 from engine.domain.cohort import Group
 from engine.domain.context import Context
-from engine.domain.control_names import control_named
+from engine.domain.control_names import control_kind
 from engine.domain.finding import Control, Finding
 from engine.domain.model import Model
 from engine.domain.reading import Reading
@@ -71,16 +71,7 @@ class Urobiome(Assay[MicrobiomeSample]):
         self, readings: Sequence[Reading], infos: Mapping[str, SampleInfo], context: Context
     ) -> Measured[MicrobiomeSample]:
         joined = join_profiles(readings, context.answers)
-
-        def role(profile: MicrobiomeSample) -> str:
-            info = infos.get(profile.id)
-            if info and info.specimen.kind is SpecimenKind.BLANK:
-                return "negative"
-            return (
-                "" if info and (info.patient.sex or info.years) else control_named(profile.id)
-            )  # Mr Blank is a patient
-
-        roles = {profile: role(profile) for profile in joined.samples}
+        roles = {profile: control_kind(profile.id, infos.get(profile.id)) for profile in joined.samples}
         blanks = tuple(profile for profile, kind in roles.items() if kind == "negative")
         patients = [profile for profile, kind in roles.items() if not kind]
         declared = {name for name, info in infos.items() if info.specimen.kind is SpecimenKind.BLANK}

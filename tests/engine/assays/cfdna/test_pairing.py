@@ -1,7 +1,8 @@
 import pytest
 
 from engine.core.errors import Question
-from tests.helpers import inspect
+from engine.workflow.examples import example_files
+from tests.helpers import batch, inspect
 
 PARAMS = "{}\nGender:\tmale\nTumor Fraction:\t0.1\nPloidy:\t2\nGC-Map correction MAD:\t0.5\n"
 
@@ -36,3 +37,11 @@ def test_a_sample_in_two_runs_is_a_retest(names, write, tmp_path):
 def test_a_copy_in_another_folder_is_the_same_sample(write):
     (sample,) = inspect(write("a/U1.cov", counts(10)), write("b/U1.cov", counts(10)))["samples"]
     assert (sample["id"], sample["methylated"]) == ("U1", 10)
+
+
+def test_a_control_is_listed_and_not_scored_unless_the_sheet_makes_it_a_patient(write):
+    bins = next(path for path in example_files("cfdna") if path.name == "DEMO-C01.correctedDepth.txt").read_bytes()
+    control = write("Positive_control.correctedDepth.txt", bins)
+    scored = batch(control)
+    assert not scored.results and [each.kind for each in scored.controls] == ["Positive control"]
+    assert len(batch(control, write("s.csv", "sample,sex\nPositive_control,M\n")).results) == 1
