@@ -60,12 +60,13 @@ def save_features(readings: Sequence[Reading], answers: Mapping[str, str], path:
         [("chr", pa.string()), ("start", pa.int64()), ("end", pa.int64()), *((s.id, pa.float32()) for s in samples)],
         SAVED_HERE,
     )
-    with replacing(path) as scratch:
+    # The file is opened here since Arrow's CSV writer leaves its own open, and Windows cannot rename an open file.
+    with replacing(path) as scratch, scratch.open("wb") as file:
         options = csv.WriteOptions(delimiter="\t" if suffix == ".tsv" else ",")
         with (
-            parquet.ParquetWriter(scratch, schema, compression="zstd")
+            parquet.ParquetWriter(file, schema, compression="zstd")
             if suffix == ".parquet"
-            else csv.CSVWriter(str(scratch), schema, write_options=options) as writer
+            else csv.CSVWriter(file, schema, write_options=options) as writer
         ):
             for columns in _batches(samples, job):
                 writer.write_batch(pa.record_batch(columns, schema=schema))
