@@ -95,7 +95,7 @@ def is_named(plate: Plate) -> bool:
 
 def laid_out(plate: Plate, plates: Sequence[Plate], layouts: Sequence[Layout], answers: Mapping[str, str]) -> Plate:
     """The plate under the layout files that belong to it. Raises if it still lacks names."""
-    for layout in _layouts_for(plate, plates, layouts, answers) if not plate.edited else ():
+    for layout in _layouts_for(plate, plates, layouts, answers) if layouts and not plate.edited else ():
         _require_same_naming(layout, plate)
         plate = replace(
             plate,
