@@ -26,7 +26,7 @@
       },
     )
     if result.replicates.len() > 0 {
-      listing((auto, 2fr, 1fr), ("Target", "Each well's Ct", "Plate"), result.replicates.flatten().map(wrapped))
+      listing((auto, 1fr, 1fr), ("Target", "Each well's Ct", "Plate"), result.replicates.flatten().map(wrapped))
     }
     grid(
       columns: (20pt, 1fr, auto), column-gutter: 6pt, row-gutter: 3.6pt,

@@ -48,8 +48,9 @@ def plate_map(run: GroupedPlate) -> Chart | None:
         return None
     x = Axis("", 0, columns, tuple((c + 0.5, str(c + 1)) for c in range(0, columns, columns // 12)))
     heat = Heat(tuple(map(tuple, cells)), *CT_RANGE, "sequential", "Ct")
+    title = run.plate.title  # plates' names differ at their ends
     return Chart(
-        build.short(f"Plate map, {run.plate.title}", 56),
+        f"Plate map, {title if len(title) <= 42 else f'{title[:16]}…{title[-25:]}'}",
         x,
         build.row_axis(list(ROW_LETTERS[:rows])),
         heat=heat,
