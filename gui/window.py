@@ -28,9 +28,10 @@ from gui.widgets.screen import Screen
 if TYPE_CHECKING:
     from gui.history.screen import HistoryScreen
     from gui.models.screen import ModelsScreen
+    from gui.quality.screen import QualityScreen
     from gui.settings.screen import SettingsScreen
 
-SCREENS = ("results", "history", "models", "settings")
+SCREENS = ("results", "history", "models", "quality", "settings")
 _STATE_FILE, _STATE_FORMAT = "window.json", 1
 _RECENT = 10
 _LONGEST_LIST_BYTES = 2_000_000
@@ -75,6 +76,12 @@ class MainWindow(QMainWindow):
         from gui.models.screen import ModelsScreen
 
         return ModelsScreen(self.lab)
+
+    @cached_property
+    def quality(self) -> "QualityScreen":
+        from gui.quality.screen import QualityScreen
+
+        return QualityScreen(self.lab)
 
     @cached_property
     def settings(self) -> "SettingsScreen":
@@ -188,6 +195,8 @@ class MainWindow(QMainWindow):
             self.models.library.import_model(path)
         if data and self.tabs["models"].isChecked() and self.page is self.models.setup:
             self.models.setup.take_files(data)
+        elif data and self.tabs["quality"].isChecked():
+            self.quality.take_files(data)
         elif self.tabs["history"].isChecked() and len(data) == 1 and _may_be_a_list(data[0]):
             self.history.take_diagnoses(data[0], partial(self._score, data))
         elif data:

@@ -22,6 +22,7 @@ def main() -> None:
         maker.write_cohort(cohort, np.random.default_rng(2))
         (references := EXAMPLES / "references" / assay).mkdir(parents=True)
         maker.write_references(references, np.random.default_rng(3))
+    example_qpcr.write_dilution_series(EXAMPLES / "quality" / "curve", np.random.default_rng(4))
     example_qpcr.write_template()
     (EXAMPLES / "answers.json").write_text(json.dumps(answers, indent=1) + "\n")
 

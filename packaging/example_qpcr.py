@@ -100,6 +100,21 @@ def write_cohort(folder: Path, random: np.random.Generator) -> None:
     write_table(folder / "diagnoses.csv", pd.DataFrame(sheet))
 
 
+def write_dilution_series(folder: Path, random: np.random.Generator) -> None:
+    """Two targets that amplify at 98% and 85%. A well is detected if it happens to get a copy."""
+    copies = np.repeat([1e6, 1e5, 1e4, 1e3, 100, 4, 2, 1, 0.5], [3] * 5 + [20] * 4)
+    parts = []
+    for target, efficiency in (("PCA3", 0.98), ("TMPRSS2:ERG", 0.85)):
+        drawn = random.poisson(copies)
+        cts = 38 - np.log(drawn.clip(1)) / np.log(1 + efficiency) + random.normal(0, 0.12, len(drawn))
+        written = [f"{ct:.2f}" if count else "Undetermined" for ct, count in zip(cts, drawn, strict=True)]
+        parts.append(pd.DataFrame({"Target": target, "Task": "STANDARD", "Quantity": copies, "Ct": written}))
+    table = pd.concat(parts)
+    table.insert(0, "Well", [f"{'ABCDEFGH'[n // 24]}{n % 24 + 1}" for n in range(len(table))])
+    folder.mkdir(parents=True, exist_ok=True)
+    write_table(folder / "dilution-series.csv", table)
+
+
 def write_template() -> None:
     book = Workbook()
     sheet = book.worksheets[0]

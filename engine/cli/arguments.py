@@ -11,6 +11,7 @@ COMMANDS = {
     "calibrate": "set a test's baseline and cut-off from cancer-free samples",
     "validate": "run a fixed model on samples with known diagnoses",
     "train": "train a model on samples with known diagnoses",
+    "quality": "measure how a test performs, as from a dilution series",
     "history": "list saved results",
     "self-test": "check this installation against known answers",
 }
@@ -44,12 +45,14 @@ def parse(words: list[str]) -> argparse.Namespace:
 
 
 def _command_parser(command: str, does: str) -> argparse.ArgumentParser:
-    from engine.workflow.assays import ASSAYS
+    from engine.workflow.assays import ASSAYS, quality_studies
 
     analysis = next((each for assay in ASSAYS for each in assay.analyses if each.command == command), None)
     parser = argparse.ArgumentParser(f"urocall {command}", description=f"{does[0].upper()}{does[1:]}.")
     add = parser.add_argument
     add("--json", action="store_true", help="print JSON")
+    if command == "quality":
+        add("study", choices=list(quality_studies()))
     if command not in ("history", "self-test"):
         on_cohort = command in ("calibrate", "validate", "train")
         add("files", nargs="*" if on_cohort else "+", type=Path, metavar="FILE", help="files or folders")
@@ -64,7 +67,7 @@ def _command_parser(command: str, does: str) -> argparse.ArgumentParser:
                 add(f"--{switch.name}", type=Path, metavar="FILE", help=switch.help)
     if analysis or command in ("score", "validate", "calibrate"):
         add("--model", metavar="NAME_OR_FILE", help="in place of the lab's default")
-    if analysis or command in ("score", "calibrate", "validate", "train", "history"):
+    if analysis or command in ("score", "calibrate", "validate", "train", "quality", "history"):
         add("--pdf", type=Path, metavar="FILE", help="write the report as PDF")
         add("--xlsx", type=Path, metavar="FILE", help="write the report as Excel")
     if command in ("score", "history"):

@@ -1,25 +1,24 @@
 """The commands that work on samples with known diagnoses."""
 
 from argparse import Namespace
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Sequence
 from pathlib import Path
 from typing import Any
 
 from engine.cli import output
-from engine.cli.paths import open_batch, reports_wanted
+from engine.cli.documents import finish_document
+from engine.cli.paths import open_batch
 from engine.core.errors import InputError
 from engine.core.jobs import UNWATCHED
 from engine.core.options import Choices, Option
 from engine.domain.context import Context
 from engine.domain.document import Document
-from engine.domain.letterhead import letterhead
 from engine.domain.model import Model
 from engine.domain.performance import Performance
 from engine.domain.sample import Sample
 from engine.records import model_notes
 from engine.records.cohorts import history_pool
 from engine.records.store import StoreError
-from engine.reports.export import export_document
 from engine.workflow.assays import analysis_for, assay_named
 from engine.workflow.evaluation.acceptance import Acceptance
 from engine.workflow.evaluation.enrolment import Pool, enrol, require_same_test
@@ -71,16 +70,6 @@ def _acceptance_json(acceptance: Acceptance) -> dict[str, Any]:
     }
 
 
-def _finish(arguments: Namespace, document: Document, context: Context, figures: Mapping[str, object]) -> None:
-    for form, path in reports_wanted(arguments):
-        for note in export_document(document, letterhead(context.settings), form, path):
-            output.note(note)
-    if arguments.json:
-        output.print_json(figures)
-    else:
-        output.print_document(document)
-
-
 def run_calibration(arguments: Namespace) -> None:
     from engine.workflow.evaluation.calibrate import OPTIONS, calibrate, choose_references
 
@@ -107,7 +96,7 @@ def run_calibration(arguments: Namespace) -> None:
         "left_out": references.left_out,
         "saved": True,
     }
-    _finish(arguments, calibration.document, context, figures)
+    finish_document(arguments, calibration.document, context, figures)
 
 
 def run_validation(arguments: Namespace) -> None:
@@ -128,7 +117,7 @@ def run_validation(arguments: Namespace) -> None:
     counts = {call: sum(result.call == call for result in validation.unscored) for call in ("invalid", "no_call")}
     figures = _performance_json(validation.performance, validation.cutoff) | _acceptance_json(validation.acceptance)
     card = validation.model.card
-    _finish(
+    finish_document(
         arguments,
         document,
         context,
@@ -157,7 +146,7 @@ def run_training(arguments: Namespace) -> None:
         "left_out": training.left_out,
         "saved": bool(training.model),
     }
-    _finish(arguments, training.document, context, figures | extra)
+    finish_document(arguments, training.document, context, figures | extra)
 
 
 def analyse(arguments: Namespace) -> None:
@@ -178,7 +167,7 @@ def analyse(arguments: Namespace) -> None:
         }
         for s in analysed.document.sections
     ]
-    _finish(arguments, analysed.document, context, {**analysed.figures, "sections": sections})
+    finish_document(arguments, analysed.document, context, {**analysed.figures, "sections": sections})
 
 
 def _performance_json(performance: Performance[Sample], cutoff: float) -> dict[str, Any]:

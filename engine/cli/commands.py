@@ -7,6 +7,7 @@ from argparse import Namespace
 from collections.abc import Callable
 
 from engine.cli import output
+from engine.cli.documents import finish_document
 from engine.cli.paths import open_batch, refuse_overwriting_input, reports_wanted
 from engine.core.errors import InputError, report_bug
 from engine.core.jobs import UNWATCHED
@@ -14,7 +15,7 @@ from engine.domain.letterhead import letterhead
 from engine.domain.report import Report
 from engine.files.scratch import clear_leftovers
 from engine.reports.export import export_each, export_report, export_worksheet
-from engine.workflow.assays import ASSAYS, assays_in
+from engine.workflow.assays import ASSAYS, assays_in, quality_studies
 from engine.workflow.models.library import find_model
 from engine.workflow.scoring import unsaved_entries
 from engine.workflow.settings_file import load_settings
@@ -95,6 +96,12 @@ def _on_a_cohort(arguments: Namespace) -> None:
     cohorts.COMMANDS.get(arguments.command, cohorts.analyse)(arguments)
 
 
+def _quality(arguments: Namespace) -> None:
+    batch = open_batch(arguments)
+    study = quality_studies()[arguments.study].run(batch.readings, batch.context)
+    finish_document(arguments, study.document, batch.context, study.figures)
+
+
 def _history(arguments: Namespace) -> None:
     from engine.records import queries
     from engine.records.changes import note_export
@@ -143,6 +150,7 @@ def _self_test(arguments: Namespace) -> int:
 _COMMANDS: dict[str, Callable[[Namespace], int | None]] = {
     "inspect": _inspect,
     "score": _score,
+    "quality": _quality,
     "history": _history,
     "self-test": _self_test,
 }

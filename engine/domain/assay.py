@@ -86,6 +86,16 @@ class Analysed:
     writers: Mapping[Export, Callable[[Path], None]]
 
 
+@dataclass(frozen=True)
+class QualityStudy:
+    """A study of a test's own measurements, which needs no patients."""
+
+    command: str
+    title: str
+    advice: str
+    run: Callable[[Sequence[Reading], Context], Analysed]
+
+
 class Analysis(Protocol[SampleT]):
     """A study of a cohort that only this test offers."""
 
@@ -133,6 +143,7 @@ class Assay(ABC, Generic[SampleT]):
     switches: tuple[InputSwitch, ...] = ()
     exports: tuple[ReadingsExport, ...] = ()
     analyses: tuple[Analysis[SampleT], ...] = ()
+    quality_studies: tuple[QualityStudy, ...] = ()
 
     @abstractmethod
     def measure(

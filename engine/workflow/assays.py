@@ -7,7 +7,7 @@ from engine.assays.cfdna.assay import Cfdna
 from engine.assays.qpcr.assay import Qpcr
 from engine.assays.urobiome.assay import Urobiome
 from engine.core.errors import InputError
-from engine.domain.assay import Analysis, Assay
+from engine.domain.assay import Analysis, Assay, QualityStudy
 from engine.domain.details import SheetField
 from engine.domain.reading import Reading
 from engine.domain.sample import Sample, SampleT
@@ -48,3 +48,7 @@ def analysis_for(assay: Assay[Sample], command: str) -> Analysis[Sample]:
             f"The {analysis.title} is for {owner.input_title}, and these are files of {assay.short_title}."
         )
     return analysis
+
+
+def quality_studies() -> dict[str, QualityStudy]:
+    return {study.command: study for assay in ASSAYS for study in assay.quality_studies}

@@ -18,3 +18,7 @@ def example_cohort(assay: str) -> list[Path]:
 def example_references(assay: str) -> list[Path]:
     """Cancer-free patients, enough to calibrate on."""
     return sorted((EXAMPLES / "references" / assay).glob("*"))
+
+
+def example_study(command: str) -> list[Path]:
+    return sorted((EXAMPLES / "quality" / command).glob("*"))

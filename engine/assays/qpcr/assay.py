@@ -15,7 +15,7 @@ from engine.assays.qpcr.wells import KEY, Plate
 from engine.core.arrays import Floats
 from engine.core.errors import InputError
 from engine.core.jobs import Job
-from engine.domain.assay import Assay, Calibrator, InputSwitch, Inspection, Trainer
+from engine.domain.assay import Analysed, Assay, Calibrator, InputSwitch, Inspection, QualityStudy, Trainer
 from engine.domain.context import Context
 from engine.domain.finding import Control, Finding
 from engine.domain.model import Model
@@ -23,6 +23,12 @@ from engine.domain.reading import Reading, of_kind
 from engine.domain.sample import Measured, Sample
 from engine.domain.sample_info import SampleInfo
 from engine.domain.specimen import SpecimenKind
+
+
+def _standard_curves(readings: Sequence[Reading], context: Context) -> Analysed:
+    from engine.assays.qpcr.standard_curve_report import curve_study
+
+    return curve_study(readings, context)
 
 
 class Qpcr(Assay[QpcrSample]):
@@ -60,6 +66,15 @@ class Qpcr(Assay[QpcrSample]):
     )
     column_roles = ("Ct", "Well", "Sample", "Target", "Dye", "Type", "Omit", "Plate")
     side_sheets = side_tables.SIDE_SHEETS
+    quality_studies = (
+        QualityStudy(
+            "curve",
+            "qPCR standard curves",
+            "Drop the export of a dilution series here. Its wells need the type Standard and a Quantity. Five tenfold "
+            "steps give the efficiency; many wells at quantities where some fail give the detection limit.",
+            _standard_curves,
+        ),
+    )
 
     def inspect(self, readings: Sequence[Reading], context: Context) -> Inspection:
         plates = of_kind(readings, Plate)

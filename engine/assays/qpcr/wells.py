@@ -61,6 +61,7 @@ class Well:
     no_amp: bool = False
     exclusion: str = ""  # the user's reason for leaving it out
     number: str = ""  # the file's own number for it, by which a layout may name it
+    quantity: float | None = None  # a standard's; NaN if the export hides it, and infinite if it cannot be read
 
     @property
     def counts(self) -> bool:

@@ -37,6 +37,7 @@ ROLES = vocabulary(
 _CT = re.compile(r"(?:ct|cq|cp|crt)(?:values?|[dδ]?rn?|fam|sybr)?|thresholdcycle(?:ct)?|crossingpoint|cyclethreshold")
 _REPLICATE_CT = re.compile(r"(?:ct|cq|cp)(?:value|rep|replicate)?[\dabc]|(?:rep|replicate)\d(?:ct|cq)?")
 _MEAN_CT = re.compile(r"(?:ct|cq|cp)(?:mean|avg|average)|(?:mean|avg|average)(?:ct|cq|cp)")
+_QUANTITY = re.compile(r"(starting)?quantity(?!mean|sd|avg|std).*|givenconc.*|sq|copies")
 _INSTRUMENT_WORDS = re.compile(
     r"threshold[dδ]?rn?|ctthreshold|fluor|reporter|quencher|task|welltype|content|repct|givenconc.*|targettype|ampstatus"
     r"|c[tq][dδ]?rn?|detectorname|startingquantitysq"
@@ -69,6 +70,10 @@ class Header:
         names_both = {"sample", "target"} <= set(self.roles)  # else “No.” only counts the rows
         placed = any(self.words[column] != "no" or names_both for column in self.roles.get("well", ()))
         return placed and "cycle" not in self.roles and bool({"sample", "target"} & set(self.roles))
+
+    @property
+    def quantity(self) -> int | None:
+        return next((column for column, found in enumerate(self.words) if _QUANTITY.fullmatch(found)), None)
 
     @property
     def counts_tubes(self) -> bool:

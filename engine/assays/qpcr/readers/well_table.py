@@ -1,5 +1,6 @@
 """A table with a row a well, under one header."""
 
+import math
 import re
 from collections.abc import Iterator, Sequence
 from functools import cached_property
@@ -18,10 +19,11 @@ from engine.assays.qpcr.readers.cells import (
 from engine.assays.qpcr.readers.headers import Header
 from engine.assays.qpcr.readers.well_types import role_in, type_columns
 from engine.assays.qpcr.wells import Role, Well, WellState, position, tube
+from engine.core.errors import InputError
 from engine.domain.details import DetailColumns
 from engine.domain.sample_info import SampleInfo
 from engine.files.account import Account, account_of, confirm
-from engine.files.numbers import is_number
+from engine.files.numbers import is_missing, is_number, read_block
 from engine.files.sheet import Row, Sheet, text, word
 
 _USES = {"amp": "Amplification status", "noamp": "No-amplification flag", "call": "Instrument's call"}
@@ -168,7 +170,22 @@ class WellTable:
                 well.dye,
                 no_amp,
                 number=well.number,
+                quantity=self._quantities.get(row) if well.role is Role.OTHER else None,
             )
+
+    @cached_property
+    def _quantities(self) -> dict[int, float]:
+        """Of the standards, by row. No call rests on them, so one that cannot be read does not hold up the plate."""
+        column, cells = self.header.quantity, self.sheet.rows
+        if column is None:
+            return {}
+        rows = [r for r in self.rows if not is_missing(cells[r][column]) and self.names(cells[r]).role is Role.OTHER]
+        lost = {row: math.nan for row in rows if word(cells[row][column]) == "noct"}  # MxPro writes that over it
+        rows = [row for row in rows if row not in lost]
+        try:
+            return lost | dict(zip(rows, read_block(self.sheet, rows, [column])[:, 0].tolist(), strict=True))
+        except InputError:
+            return dict.fromkeys(rows, math.inf)
 
     def check(self) -> None:
         sheet, header = self.sheet, self.header
@@ -209,6 +226,7 @@ class WellTable:
         uses |= {columns[0]: _USES.get(role, role.title()) for role, columns in self.roles.items() if role != "cycle"}
         uses |= {c: "Well number" for c in self.roles.get("well", ())[1:] if self.header.words[c] != "no"}
         uses |= {c: "Well name" for c in self.roles.get("sample", ())[1:] if self.header.words[c] == "wellname"}
+        uses |= {} if self.header.quantity is None else {self.header.quantity: "Standard's quantity"}
         return uses | dict.fromkeys(self.roles.get("type", ()), "Type") | dict.fromkeys(self.header.cts, "Ct")
 
     def doubt(self) -> str:
