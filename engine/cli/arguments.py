@@ -11,7 +11,7 @@ COMMANDS = {
     "calibrate": "set a test's baseline and cut-off from cancer-free samples",
     "validate": "run a fixed model on samples with known diagnoses",
     "train": "train a model on samples with known diagnoses",
-    "quality": "measure how a test performs, as from a dilution series",
+    "quality": "review controls, or measure precision, a new lot or standard curves",
     "history": "list saved results",
     "self-test": "check this installation against known answers",
 }
@@ -52,10 +52,20 @@ def _command_parser(command: str, does: str) -> argparse.ArgumentParser:
     add = parser.add_argument
     add("--json", action="store_true", help="print JSON")
     if command == "quality":
-        add("study", choices=list(quality_studies()))
+        from engine.records.studies import STUDIES
+
+        add("study", choices=[*STUDIES, *quality_studies()])
+        add("--test", choices=[assay.key for assay in ASSAYS], default=ASSAYS[0].key, help="whose stored results")
+        add("--example", action="store_true", help="run it on synthetic data")
     if command not in ("history", "self-test"):
         on_cohort = command in ("calibrate", "validate", "train")
-        add("files", nargs="*" if on_cohort else "+", type=Path, metavar="FILE", help="files or folders")
+        add(
+            "files",
+            nargs="*" if on_cohort or command == "quality" else "+",
+            type=Path,
+            metavar="FILE",
+            help="files or folders",
+        )
         if on_cohort:
             tests = [assay.key for assay in ASSAYS]
             add("--history", choices=tests, help="in place of files: this test's diagnosed samples in the record")
@@ -77,7 +87,7 @@ def _command_parser(command: str, does: str) -> argparse.ArgumentParser:
     if analysis or command == "inspect":
         for export in analysis.exports if analysis else [each for assay in ASSAYS for each in assay.exports]:
             add(f"--{export.name}", type=Path, metavar="FILE", help=export.help)
-    if analysis or command in ("calibrate", "validate", "train"):
+    if analysis or command in ("calibrate", "validate", "train", "quality"):
         add("--set", action="append", default=[], metavar="KEY=VALUE", help="change a setting; see the manual")
     if command == "score":
         add("--save", action="store_true", help="save the results to the lab's record")

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from engine.cli import output
-from engine.cli.documents import finish_document
+from engine.cli.documents import finish_document, parse_settings
 from engine.cli.paths import open_batch
 from engine.core.errors import InputError
 from engine.core.jobs import UNWATCHED
@@ -47,11 +47,7 @@ def _choices(arguments: Namespace, pool: Pool, options: Sequence[Option], contex
     known = {option.key: option for option in options}
     stored = context.settings.options_of(pool.assay.key)
     given = {key: value for key, value in stored.items() if key in known and known[key].remembered}
-    for key, _, value in (setting.partition("=") for setting in arguments.set):
-        if key not in known:
-            raise InputError(f"There is no setting “{key}”. The settings are {', '.join(known)}.")
-        given[key] = known[key].checked(value)
-    return Choices(given)
+    return Choices(given | parse_settings(arguments.set, options))
 
 
 def _save(model: Model, path: Path, report: Document, fitted_to: Collection[Met]) -> None:

@@ -7,15 +7,18 @@ from argparse import Namespace
 from collections.abc import Callable
 
 from engine.cli import output
-from engine.cli.documents import finish_document
+from engine.cli.documents import finish_document, parse_settings
 from engine.cli.paths import open_batch, refuse_overwriting_input, reports_wanted
 from engine.core.errors import InputError, report_bug
 from engine.core.jobs import UNWATCHED
+from engine.core.options import Choices
+from engine.domain.context import Context
 from engine.domain.letterhead import letterhead
 from engine.domain.report import Report
 from engine.files.scratch import clear_leftovers
 from engine.reports.export import export_each, export_report, export_worksheet
 from engine.workflow.assays import ASSAYS, assays_in, quality_studies
+from engine.workflow.examples import example_study
 from engine.workflow.models.library import find_model
 from engine.workflow.scoring import unsaved_entries
 from engine.workflow.settings_file import load_settings
@@ -97,9 +100,18 @@ def _on_a_cohort(arguments: Namespace) -> None:
 
 
 def _quality(arguments: Namespace) -> None:
-    batch = open_batch(arguments)
-    study = quality_studies()[arguments.study].run(batch.readings, batch.context)
-    finish_document(arguments, study.document, batch.context, study.figures)
+    from engine.records.studies import STUDIES
+
+    if study := STUDIES.get(arguments.study):
+        if arguments.files:
+            raise InputError("This study reads the lab's record, not files. Score them with --save first.")
+        choices = Choices(parse_settings(arguments.set, study.options))
+        found = study.example() if arguments.example else study.run(arguments.test, choices)
+    else:
+        arguments.files = example_study(arguments.study) if arguments.example else arguments.files
+        batch = open_batch(arguments)
+        found = quality_studies()[arguments.study].run(batch.readings, batch.context)
+    finish_document(arguments, found.document, Context(load_settings()), found.figures)
 
 
 def _history(arguments: Namespace) -> None:

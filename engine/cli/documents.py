@@ -1,10 +1,12 @@
-"""Writing and printing a study's report."""
+"""A study's settings, and its report."""
 
 from argparse import Namespace
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 from engine.cli import output
 from engine.cli.paths import reports_wanted
+from engine.core.errors import InputError
+from engine.core.options import Option, Value
 from engine.domain.context import Context
 from engine.domain.document import Document
 from engine.domain.letterhead import letterhead
@@ -19,3 +21,12 @@ def finish_document(arguments: Namespace, document: Document, context: Context, 
         output.print_json(figures)
     else:
         output.print_document(document)
+
+
+def parse_settings(settings: Sequence[str], options: Sequence[Option]) -> dict[str, Value]:
+    known, given = {option.key: option for option in options}, {}
+    for key, _, value in (setting.partition("=") for setting in settings):
+        if key not in known:
+            raise InputError(f"There is no setting “{key}”. The settings are {', '.join(known)}.")
+        given[key] = known[key].checked(value)
+    return given

@@ -21,6 +21,7 @@ from engine.domain.model import Model
 from engine.domain.reading import FileReader, Reading, SheetReader
 from engine.domain.sample import Measured, Sample, SampleT
 from engine.domain.sample_info import SampleInfo
+from engine.domain.settings import Settings
 
 
 class Trainer(Protocol[SampleT]):
@@ -80,10 +81,20 @@ class ReadingsExport(Export):
 
 
 @dataclass(frozen=True)
+class Proposal:
+    """A change of settings that a study supports."""
+
+    button: str
+    words: str
+    changes: Callable[[Settings], dict[str, object]]
+
+
+@dataclass(frozen=True)
 class Analysed:
     document: Document
     figures: Mapping[str, object]  # for the command line's JSON
     writers: Mapping[Export, Callable[[Path], None]]
+    proposal: Proposal | None = None
 
 
 @dataclass(frozen=True)

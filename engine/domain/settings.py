@@ -20,6 +20,7 @@ class Settings:
     prevalence: dict[str, float] = field(default_factory=dict)
     default_models: dict[str, str] = field(default_factory=dict)
     options: dict[str, dict[str, Value]] = field(default_factory=dict)  # by test: its limits, and remembered files
+    bands: dict[str, float] = field(default_factory=dict)  # by model: a score this near its cut-off is inconclusive
     aliases: dict[str, str] = field(default_factory=dict)
     column_mappings: tuple[ColumnMapping, ...] = ()
 

@@ -11,6 +11,7 @@ from engine.core.errors import listed
 from engine.core.jobs import UNWATCHED, Job
 from engine.domain.finding import Control, Effect
 from engine.domain.letterhead import Letterhead
+from engine.domain.model import Evidence
 from engine.domain.report import Entry
 from engine.domain.result import Result
 from engine.domain.signoff import Signoff, Standing
@@ -19,6 +20,7 @@ from engine.records.changes import supersede
 from engine.records.controls import forget_corrected, save_verdicts
 from engine.records.diagnoses import keep_from_sheet
 from engine.records.digest import digest
+from engine.records.observations import drift_note
 from engine.records.store import Store, log, transaction
 from engine.records.stored import StoredResult, pack, stored_control, stored_result, unpack
 from engine.workflow.assays import ASSAYS, assay_named
@@ -79,10 +81,12 @@ def save_batch(
             runs.keep_run(store, saver.run, run)
         elif not saver.noted["withheld"]:  # the command line has scored a stored run's files again
             runs.keep_run(store, saver.run, replace(earlier, files=run.files, scored_from=run.scored_from))
+        models = {result.card.name for result in batch.results if result.card.evidence is not Evidence.SIMULATED}
+        drifts = list(filter(None, (drift_note(store, model) for model in sorted(models))))
         repeats = {n: f"{listed(ids)}: {runs.describe(store, n)} awaits a repeat." for n, ids in saver.repeats.items()}
     notes = [words.format(listed(saver.noted[kind])) for kind, words in _NOTES.items() if saver.noted[kind]]
     withheld = WITHHELD.format(listed(saver.noted["withheld"])) if saver.noted["withheld"] else ""
-    return Saved(entries, notes, withheld, frozenset(saver.accounted), saver.run, repeats)
+    return Saved(entries, notes + drifts, withheld, frozenset(saver.accounted), saver.run, repeats)
 
 
 def withdraw_run(number: int, who: str, why: str) -> None:

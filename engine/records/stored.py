@@ -26,7 +26,7 @@ _STATUS_CODES = {
     Status.NOT_ASSESSED: "not_assessed",
     Status.NO_LIMITS: "no_limits",
 }
-_STATUSES = {code: status for status, code in _STATUS_CODES.items()}
+STATUSES = {code: status for status, code in _STATUS_CODES.items()}
 
 
 class StoredFile(Struct):
@@ -156,7 +156,7 @@ def result_of(stored: StoredResult, card: ModelCard, prevalence: float | None) -
         sources=converted(stored.sources, tuple[SourceFile, ...]),
         companions=converted(stored.companions, tuple[SourceFile, ...]),
         flags=converted(stored.flags, tuple[Flag, ...]),
-        checks=tuple(Check(c.name, c.found, c.limit, _STATUSES[c.status]) for c in stored.checks),
+        checks=tuple(Check(c.name, c.found, c.limit, STATUSES[c.status]) for c in stored.checks),
         features=stored.features,
         unit=stored.unit,
         remarks=stored.remarks,
@@ -179,7 +179,7 @@ def stored_control(control: Control) -> StoredControl:
 
 
 def control_of(stored: StoredControl) -> Control:
-    source, status = converted(stored.source, SourceFile), _STATUSES[stored.status]
+    source, status = converted(stored.source, SourceFile), STATUSES[stored.status]
     return Control(stored.assay, source, stored.plate, stored.kind, stored.target, stored.found, status)
 
 

@@ -4,23 +4,16 @@ from collections import defaultdict
 from collections.abc import Sequence
 
 from engine.charts import build
-from engine.charts.shapes import Axis, Chart, Line, Points, Shape
+from engine.charts.shapes import Axis, Chart, Line, Points
 from engine.core.clock import minute
-from engine.domain.control_limits import BASELINE_RUNS, ControlLimits, ControlRun, Verdict, lot_key
+from engine.domain.control_limits import ControlRun, lot_key
 from engine.domain.document import Section, Table, Value
 from engine.domain.report import Entry
 from engine.domain.signoff import Standing
 from engine.records.control_rows import run_of
 from engine.records.controls import limits_in_force, lot_rows
 from engine.records.store import transaction
-
-_SHOWN_RUNS = 60
-_MARKS: dict[Verdict, tuple[str, str, Shape]] = {
-    Verdict.NO_LIMITS: ("muted", "No limits yet", "circle"),
-    Verdict.ACCEPTED: ("accent", "Accepted", "circle"),
-    Verdict.WARNING: ("amber", "Warning", "ring"),
-    Verdict.REJECTED: ("cancer", "Rejected", "diamond"),
-}
+from engine.workflow.quality.control_chart import MARKS, levey_jennings
 
 
 def control_lots() -> list[str]:
@@ -43,7 +36,7 @@ def control_section(lot: str) -> Section:
         for row in lot_rows(store, lot):
             runs[row["target"]].append(run := run_of(row))
             if run.reason:
-                verdict = _MARKS[run.verdict][1]
+                verdict = MARKS[run.verdict][1]
                 unusual.append(
                     (minute(row["at"]), run.target, len(runs[run.target]), run.ct, f"{verdict}: {run.reason}")
                 )
@@ -54,29 +47,6 @@ def control_section(lot: str) -> Section:
     charts = [levey_jennings(target, runs[target], limits.get(target)) for target in sorted({*runs, *limits})]
     table = Table("Warnings and rejections", ("When", "Target", "Run", "Ct", "Verdict"), unusual[::-1])
     return Section(f"Lot {lot}" if lot else "No lot named", text, charts=charts, tables=[table])
-
-
-def levey_jennings(target: str, runs: Sequence[ControlRun], limits: ControlLimits | None) -> Chart:
-    numbers = range(1, max(len(runs), 1) + 1)[-_SHOWN_RUNS:]
-    x = Axis("Run", numbers[0] - 0.5, numbers[-1] + 0.5, tuple((n, str(n)) for n in numbers[:: 1 + len(numbers) // 10]))
-    shown = [
-        (n, run.ct, run.verdict) for n, run in zip(numbers, runs[-_SHOWN_RUNS:], strict=False) if run.ct is not None
-    ]
-    lines = [Line(tuple(n for n, _, _ in shown), tuple(ct for _, ct, _ in shown), "accent", width=1)]
-    caption = f"No limits yet: they are frozen from the first {BASELINE_RUNS} accepted runs, or typed."
-    if limits:
-        lines += [Line((x.low, x.high), (ct, ct), "cancer", "Limits", True, 1) for ct in (limits.low, limits.high)]
-        origin = f"typed by {limits.typed_by}" if limits.typed_by else f"from the first {BASELINE_RUNS} accepted runs"
-        caption = f"Limits {limits}, {origin}."
-    points = tuple(
-        Points(tuple(n for n, _ in own), tuple(ct for _, ct in own), tone, label, 6 if shape == "circle" else 9, shape)
-        for verdict, (tone, label, shape) in _MARKS.items()
-        if (own := [(n, ct) for n, ct, given in shown if given is verdict])
-    )
-    y = build.number_axis("Ct", (y for line in lines for y in line.y), 0.1)
-    return Chart(
-        target, x, y, lines=tuple(line for line in lines if line.x), points=points, caption=caption, height=190
-    )
 
 
 def patient_section(entries: Sequence[Entry]) -> Section:

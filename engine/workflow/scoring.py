@@ -13,11 +13,13 @@ from engine.domain.consistency import with_record
 from engine.domain.context import Context
 from engine.domain.finding import Control, Doubt, Effect, Finding, Flag
 from engine.domain.model import Evidence, Model, Reference
+from engine.domain.observation import scale_name
 from engine.domain.reading import Reading
 from engine.domain.report import Entry
 from engine.domain.result import Call, Result, call_for
 from engine.domain.sample import Measured, Sample
 from engine.domain.sample_info import SampleInfo
+from engine.domain.settings import Settings
 from engine.domain.signoff import Signoff
 from engine.files import sizes
 from engine.files.source import SourceFile
@@ -136,9 +138,9 @@ def score_samples(
     """Without `weigh_doubts`, an inconclusive sample keeps its score and its doubts, as a cohort's figures need."""
     infos = {name: identity.info for name, identity in identities.items()}
     findings, controls = assay.assess(measured, infos, model, context, job)
-    prevalence = context.settings.prevalence.get(assay.key)
     return [
-        _decide(finding, identities[finding.sample], model, assay, prevalence, weigh_doubts) for finding in findings
+        _decide(finding, identities[finding.sample], model, assay, context.settings, weigh_doubts)
+        for finding in findings
     ], controls
 
 
@@ -159,7 +161,7 @@ def _decide(
     identity: Identity,
     model: Model,
     assay: Assay[Sample],
-    prevalence: float | None,
+    settings: Settings,
     weigh_doubts: bool,
 ) -> Result:
     if finding.part not in model.card.references:  # an unscored sample still shows the model's cut-off
@@ -175,9 +177,13 @@ def _decide(
         flags.append(Flag("not_calibrated", "This model gives no call until this lab calibrates it.", Effect.NO_CALL))
         finding = replace(finding, doubts=(), pictures=())
     invalid = any(flag.effect is Effect.INVALID for flag in flags)
+    band = settings.bands.get(scale_name(model.card.name, finding.part), 0)
     if weigh_doubts:
         if score is not None and not invalid and not any(flag.effect.blocks for flag in about_patient):
             flags += inconclusive_flags(score, finding.doubts, reference)
+            if abs(score - reference.cutoff) < band:
+                message = f"The score is within {band:g} of the cut-off, where this lab's repeats disagree. Repeat it."
+                flags.append(Flag("inconclusive", message, Effect.NO_CALL))
         finding = replace(finding, doubts=())
     if any(flag.effect.blocks for flag in flags):
         call = Call.INVALID if invalid else Call.NO_CALL
@@ -186,7 +192,7 @@ def _decide(
         raise ValueError("a test gave neither a score nor a reason")
     else:
         call = call_for(model.card.evidence, reference.is_positive(score))
-        if abs(score - reference.cutoff) < reference.near:
+        if not band and abs(score - reference.cutoff) < reference.near:
             message = f"The score is within {reference.near:.2g} of the cut-off, so a repeat could give the other call."
             flags.append(Flag("near_cutoff", message))
     flags.sort(key=lambda flag: list(Effect).index(flag.effect), reverse=True)
@@ -198,6 +204,7 @@ def _decide(
     # The age is fixed now, so that a reprint next year shows the same one.
     age = info.patient.age if any(fault.column in ("born", "collected") for fault in info.faults) else info.years
     info = replace(info, patient=replace(info.patient, age=age), faults=())
+    prevalence = settings.prevalence.get(assay.key)
     return Result(**found, test=assay.title, call=call, info=info, card=model.card, prevalence=prevalence)
 
 

@@ -4,15 +4,18 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from engine.assays.qpcr.limits import DETECTION_LIMIT, own_limit_key
 from engine.assays.qpcr.standard_curve import Curve, standard_curves
+from engine.assays.qpcr.wells import KEY
 from engine.charts import build
 from engine.charts.shapes import Chart, Line, Points
 from engine.core.errors import listed
 from engine.core.folders import EXAMPLES
-from engine.domain.assay import Analysed
+from engine.domain.assay import Analysed, Proposal
 from engine.domain.context import Context
 from engine.domain.document import Document, Section, Table
 from engine.domain.reading import Reading
+from engine.domain.settings import Settings
 
 USUAL_EFFICIENCY, USUAL_R2 = (0.9, 1.1), 0.98
 _NO_LIMIT = (
@@ -40,7 +43,21 @@ def curve_study(readings: Sequence[Reading], context: Context) -> Analysed:
         simulated=any(file.path.startswith(str(EXAMPLES)) for file in files),
         signed=True,
     )
-    return Analysed(document, {"targets": list(map(_figures, curves)), "notes": shortfalls}, {})
+    figures = {"targets": list(map(_figures, curves)), "notes": shortfalls}
+    return Analysed(document, figures, {}, None if document.simulated else _proposal(curves))
+
+
+def _proposal(curves: Sequence[Curve]) -> Proposal | None:
+    """Of a target's several curves the earliest limit counts, since it leaves a non-detect most in doubt."""
+    cts = [(round(float(c.line.at(np.log10([c.detection.value]))[0]), 1), c.target) for c in curves if c.detection]
+    own = {target: ct for ct, target in sorted(cts, reverse=True) if DETECTION_LIMIT.low <= ct <= DETECTION_LIMIT.high}
+    keyed = {own_limit_key(target): ct for target, ct in own.items()}
+
+    def changes(settings: Settings) -> dict[str, object]:
+        return {"options": settings.options | {KEY: settings.options_of(KEY) | keyed}}
+
+    words = f"Detection limits are {', '.join(f'Ct {ct} for {target}' for target, ct in own.items())}"
+    return Proposal("Use these detection limits…", words, changes) if own else None
 
 
 def _verdict(curve: Curve) -> str:

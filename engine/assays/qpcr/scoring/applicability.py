@@ -1,6 +1,6 @@
 """Whether a qPCR sample is like those that the model learned from."""
 
-from engine.assays.qpcr.limits import DETECTION_LIMIT
+from engine.assays.qpcr.limits import detection_limit
 from engine.assays.qpcr.panel import MarkerRange, Panel
 from engine.assays.qpcr.samples import QpcrSample
 from engine.core.errors import listed
@@ -27,7 +27,7 @@ def _range_flags(sample: QpcrSample, markers: list[MarkerRange], limits: Choices
     def cycles_beyond(marker: MarkerRange) -> float:
         value = at_most = sample.values[marker.name]
         if sample.is_raw(marker.name):  # a Ct past the detection limit says only that there is little
-            at_most = max(value, sample.reference_ct(marker.name) - limits.number(DETECTION_LIMIT))
+            at_most = max(value, sample.reference_ct(marker.name) - detection_limit(marker.name, limits))
         return max(marker.low - at_most, value - marker.high)
 
     far = [marker.name for marker in markers if cycles_beyond(marker) > _FAR_FOR_ONE]

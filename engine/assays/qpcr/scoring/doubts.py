@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from engine.assays.qpcr.limits import DETECTION_LIMIT, EARLIEST_CT, REPLICATE_SD
+from engine.assays.qpcr.limits import EARLIEST_CT, REPLICATE_SD, detection_limit
 from engine.assays.qpcr.panel import MarkerRange, Panel
 from engine.assays.qpcr.samples import UNDETECTED_CT, QpcrSample, Replicates
 from engine.assays.qpcr.wells import Well
@@ -90,7 +90,7 @@ def _cts_from(first: float) -> list[float]:
 def _non_detect(sample: QpcrSample, marker: MarkerRange, panel: Panel, limits: Choices) -> _Uncertain:
     """It lies anywhere past the detection limit, which in dilute RNA is well within the usual range."""
     replicates = sample.markers[marker.name]
-    cts = _cts_from(limits.number(DETECTION_LIMIT))
+    cts = _cts_from(detection_limit(marker.name, limits))
     if panel.detection_limit is not None:  # the score has it at the limit; it may be as low as a typical benign man's
         cts = [panel.detection_limit, max(panel.detection_limit, sample.reference_ct(marker.name) - marker.benign[1])]
     if marker.usually_detected:  # then its wells may simply have failed
@@ -99,7 +99,7 @@ def _non_detect(sample: QpcrSample, marker: MarkerRange, panel: Panel, limits: C
 
 
 def _doubtful_wells(replicates: Replicates, limits: Choices) -> _Uncertain | None:
-    earliest, limit = limits.number(EARLIEST_CT), limits.number(DETECTION_LIMIT)
+    earliest, limit = limits.number(EARLIEST_CT), detection_limit(replicates.target, limits)
     sound = [well for well in replicates.wells if well.ct is None or (well.ct >= earliest and not well.no_amp)]
     agreeing = _agreeing(replace(replicates, wells=sound), limits.number(REPLICATE_SD))
     if len(agreeing.wells) == len(replicates.wells):

@@ -1,0 +1,125 @@
+"""Stored results as quality studies need them."""
+
+import sqlite3
+from collections import defaultdict
+from collections.abc import Sequence
+
+from msgspec import Struct
+
+from engine.core.clock import minute
+from engine.domain.finding import Control
+from engine.domain.model import Reference
+from engine.domain.observation import DatedControl, Observation, Period, scale_name
+from engine.domain.result import Call
+from engine.records import rows
+from engine.records.control_rows import run_of
+from engine.records.store import Store, log, required, transaction
+from engine.records.stored import STATUSES, StoredCheck, StoredControl, control_of, unpack
+from engine.workflow.quality.drift import BASELINE, WINDOW, drift
+
+CORRECTIVE_ACTION, SIGN_OFF = "Corrective action", "Quality review signed"
+_STANDING = "state IN ('draft', 'released')"
+
+
+class _Measured(Struct):
+    part: str
+    features: dict[str, float]
+    checks: tuple[StoredCheck, ...]
+
+
+def _observation(row: sqlite3.Row) -> Observation:
+    own = unpack(row["body"], _Measured)
+    return Observation(
+        *(row["run"], row["scored_at"][:10], row["sample"], row["patient"], scale_name(row["model"], own.part)),
+        call=Call(row["call"]),
+        score=row["score"],
+        features=own.features,
+        checks=[(check.name, STATUSES[check.status]) for check in own.checks],
+        lot=row["lot"],
+        instrument=row["instrument"],
+        collected=row["collected"],
+    )
+
+
+def _select(store: Store, assay: str, condition: str, *values: str) -> list[sqlite3.Row]:
+    query = f"SELECT * FROM results JOIN contents ON result = id WHERE assay = ? AND {_STANDING} AND {condition}"
+    return store.execute(f"{query} ORDER BY run, id", (assay, *values)).fetchall()
+
+
+def _references(store: Store, found: Sequence[sqlite3.Row], own: Sequence[Observation]) -> dict[str, Reference]:
+    latest = {each.model: row["id"] for row, each in zip(found, own, strict=True)}
+    return {name: rows.entries_of(store, [record])[0].result.reference for name, record in latest.items()}
+
+
+def of_materials(assay: str, prefix: str) -> tuple[list[Observation], dict[str, float]]:
+    """Of patient IDs that begin so, with each model's cut-off."""
+    with transaction() as store:
+        found = _select(
+            store, assay, "instr(folded(patient), ?) = 1", required(prefix, "how their IDs begin").casefold()
+        )
+        own = list(map(_observation, found))
+        return own, {name: reference.cutoff for name, reference in _references(store, found, own).items()}
+
+
+def with_lot_or_instrument(assay: str) -> list[Observation]:
+    with transaction() as store:
+        return list(map(_observation, _select(store, assay, "lot || instrument != ''")))
+
+
+def period(assay: str, since: str, until: str) -> Period:
+    with transaction() as store:
+        found = _select(store, assay, "substr(scored_at, 1, 10) BETWEEN ? AND ?", since, until)
+        own, earlier = list(map(_observation, found)), defaultdict(list)
+        for each in map(_observation, _select(store, assay, "score IS NOT NULL AND scored_at < ?", since)):
+            earlier[each.model].append(each.score or 0)
+        controls: dict[Control, None] = {}
+        for state in {row["run"]: row["controls"] for row in found}.values():
+            body = store.execute("SELECT controls FROM control_states WHERE id = ?", (state,)).fetchone()[0]
+            controls |= {control_of(each): None for each in unpack(body, list[StoredControl]) if each.assay == assay}
+        benign = {name: reference.benign for name, reference in _references(store, found, own).items()}
+        return Period(own, earlier, _positives(store, found), list(controls), benign, _notes(store, since, until))
+
+
+def _positives(store: Store, found: Sequence[sqlite3.Row]) -> list[DatedControl]:
+    on_file: dict[str, list[sqlite3.Row]] = defaultdict(list)
+    for row in found:
+        for (checksum,) in store.execute(
+            "SELECT sha256 FROM result_files WHERE result = ? AND is_source", (row["id"],)
+        ):
+            on_file[checksum].append(row)
+    return [
+        DatedControl(row["at"][:10], run_of(row), results[0]["run"], [each["sample"] for each in results])
+        for row in store.execute("SELECT * FROM control_runs WHERE counts ORDER BY id")
+        if (results := on_file.get(row["sha256"]))
+    ]
+
+
+def _notes(store: Store, since: str, until: str) -> list[tuple[str, str, str, str]]:
+    """Those on any review whose dates overlap these. Each detail begins with its review's dates."""
+    query = (
+        "SELECT at, action, who, detail FROM audit JOIN audit_details ON audit = audit.id "
+        "WHERE action IN (?, ?) AND substr(detail, 1, 10) <= ? AND substr(detail, 15, 10) >= ? ORDER BY audit.id"
+    )
+    return [
+        (minute(at), what, who, detail)
+        for at, what, who, detail in store.execute(query, (CORRECTIVE_ACTION, SIGN_OFF, until, since))
+    ]
+
+
+def add_note(action: str, dates: str, who: str, words: str) -> None:
+    who, words = required(who, "your name"), required(words, "what was found or done")
+    with transaction(writing=True) as store:
+        log(store, who, action, detail=f"{dates}: {words}")
+
+
+def drift_note(store: Store, model: str) -> str:
+    query = (
+        f"SELECT id, score FROM results WHERE model = ? AND {_STANDING} AND score IS NOT NULL AND id > ? ORDER BY id"
+    )
+    first = store.execute(f"{query} LIMIT {BASELINE}", (model, 0)).fetchall()
+    latest = store.execute(f"{query} DESC LIMIT {WINDOW}", (model, first[-1][0])).fetchall() if first else []
+    way = drift([row[1] for row in first], [row[1] for row in latest])
+    return way and (
+        f"The last {WINDOW} patients score {way} than the first {BASELINE} that {model} scored. Unless the patients "
+        "have changed, look for the cause under Quality, and calibrate again."
+    )
