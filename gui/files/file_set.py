@@ -138,7 +138,7 @@ class FileSet(QObject):
             self._read(
                 [item for item in self.items if item.problem or any(r.infos or r.account for r in item.readings)]
             )
-        if names & {"options", "prevalence", "default_models", "aliases"} and self.batch.files:
+        if names & {"options", "prevalence", "default_models", "aliases", "bands"} and self.batch.files:
             self.announce()
 
 

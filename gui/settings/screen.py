@@ -134,6 +134,9 @@ class SettingsScreen(Screen):
         else:
             self.messages.add("Prevalence is a percentage above 0 and below 100. It was not changed.", "error")
 
+    def _take_back(self, words: str, **changes: object) -> None:
+        ask_why(self, self.lab, "Limit changed", f"No longer in force: {words}", partial(self.lab.change, **changes))
+
     def _list_remembered(self) -> None:
         settings = self.lab.settings
         lines: dict[str, Callable[[], None]] = {
@@ -147,6 +150,17 @@ class SettingsScreen(Screen):
             lines[words] = partial(
                 self.lab.change, column_mappings=tuple(each for each in settings.column_mappings if each != mapping)
             )
+        for model, band in settings.bands.items():
+            words = f"Results of {model} within {band:g} of its cut-off are inconclusive"
+            lines[words] = partial(
+                self._take_back, words, bands={m: b for m, b in settings.bands.items() if m != model}
+            )
+        for assay in ASSAYS:
+            own, labels = settings.options_of(assay.key), {each.key: each.label for each in assay.limits}
+            for key, (limit, _, marker) in ((key, key.partition(":")) for key in own):
+                if marker and limit in labels:
+                    words, kept = f"{labels[limit]} of {marker}: {own[key]}", {k: own[k] for k in own if k != key}
+                    lines[words] = partial(self._take_back, words, options=settings.options | {assay.key: kept})
         clear(self._remembered)
         for words, forget in lines.items():
             self._remembered.addLayout(line := row(label(words, wrap=True), button("Forget", forget, "quiet")))
@@ -154,7 +168,7 @@ class SettingsScreen(Screen):
         if not lines:
             self._remembered.addWidget(
                 label(
-                    "Marker aliases from the plate editor, and tables whose columns you pointed at, are listed here.",
+                    "Marker aliases, tables whose columns you pointed at, and limits from Quality are listed here.",
                     "muted",
                     wrap=True,
                 )
