@@ -8,8 +8,7 @@ import tracemalloc
 import numpy as np
 import xgboost
 from scipy import stats
-from sklearn.ensemble import GradientBoostingClassifier
-from sklearn.feature_selection import RFECV
+from sklearn.feature_selection import RFECV, SelectKBest
 from sklearn.model_selection import LeaveOneOut
 
 from engine.assays.cfdna import genome
@@ -50,13 +49,11 @@ def elimination():
         group.patients,
     )
     found, ours = timed(lambda: eliminate(data, leave_one_out(data.labels, data.patients), UNWATCHED))
-    peer, theirs = timed(
-        lambda: RFECV(GradientBoostingClassifier(random_state=0), cv=LeaveOneOut(), n_jobs=CORES).fit(
-            data.values, data.labels
-        )
-    )
+    settings = {"max_depth": 3, "learning_rate": 0.3, "max_bin": 128, "min_child_weight": 0, "reg_lambda": 0}
+    booster = xgboost.XGBClassifier(n_estimators=25, importance_type="total_gain", n_jobs=1, **settings)
+    peer, theirs = timed(lambda: RFECV(booster, cv=LeaveOneOut(), n_jobs=CORES).fit(data.values, data.labels))
     accuracies = f"accuracy {max(found.accuracies):.3f} against {peer.cv_results_['mean_test_score'].max():.3f}"
-    report("Recursive elimination, leave-one-out, 163 × 20", ours, "RFECV", theirs, accuracies)
+    report("Recursive elimination, leave-one-out, 163 × 20", ours, "RFECV, same booster", theirs, accuracies)
 
 
 def boosting():
@@ -80,15 +77,15 @@ def boosting():
 
     def plain(rows, held_out):
         settings = {"max_depth": 3, "eta": 0.01, "subsample": 0.7, "colsample_bytree": 0.6, "min_child_weight": 1.25}
-        booster = xgboost.train(
-            {"objective": "binary:logistic", "nthread": 1, **settings}, xgboost.DMatrix(values[rows], labels[rows]), 200
-        )
-        return [(booster.inplace_predict(values[held_out]), 0.5)]
+        best = SelectKBest(k=boosters.SCREENED).fit(values[rows], labels[rows])
+        data = xgboost.DMatrix(best.transform(values[rows]), labels[rows])
+        booster = xgboost.train({"objective": "binary:logistic", "nthread": 1, "max_bin": 64, **settings}, data, 200)
+        return [(booster.inplace_predict(best.transform(values[held_out])), 0.5)]
 
     area, ours = timed(screened)
     their_area, theirs = timed(lambda: np.mean(cross_validate(plain, labels, folds, UNWATCHED)[0].aucs))
     remark = f"AUC {area:.3f} against {their_area:.3f}; {peak_megabytes(screened):.0f} MB of arrays"
-    report("Boosting, 10 × 3-fold, 72 × 113,052", ours, "xgboost on every column", theirs, remark)
+    report("Boosting, 10 × 3-fold, 72 × 113,052", ours, "SelectKBest and XGBoost", theirs, remark)
 
 
 def forest():

@@ -42,9 +42,9 @@ def plates():
         path = inputs.plate_workbook(columns)
         ours, theirs = (
             fastest(lambda p=path: batch(p), 15),
-            fastest(lambda p=path: pd.read_excel(p, engine="openpyxl"), 15),
+            fastest(lambda p=path: pd.read_excel(p, engine="calamine"), 15),
         )
-        report(f"384-well workbook of {columns} columns to calls, warm", ours, "read_excel alone", theirs)
+        report(f"384-well workbook of {columns} columns to calls, warm", ours, "read_excel (calamine) alone", theirs)
 
 
 def tables():
@@ -64,8 +64,8 @@ def tables():
     report(
         "OTU workbook, 10,000 × 150, to calls, warm",
         fastest(lambda: batch(path)),
-        "read_excel alone",
-        fastest(lambda: pd.read_excel(path, engine="openpyxl"), 1),
+        "read_excel (calamine) alone",
+        fastest(lambda: pd.read_excel(path, engine="calamine")),
     )
 
 

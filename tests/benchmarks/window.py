@@ -11,11 +11,11 @@ from PySide6.QtCore import QEventLoop, Qt, QTimer
 from PySide6.QtWidgets import QApplication
 
 from engine.domain.letterhead import Letterhead
+from engine.domain.patient import Patient
 from engine.records import queries, trends
 from engine.records.saving import save_batch
 from engine.workflow.assays import assay_named
 from engine.workflow.examples import example_cohort, example_files
-from engine.workflow.scoring import ScoredBatch
 from gui import application
 from gui.models.purposes import Analyse, Train
 from gui.theme import theme
@@ -126,8 +126,8 @@ def plate():
         report(
             "Window: 384-well workbook, drop to calls",
             min(spent),
-            "read_excel alone",
-            fastest(lambda: pd.read_excel(path, engine="openpyxl"), 15),
+            "read_excel (calamine) alone",
+            fastest(lambda: pd.read_excel(path, engine="calamine"), 15),
         )
 
 
@@ -159,13 +159,15 @@ def selecting():
 def record():
     before = os.environ["UROCALL_HOME"]
     os.environ["UROCALL_HOME"] += "-100000"
-    scored = batch(inputs.otu_table(400, 1000)).results
+    scored = batch(inputs.otu_table(400, 1000))
     for run in range(100):
         named = (
-            replace(r, sample=f"R{run}-{r.sample}", info=replace(r.info, patient=f"MRN{run % 30}-{r.sample}"))
-            for r in scored
+            replace(r, sample=f"R{run}-{r.sample}", info=replace(r.info, patient=Patient(f"MRN{run % 30}-{r.sample}")))
+            for r in scored.results
         )
-        save_batch(ScoredBatch(tuple(named)), Letterhead())
+        samples = {(assay, f"R{run}-{name}"): values for (assay, name), values in scored.samples.items()}
+        own = replace(scored.run, token=str(run), files=tuple(replace(each, assay="") for each in scored.run.files))
+        save_batch(replace(scored, results=tuple(named), samples=samples, run=own), Letterhead())
     report(
         "Search in 100,000 results, worst case",
         max(fastest(lambda t=text: queries.search(queries.Search(t))) for text in ("", "MRN7-S12", "nobody")),

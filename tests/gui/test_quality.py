@@ -22,7 +22,7 @@ def open_study(user, tab, test=1):
     user.window.quality.test.setCurrentIndex(test)
 
 
-@pytest.mark.parametrize("tab, words", enumerate(["Drift", "Inconclusive band", "Verdict", "Efficiency"]))
+@pytest.mark.parametrize("tab, words", list(enumerate(["Drift", "Inconclusive band", "Verdict", "Efficiency"])))
 def test_each_example_runs_in_one_click_and_exports(tab, words, user):
     open_study(user, tab)
     user.click("Try the synthetic example")

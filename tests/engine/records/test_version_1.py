@@ -53,7 +53,7 @@ def test_the_record_opens_whole():
     assert len(queries.search(queries.Search(state="all"))) == 18
 
 
-@pytest.mark.parametrize("page, record", enumerate([5, 6, 17, 18], start=1))
+@pytest.mark.parametrize("page, record", [(1, 5), (2, 6), (3, 17), (4, 18)])
 def test_it_prints_the_same_facts(page, record, tmp_path):
     export_report(queries.stored_report([record]), "pdf", tmp_path / "r.pdf")
     export_worksheet(queries.stored_report([record]), tmp_path / "w.pdf")
