@@ -57,7 +57,7 @@ class HistoryScreen(Screen):
         for tools in TOOLS:
             for title, tab in tools.history_tabs(self).items():
                 self.tabs.addTab(tab, title)
-        widths = {"When": 130, "What": 190, "Record": 70, "Sample": 120, "Who": 140, "Account": 110, "Detail": 0}
+        widths = {"When": FIT, "What": FIT, "Record": 70, "Sample": FIT, "Who": 140, "Account": 110, "Detail": 0}
         self.trail_search = field("Search the trail")
         self.trail_search.textChanged.connect(self.refresh)
         self.trail = ItemTable(

@@ -138,7 +138,7 @@ class ReviewScreen(Screen):
         self._rates.compose(
             lambda: facts_html(
                 [*validation.performance.facts(), ("This cut-off", validation.obstacle or validation.cutoff_origin)],
-                150,
+                175,
             )
         )
 
