@@ -103,3 +103,12 @@ def test_the_planned_sheet_dropped_with_its_exports_finds_the_plan(launch, write
     user.click("Clear")
     user.drop(sheet, write("plate 1.txt", export(1)))
     assert user.button("Name from the plan…") and "Run 1" in user.sees().splitlines()
+
+
+def test_a_run_whose_files_were_all_removed_opens_with_its_drafts(launch, files):
+    user = launch()
+    user.drop(files["mon"], files["mon sheet"])
+    remove(user, files["mon"])
+    remove(user, files["mon sheet"])
+    user.click("Open run 1")
+    assert user.rows(columns=(1, 4)) == [("H1", "Positive")]
