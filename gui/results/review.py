@@ -1,12 +1,13 @@
 """The page on which the approver reviews drafts, and releases or holds each."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QColor
 from PySide6.QtWidgets import QAbstractItemView, QHeaderView, QTableWidget, QTableWidgetItem
 
-from engine.core.errors import InputError, counted
+from engine.core.errors import counted
+from engine.core.jobs import Job
 from engine.domain.finding import Status
 from engine.domain.letterhead import letterhead
 from engine.domain.model import Evidence
@@ -15,10 +16,9 @@ from engine.domain.signoff import Standing
 from engine.records.review import Decision, decide, reasons_to_hold
 from engine.workflow import explain
 from gui import icons
-from gui.tasks import Runner
 from gui.theme import theme
 from gui.widgets.basics import STRETCH, button, card, column, field, label, row, tip
-from gui.widgets.dialogs import Dialog
+from gui.widgets.dialogs import SubmitDialog
 from gui.widgets.screen import Screen
 
 RELEASE, HOLD, COMMENT = 0, 1, 7
@@ -64,9 +64,9 @@ def _patient(entry: Entry) -> str:
     return "\n".join(filter(None, [first, ", born ".join(filter(None, [person, str(patient.born or "")]))]))
 
 
-class ReviewPage(Dialog):
+class ReviewPage(SubmitDialog):
     def __init__(self, parent: Screen, drafts: Sequence[Entry], chosen: Collection[int | None]) -> None:
-        super().__init__(parent, "Review and release")
+        super().__init__(parent, "Review and release", "Release", lambda _: parent.lab.records_changed.emit())
         self._lab = parent.lab
         self.drafts = sorted(drafts, key=lambda e: (not (reasons_to_hold(e) or e.signoff.held), not e.result.alerts))
         self.table = table = QTableWidget(len(drafts), len(_HEADER))
@@ -89,12 +89,7 @@ class ReviewPage(Dialog):
         self.approver.setFixedWidth(220)
         self.approver.textChanged.connect(self._sum_up)
         self.reason.setVisible(any(entry.signoff.amends and not entry.signoff.reason for entry in drafts))
-        self._remark, self._error = label(kind="muted", wrap=True), label(kind="error", wrap=True)
-        self._error.hide()
-        self._go = button("Release", self._submit, "primary")
-        self._go.setDefault(True)
-        self._runner = Runner(parent, must_finish=True)
-        self._runner.failed.connect(self._refused)
+        self._remark = label(kind="muted", wrap=True)
         advice = (
             "Releasing locks a result under your name. One that is held back can be released with a comment, "
             "which goes on its report."
@@ -171,7 +166,7 @@ class ReviewPage(Dialog):
         is_same = any(entry.signoff.is_operator(self.approver.text()) for entry in ticked)
         self._remark.setText("You are also the operator. The reports will say so." if is_same else "")
 
-    def _submit(self) -> None:
+    def _work(self) -> Callable[[Job], object]:
         self.table.setCurrentCell(-1, -1)  # commits a comment under way
         decisions = [
             Decision(
@@ -183,18 +178,4 @@ class ReviewPage(Dialog):
             for line, entry in enumerate(self.drafts)
         ]
         approver, reason, settings = self.approver.text(), self.reason.text(), self._lab.settings
-        self._go.setEnabled(False)
-        self._runner.start(lambda job: decide(decisions, approver, letterhead(settings), reason), self._decided)
-
-    def _decided(self, _: None) -> None:
-        self.accept()
-        self._lab.records_changed.emit()
-
-    def _refused(self, problem: InputError) -> None:
-        self._go.setEnabled(True)
-        self._error.setText(str(problem))
-        self._error.show()
-
-    def reject(self) -> None:
-        if not self._runner.busy:
-            super().reject()
+        return lambda job: decide(decisions, approver, letterhead(settings), reason)

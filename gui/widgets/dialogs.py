@@ -45,8 +45,45 @@ class Dialog(QDialog):
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
 
 
-class FormDialog(Dialog):
-    """Runs `act` on the answers in the background, and stays open with the reason if it is refused."""
+class SubmitDialog(Dialog):
+    """Does its work in the background, and stays open with the reason if it is refused."""
+
+    def __init__(self, parent: QWidget, title: str, verb: str, done: Callable[[Any], object]) -> None:
+        super().__init__(parent, title)
+        self._done = done
+        self._error = label(kind="error", wrap=True)
+        self._error.hide()
+        # It belongs to the screen, so that work under way outlives the dialog.
+        self._runner = Runner(parent, must_finish=True)
+        self._runner.failed.connect(self._refused)
+        self._go = button(verb, self._submit, "primary")
+        self._go.setDefault(True)
+
+    def _work(self) -> Callable[[Job], object]:
+        """Reads the dialog now, and returns what is to be done with it."""
+        raise NotImplementedError
+
+    def _submit(self) -> None:
+        work = self._work()
+        self._go.setEnabled(False)
+        self._runner.start(work, self._finished)
+
+    def _finished(self, outcome: object) -> None:
+        self.accept()
+        self._done(outcome)
+
+    def _refused(self, problem: InputError) -> None:
+        self._go.setEnabled(True)
+        self._error.setText(str(problem))
+        self._error.show()
+
+    def reject(self) -> None:
+        if not self._runner.busy:
+            super().reject()
+
+
+class FormDialog(SubmitDialog):
+    """Runs `act` on the answers."""
 
     def __init__(
         self,
@@ -59,22 +96,15 @@ class FormDialog(Dialog):
         done: Callable[[Any], object],
         *shown: QWidget,
     ) -> None:
-        super().__init__(parent, title)
+        super().__init__(parent, title, verb, done)
         self.fields = {
             name: field(name, value, "") if isinstance(value, str) else value for name, value in fields.items()
         }
-        self._act, self._done = act, done
-        self._error = label(kind="error", wrap=True)
-        self._error.hide()
-        # It belongs to the screen, so that work under way outlives the dialog.
-        self._runner = Runner(parent, must_finish=True)
-        self._runner.failed.connect(self._refused)
+        self._act = act
         form = QFormLayout()
         form.setSpacing(10)
         for name, box in self.fields.items():
             form.addRow(label(name), box)
-        self._go = button(verb, self._submit, "primary")
-        self._go.setDefault(True)
         buttons = row(STRETCH, button("Cancel", self.reject), self._go)
         self.setLayout(
             column(
@@ -91,27 +121,9 @@ class FormDialog(Dialog):
         self.setMinimumWidth(480)
         self.open()
 
-    def _submit(self) -> None:
+    def _work(self) -> Callable[[Job], object]:
         answers = {
             name: box.currentData() if isinstance(box, QComboBox) else box.text().strip()
             for name, box in self.fields.items()
         }
-
-        def work(job: Job) -> object:
-            return self._act(answers)
-
-        self._go.setEnabled(False)
-        self._runner.start(work, self._finished)
-
-    def _finished(self, outcome: object) -> None:
-        self.accept()
-        self._done(outcome)
-
-    def _refused(self, problem: InputError) -> None:
-        self._go.setEnabled(True)
-        self._error.setText(str(problem))
-        self._error.show()
-
-    def reject(self) -> None:
-        if not self._runner.busy:
-            super().reject()
+        return lambda job: self._act(answers)
