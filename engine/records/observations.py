@@ -7,14 +7,13 @@ from collections.abc import Sequence
 from msgspec import Struct
 
 from engine.core.clock import minute
-from engine.domain.finding import Control
 from engine.domain.model import Reference
 from engine.domain.observation import DatedControl, Observation, Period, scale_name
 from engine.domain.result import Call
 from engine.records import rows
 from engine.records.control_rows import run_of
 from engine.records.store import Store, log, required, transaction
-from engine.records.stored import STATUSES, StoredCheck, StoredControl, control_of, unpack
+from engine.records.stored import STATUSES, StoredCheck, unpack
 from engine.workflow.quality.drift import BASELINE, WINDOW, drift
 
 CORRECTIVE_ACTION, SIGN_OFF = "Corrective action", "Quality review signed"
@@ -72,12 +71,10 @@ def period(assay: str, since: str, until: str) -> Period:
         own, earlier = list(map(_observation, found)), defaultdict(list)
         for each in map(_observation, _select(store, assay, "score IS NOT NULL AND scored_at < ?", since)):
             earlier[each.model].append(each.score or 0)
-        controls: dict[Control, None] = {}
-        for state in {row["run"]: row["controls"] for row in found}.values():
-            body = store.execute("SELECT controls FROM control_states WHERE id = ?", (state,)).fetchone()[0]
-            controls |= {control_of(each): None for each in unpack(body, list[StoredControl]) if each.assay == assay}
+        states = {row["run"]: row["controls"] for row in found}.values()
+        controls = [each for each in rows.controls_of(store, states) if each.assay == assay]
         benign = {name: reference.benign for name, reference in _references(store, found, own).items()}
-        return Period(own, earlier, _positives(store, found), list(controls), benign, _notes(store, since, until))
+        return Period(own, earlier, _positives(store, found), controls, benign, _notes(store, since, until))
 
 
 def _positives(store: Store, found: Sequence[sqlite3.Row]) -> list[DatedControl]:

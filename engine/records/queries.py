@@ -9,7 +9,7 @@ from msgspec import Struct
 from engine.core.clock import minute
 from engine.core.errors import InputError
 from engine.domain.document import Table
-from engine.domain.finding import Control, Effect
+from engine.domain.finding import Effect
 from engine.domain.report import Entry, Report
 from engine.domain.result import Call
 from engine.domain.signoff import Signoff
@@ -19,7 +19,7 @@ from engine.records import rows
 from engine.records.diagnoses import DIAGNOSED
 from engine.records.runs import stored_copy
 from engine.records.store import plain, transaction
-from engine.records.stored import StoredControl, StoredFlag, control_of, unpack
+from engine.records.stored import StoredFlag, unpack
 
 
 @dataclass(frozen=True)
@@ -120,11 +120,8 @@ def stored_report(records: Sequence[int]) -> Report:
         found = rows.entries_of(store, records)
         if not found or found[0].letterhead is None:
             raise InputError("There are no stored results to report.")
-        controls: dict[Control, None] = {}
-        for run in sorted({rows.row_of(store, record)["controls"] for record in records}):
-            body = store.execute("SELECT controls FROM control_states WHERE id = ?", (run,)).fetchone()[0]
-            controls |= dict.fromkeys(map(control_of, unpack(body, list[StoredControl])))
-    return Report(found[0].letterhead, found, list(controls))
+        controls = rows.controls_of(store, sorted({rows.row_of(store, record)["controls"] for record in records}))
+    return Report(found[0].letterhead, found, controls)
 
 
 def audit_trail(records: Sequence[int] | None = None, most: int = 1000, text: str = "") -> Table:

@@ -10,13 +10,23 @@ from typing import Any
 import msgspec
 
 from engine.core.errors import InputError
+from engine.domain.finding import Control
 from engine.domain.letterhead import Letterhead
 from engine.domain.model import ModelCard
 from engine.domain.report import Entry
 from engine.domain.result import Result
 from engine.domain.signoff import Signoff, Standing
 from engine.records.store import Store
-from engine.records.stored import StoredLetterhead, StoredResult, pack, result_of, stored_result, unpack
+from engine.records.stored import (
+    StoredControl,
+    StoredLetterhead,
+    StoredResult,
+    control_of,
+    pack,
+    result_of,
+    stored_result,
+    unpack,
+)
 from engine.workflow.models.stored import StoredCard, converted
 
 _SIGNOFF_COLUMNS = (
@@ -155,3 +165,11 @@ def entries_of(store: Store, records: Iterable[int]) -> list[Entry]:
         result = result_of(unpack(row["body"], StoredResult), card(row["card"]), row["prevalence"])
         entries.append(Entry(result, signoff_of(row), head(row["letterhead"])))
     return entries
+
+
+def controls_of(store: Store, states: Iterable[int]) -> list[Control]:
+    """Each once, from these rows of `control_states`."""
+    bodies = (
+        store.execute("SELECT controls FROM control_states WHERE id = ?", (each,)).fetchone()[0] for each in states
+    )
+    return list(dict.fromkeys(control_of(each) for body in bodies for each in unpack(body, list[StoredControl])))
