@@ -1,11 +1,10 @@
 """The qPCR test, as the rest of UroCall sees it."""
 
 from collections.abc import Mapping, Sequence
-from contextlib import suppress
 from dataclasses import replace
 
 from engine.assays.qpcr import samples
-from engine.assays.qpcr.layout import Layout, laid_out
+from engine.assays.qpcr.layout import laid_out_if_it_can_be
 from engine.assays.qpcr.limits import LIMITS
 from engine.assays.qpcr.markers import PAPER_PANEL
 from engine.assays.qpcr.psa import PSA
@@ -13,7 +12,6 @@ from engine.assays.qpcr.readers import grids, layout_table, long_table, mic, rdm
 from engine.assays.qpcr.samples import QpcrSample
 from engine.assays.qpcr.wells import KEY, Plate
 from engine.core.arrays import Floats
-from engine.core.errors import InputError
 from engine.core.jobs import Job
 from engine.domain.assay import Analysed, Assay, Calibrator, InputSwitch, Inspection, QualityStudy, Trainer
 from engine.domain.context import Context
@@ -82,8 +80,7 @@ class Qpcr(Assay[QpcrSample]):
             raise samples.named_plates(readings, context.answers)[1][0]
         wells: list[dict[str, object]] = []
         for plate in plates:
-            with suppress(InputError):  # inspecting needs no layout
-                plate = laid_out(plate, plates, of_kind(readings, Layout), context.answers)
+            plate = laid_out_if_it_can_be(plate, readings, context.answers)
             wells += [
                 {
                     "well": w.position,

@@ -9,7 +9,7 @@ from pathlib import Path
 from engine.assays.qpcr.markers import split_name
 from engine.assays.qpcr.wells import KEY, Plate, Role, Well
 from engine.core.errors import InputError, Question, counted
-from engine.domain.reading import Reading
+from engine.domain.reading import Reading, of_kind
 from engine.domain.sample_info import SampleInfo
 from engine.files.sheet import Sheet, word
 from engine.files.source import SourceFile
@@ -123,6 +123,14 @@ def laid_out(plate: Plate, plates: Sequence[Plate], layouts: Sequence[Layout], a
         f"{plate.title} does not say which {' and '.join(lacking) or 'samples and targets'} its wells hold. "
         f"Lay out the plate in the window, or add a layout file.{multiplex}",
     )
+
+
+def laid_out_if_it_can_be(plate: Plate, readings: Sequence[Reading], answers: Mapping[str, str]) -> Plate:
+    """For work that can do without names: else the plate as it came."""
+    try:
+        return laid_out(plate, of_kind(readings, Plate), of_kind(readings, Layout), answers)
+    except InputError:
+        return plate
 
 
 def _require_same_naming(layout: Layout, plate: Plate) -> None:

@@ -3,12 +3,11 @@
 import math
 from collections import defaultdict
 from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import dataclass
 
 import numpy as np
 
-from engine.assays.qpcr.layout import Layout, laid_out
+from engine.assays.qpcr.layout import laid_out_if_it_can_be
 from engine.assays.qpcr.markers import marker_name
 from engine.assays.qpcr.wells import Plate, Role, Well
 from engine.core.arrays import Bools, Floats
@@ -47,8 +46,7 @@ def standard_curves(readings: Sequence[Reading], context: Context) -> tuple[list
     """A curve for each target on each plate, since thresholds differ between runs; and why others have none."""
     plates, curves, shortfalls = of_kind(readings, Plate), [], []
     for plate in plates:
-        with suppress(InputError):  # standards need no sample names
-            plate = laid_out(plate, plates, of_kind(readings, Layout), context.answers)
+        plate = laid_out_if_it_can_be(plate, readings, context.answers)
         series: dict[str, list[Well]] = defaultdict(list)
         for well in plate.wells:
             if well.quantity and well.counts and well.role is Role.OTHER:

@@ -8,7 +8,7 @@ from pathlib import Path
 from PySide6.QtWidgets import QMenu, QPushButton, QWidget
 
 from engine.assays.qpcr.editing import PLATE_TEMPLATE, SavedLayout, saved_layouts
-from engine.assays.qpcr.layout import Layout, NeedsLayout, laid_out
+from engine.assays.qpcr.layout import NeedsLayout, laid_out_if_it_can_be
 from engine.assays.qpcr.wells import KEY, Plate
 from engine.charts import build
 from engine.core.errors import InputError
@@ -110,10 +110,7 @@ class QpcrTools(AssayTools):
         menu.popup(self._edit_button.mapToGlobal(self._edit_button.rect().bottomLeft()))
 
     def _edit_as_laid_out(self, plate: Plate) -> None:
-        readings = self.files.batch.readings
-        with suppress(InputError):  # then it is edited as it came
-            plate = laid_out(plate, of_kind(readings, Plate), of_kind(readings, Layout), self.files.batch.run.answers)
-        self._edit(plate)
+        self._edit(laid_out_if_it_can_be(plate, self.files.batch.readings, self.files.batch.run.answers))
 
     def _edit(self, plate: Plate) -> None:
         from gui.assays.qpcr.editor import PlateEditor
