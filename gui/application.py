@@ -1,9 +1,7 @@
 """Starting the app, or handing files to the copy that is already running."""
 
 import gc
-import hashlib
 import importlib
-import os
 import sys
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -11,11 +9,10 @@ from types import TracebackType
 
 from PySide6.QtCore import QEvent, QTimer
 from PySide6.QtGui import QFileOpenEvent
-from PySide6.QtNetwork import QLocalServer, QLocalSocket
 from PySide6.QtWidgets import QApplication
 
 from engine.core.errors import InputError, report_bug
-from engine.core.folders import home
+from gui.single_window import SingleWindow
 
 # Loaded behind the open window, so that the first drop and the first export do not wait for them.
 _LOADED_LATER = (
@@ -24,41 +21,6 @@ _LOADED_LATER = (
     "engine.reports.excel",
     "engine.reports.pdf",
 )
-
-
-def _channel() -> str:
-    """A local pipe, one for each data folder."""
-    return "urocall-" + hashlib.sha256(os.fsencode(home().absolute())).hexdigest()[:16]
-
-
-def hand_over(files: Sequence[Path]) -> bool:
-    socket = QLocalSocket()
-    socket.connectToServer(_channel())
-    if not socket.waitForConnected(300):
-        return False
-    socket.write(b"\0".join(os.fsencode(path.absolute()) for path in files))
-    socket.waitForBytesWritten(3000)
-    socket.disconnectFromServer()
-    return True
-
-
-class Listener(QLocalServer):
-    def __init__(self, take: Callable[[list[Path]], None]) -> None:
-        super().__init__()
-        self._take = take
-        self.setSocketOptions(QLocalServer.SocketOption.UserAccessOption)
-        self.newConnection.connect(self._receive)
-        self.listen(_channel())
-
-    def _receive(self) -> None:
-        socket = self.nextPendingConnection()
-
-        def finished() -> None:
-            names = bytes(socket.readAll().data()).split(b"\0")
-            socket.deleteLater()
-            self._take([Path(os.fsdecode(name)) for name in names if name])
-
-        socket.disconnected.connect(finished)
 
 
 class _Application(QApplication):
@@ -93,7 +55,10 @@ def launch(files: Sequence[Path], demo: bool) -> int:
     app = _Application(sys.argv[:1])
     app.setApplicationName("UroCall")
     app.setDesktopFileName("urocall")
-    if not demo and hand_over(files):
+    single = SingleWindow()
+    if demo:  # examples get a window of their own, so that they never join the lab's open run
+        single.claim()
+    elif not single.claim_or_hand_over(files):
         return 0
 
     from engine.workflow.assays import ASSAYS
@@ -114,13 +79,13 @@ def launch(files: Sequence[Path], demo: bool) -> int:
         window.activateWindow()
 
     sys.excepthook = unexpected
-    app.take = take
-    listener = Listener(take)
+    single.take, app.take = take, single.gather
     window.show()
     keep_responsive()
     examples = [path for assay in ASSAYS for path in example_files(assay.key)] if demo else []
-    window.take_files([*files, *examples])
+    if files or examples:
+        single.gather([*files, *examples])
     QTimer.singleShot(50, window, lambda: Runner(window).start(lambda job: load_behind_the_window(), lambda _: None))
     status = app.exec()
-    listener.close()
+    single.release()
     return status
