@@ -45,11 +45,11 @@ class Runner(QObject):
         self.busy_changed.connect(lambda busy: pulse.start() if busy else pulse.stop())
 
     def _hear(self) -> None:
-        self._heard = time.monotonic()
+        self._heard = time.perf_counter()  # on Windows, monotonic() moves in steps of 15 ms
 
     def _give_way(self) -> None:
         """A worker pauses while the window is behind. Short NumPy calls would starve it of Python's lock."""
-        while 0.008 < time.monotonic() - self._heard < 0.2:
+        while 0.008 < time.perf_counter() - self._heard < 0.2:
             time.sleep(0.002)
 
     @property
@@ -84,8 +84,8 @@ class Runner(QObject):
 
         def progress(fraction: float, stage: str) -> None:
             nonlocal last_told
-            if time.monotonic() - last_told > 0.08:
-                last_told, task.fraction = time.monotonic(), fraction
+            if time.perf_counter() - last_told > 0.08:
+                last_told, task.fraction = time.perf_counter(), fraction
                 self._posted.emit(lambda: None if task.cancelled else self.progressed.emit(fraction, stage))
 
         def is_cancelled() -> bool:

@@ -187,7 +187,7 @@ class MainWindow(QMainWindow):
 
     def take_files(self, paths: Sequence[Path]) -> None:
         self.lab.try_again()
-        models = [path for path in paths if path.suffix == SUFFIX]
+        models = [path for path in paths if path.suffix.lower() == SUFFIX]
         data = [path for path in paths if path not in models]
         for path in models:
             self.open_screen("models")

@@ -65,12 +65,10 @@ class FilesPanel(ItemTable):
         files.reading.progressed.connect(lambda: self.viewport().update())
         self.clicked.connect(self._clicked)
         self.activated.connect(self._activated)
-        QShortcut(
-            QKeySequence.StandardKey.Delete,
-            self,
-            lambda: files.remove(self.chosen),
-            context=Qt.ShortcutContext.WidgetShortcut,
-        )
+        removing = QShortcut(self)
+        removing.setContext(Qt.ShortcutContext.WidgetShortcut)
+        removing.setKeys([QKeySequence("Del"), QKeySequence("Backspace")])  # a Mac's delete key is Backspace
+        removing.activated.connect(lambda: files.remove(self.chosen))
         self._refresh()
 
     def show_up_to(self, rows: int) -> None:

@@ -2,11 +2,12 @@ import threading
 
 import pytest
 from PySide6.QtCore import Qt
+from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QApplication
 
 from engine.records import queries
 from engine.workflow.examples import example_files
-from gui import application
+from gui.files.panel import FilesPanel
 from gui.tasks import Runner
 from gui.theme import theme
 from gui.window import MainWindow
@@ -202,7 +203,7 @@ def test_every_screen_fits_1280_by_720_and_the_guide_opens(user):
     for screen in ("History", "Models", "Settings", "Results"):
         user.click(screen)
         assert user.window.minimumSizeHint().width() <= 1280 and user.window.minimumSizeHint().height() <= 720
-    next(action for action in user.window.menuBar().actions()[2].menu().actions() if "Guide" in action.text()).trigger()
+    next(action for action in user.window.findChildren(QAction) if "Guide" in action.text()).trigger()
     assert "Export Excel" in user.dialog.page.toPlainText()
 
 
@@ -213,9 +214,13 @@ def test_recent_files_are_remembered(user, write, qtbot):
     assert again.recent == [str(path)]
 
 
-def test_a_second_launch_hands_its_files_to_the_running_window(user, write):
-    assert not application.hand_over([])
-    listener = application.Listener(user.window.take_files)
-    assert application.hand_over([write("검사.csv", COUNTS)])
-    user.qtbot.waitUntil(lambda: len(user.rows()) == 4)
-    listener.close()
+@pytest.mark.parametrize("key", [Qt.Key.Key_Delete, Qt.Key.Key_Backspace])
+def test_either_delete_key_removes_a_file(user, write, key):
+    user.drop(write("t.csv", COUNTS))
+    user.window.activateWindow()
+    user.qtbot.waitUntil(user.window.isActiveWindow)
+    panel = next(each for each in user.window.findChildren(FilesPanel) if each.isVisible() and each.items)
+    user.click_row(panel, 0)
+    user.qtbot.keyClick(panel, key)
+    user.wait()
+    assert not user.results.files.items
