@@ -1,6 +1,7 @@
 """UroCall's entry point: run a command, or open the window."""
 
 import gc
+import io
 import os
 import sys
 from pathlib import Path
@@ -12,6 +13,9 @@ def main() -> int:
     # Work is spread over cores by fold or by block. Threads inside BLAS only slow that, and start-up.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     gc.set_threshold(100_000, 2, 1000)  # imports and batches make many objects, and next to no cycles
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):  # a Windows code page lacks letters of IDs, and of the help
+            stream.reconfigure(encoding="utf-8", errors="replace")
 
     from engine.cli.arguments import parse
 

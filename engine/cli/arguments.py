@@ -1,6 +1,8 @@
 """The command line's grammar. It imports nothing heavy, since the window starts through it too."""
 
 import argparse
+import glob
+import os
 from pathlib import Path
 
 from engine import VERSION
@@ -24,6 +26,21 @@ def _all_commands() -> dict[str, str]:
 
 
 def parse(words: list[str]) -> argparse.Namespace:
+    arguments = _parse(words)
+    if "files" in arguments:
+        arguments.files = [path for given in arguments.files for path in _matches(given)]
+    return arguments
+
+
+def _matches(given: Path) -> list[Path]:
+    """Windows' shells leave * and ? to the program. Excel's lock files are not wanted, and [ is only a letter."""
+    if not {"*", "?"} & set(str(given)) or os.path.lexists(given):
+        return [given]
+    found = map(Path, glob.glob(str(given).replace("[", "[[]")))  # noqa: PTH207, as the pattern may be absolute
+    return sorted(path for path in found if not path.name.startswith("~$")) or [given]
+
+
+def _parse(words: list[str]) -> argparse.Namespace:
     # Files for the window are paths, and handing them to an open one must not wait for the tests to be imported.
     asks_for_help = bool({"-h", "--help"} & set(words))
     commands = _all_commands() if asks_for_help or (words and words[0].isalpha()) else COMMANDS

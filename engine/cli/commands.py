@@ -1,6 +1,5 @@
 """What each command does."""
 
-import io
 import os
 import sys
 from argparse import Namespace
@@ -8,7 +7,7 @@ from collections.abc import Callable
 
 from engine.cli import output
 from engine.cli.documents import finish_document, parse_settings
-from engine.cli.paths import open_batch, refuse_overwriting_input, reports_wanted
+from engine.cli.paths import open_batch, refuse_bad_outputs, reports_wanted
 from engine.core.errors import InputError, report_bug
 from engine.core.jobs import UNWATCHED
 from engine.core.options import Choices
@@ -25,12 +24,9 @@ from engine.workflow.settings_file import load_settings
 
 
 def run(arguments: Namespace) -> int:
-    for stream in (sys.stdout, sys.stderr):
-        if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(encoding="utf-8", errors="replace")
     try:
         clear_leftovers()
-        refuse_overwriting_input(arguments)
+        refuse_bad_outputs(arguments)
         return _COMMANDS.get(arguments.command, _on_a_cohort)(arguments) or 0
     except InputError as refusal:
         output.note(str(refusal))

@@ -1,5 +1,6 @@
 """What the command line prints."""
 
+import errno
 import re
 import sys
 from collections.abc import Mapping, Sequence
@@ -24,6 +25,15 @@ def _plain(text: str) -> str:
     return re.sub(r"[\x00-\x1f\x7f-\x9f]", " ", text)
 
 
+def _say(line: str = "") -> None:
+    try:
+        print(line, flush=True)
+    except OSError as error:
+        if error.errno == errno.EINVAL:  # how Windows says that the reader has gone
+            raise BrokenPipeError from error
+        raise
+
+
 def note(message: str) -> None:
     print(_plain(message), file=sys.stderr)
 
@@ -35,13 +45,13 @@ def progress_job() -> Job:
 
 
 def print_json(content: object) -> None:
-    print(msgspec.json.format(msgspec.json.encode(content)).decode())
+    _say(msgspec.json.format(msgspec.json.encode(content)).decode())
 
 
 def print_rows(rows: Sequence[Sequence[str]]) -> None:
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     for row in rows:
-        print(_plain("  ".join(cell.ljust(width) for cell, width in zip(row, widths, strict=True)).rstrip()))
+        _say(_plain("  ".join(cell.ljust(width) for cell, width in zip(row, widths, strict=True)).rstrip()))
 
 
 def print_inspection(readings: Sequence[Reading], found: Mapping[str, Inspection], as_json: bool) -> None:
@@ -60,7 +70,7 @@ def print_inspection(readings: Sequence[Reading], found: Mapping[str, Inspection
         ]
     )
     for rows in (inspection.rows for inspection in found.values() if inspection.rows):
-        print()
+        _say()
         print_rows([list(rows[0]), *(list(map(_in_brief, row.values())) for row in rows)])
 
 
@@ -121,13 +131,13 @@ def print_results(entries: Sequence[Entry], as_json: bool, notes: Sequence[str])
         for r in (entry.result for entry in entries)
     ]
     print_rows([("Sample", "Model", "Call", "Score", "Cut-off", "Flags"), *rows])
-    print(f"\n{RESEARCH_USE}")
+    _say(f"\n{RESEARCH_USE}")
 
 
 def print_document(document: Document) -> None:
-    print(_plain(f"{document.title}: {document.subtitle}{' (simulated)' if document.simulated else ''}"))
+    _say(_plain(f"{document.title}: {document.subtitle}{' (simulated)' if document.simulated else ''}"))
     for section in document.sections:
         if section.facts or section.text:
-            print(f"\n{section.title}")
+            _say(f"\n{section.title}")
             print_rows([("", section.text)] if section.text else [])
             print_rows([("", *fact) for fact in section.facts])

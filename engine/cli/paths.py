@@ -24,17 +24,25 @@ def _switch_files(arguments: Namespace) -> list[Dropped]:
     return [Dropped(path, kind=kind) for name, kind in kinds.items() if (path := vars(arguments).get(name))]
 
 
-def refuse_overwriting_input(arguments: Namespace) -> None:
-    given = vars(arguments)
-    inputs = {path.resolve() for path in (*given.get("files", ()), *(each.path for each in _switch_files(arguments)))}
+def _outputs(arguments: Namespace) -> list[Path]:
     exports: list[Export] = [export for assay in ASSAYS for export in assay.exports]
     exports += [export for assay in ASSAYS for analysis in assay.analyses for export in analysis.exports]
-    for path in filter(
-        None, map(given.get, ("pdf", "worksheet", "xlsx", "csv", "out", *(export.name for export in exports)))
-    ):
+    names = dict.fromkeys(("pdf", "worksheet", "xlsx", "csv", "out", *(export.name for export in exports)))
+    return list(filter(None, map(vars(arguments).get, names)))
+
+
+def refuse_bad_outputs(arguments: Namespace) -> None:
+    given = vars(arguments)
+    inputs = [*given.get("files", ()), *(each.path for each in _switch_files(arguments))]
+    inputs += [Path(given[name]) for name in ("diagnoses", "model") if given.get(name)]
+    places = set()
+    for path in _outputs(arguments):
         refuse_protected(path, inputs)
         if not path.resolve().parent.is_dir():
             raise InputError(f"The folder {path.parent} does not exist, so {path.name} cannot be written.")
+        if (place := str(path.resolve()).casefold()) in places:
+            raise InputError(f"Two outputs are both called {path.name}. Give each a name of its own.")
+        places.add(place)
 
 
 def open_batch(arguments: Namespace, lot: str | None = None) -> OpenBatch:
@@ -49,6 +57,8 @@ def open_batch(arguments: Namespace, lot: str | None = None) -> OpenBatch:
             kind = assay.key if switch.choices else kind
     dropped = [each if each.in_folder else replace(each, kind=kind) for each in expand(arguments.files)]
     batch.read([*dropped, *_switch_files(arguments)])
+    for path in _outputs(arguments):  # only now is it known which of a folder's files are input
+        refuse_protected(path, (place for place, loaded in batch.files.items() if loaded.readings))
     if batch.skipped:
         output.note(f"Skipped: {listed(path.name for path in batch.skipped)}.")
     if unread := [reading.title for reading in batch.readings if not reading.assay]:

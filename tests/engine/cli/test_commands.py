@@ -136,3 +136,33 @@ def test_calibrate_from_files_and_from_history(urocall, tmp_path):
     assert urocall("history", "--diagnoses", tmp_path / "later.csv", "--operator", "Operator 1")["entered"] == 24
     stored = urocall("calibrate", "--history", "urobiome", "--out", tmp_path / "b.urocall", "--set", "specificity=0.9")
     assert stored["cutoff"] == pytest.approx(from_files["cutoff"])
+
+
+def test_wildcards_are_expanded_where_the_shell_leaves_them(urocall, write, tmp_path):
+    for name, sample in (("a.csv", "S1"), ("b.csv", "S2"), ("~$b.csv", "S3"), ("c.txt", "S4")):
+        write(f"week [1]/{name}", COUNTS.replace("S1", sample))
+    assert [each["sample"] for each in urocall("score", tmp_path / "week [1]" / "*.csv")["results"]] == ["S1", "S2"]
+    status, message = urocall("score", tmp_path / "*.tsv")
+    assert status == 2 and "*.tsv does not exist" in message
+
+
+def test_a_reader_that_stops_early_is_no_error(write, home):
+    command = [sys.executable, ROOT / "main.py", "score", write("t.csv", COUNTS)]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
+        process.stdout.close()
+        assert b"rror" not in process.stderr.read()
+    assert process.returncode == 0 and not (home / "urocall.log").exists()
+
+
+def test_help_under_a_code_page_that_lacks_its_letters(monkeypatch):
+    monkeypatch.setenv("PYTHONIOENCODING", "cp437")
+    done = subprocess.run([sys.executable, ROOT / "main.py", "score", "--help"], capture_output=True)
+    assert done.returncode == 0 and "×" in done.stdout.decode("utf-8")
+
+
+def test_no_output_replaces_a_file_read_from_a_folder_or_another_output(urocall, write, tmp_path):
+    table = write("day/t.csv", COUNTS)
+    status, message = urocall("calibrate", table.parent, "--out", table)
+    assert status == 2 and "one of the input files" in message and table.read_text() == COUNTS
+    status, message = urocall("score", table, "--pdf", tmp_path / "r.pdf", "--worksheet", tmp_path / "R.pdf")
+    assert status == 2 and "Two outputs" in message
