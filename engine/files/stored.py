@@ -1,8 +1,9 @@
 """Writing files whole or not at all, and the small versioned JSON files of the home folder."""
 
 import os
+import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -26,11 +27,14 @@ def replacing(path: Path, private: bool = False) -> Iterator[Path]:
             raise PermissionError(0, "it is read-only or not a file")
         # A file that was private stays private when it is replaced.
         mode = 0o600 if private else path.stat().st_mode & 0o777 if path.exists() else 0o666
+        if private:  # Windows ignores a file's mode, but a file takes its folder's rights and keeps them when it moves
+            scratch.mkdir(mode=0o700)
+            scratch /= "file"
         scratch.touch(mode, exist_ok=False)
         yield scratch
         with scratch.open("rb+") as written:
             os.fsync(written.fileno())
-        scratch.replace(path)
+        _rename(scratch, path)
     except OSError as error:
         raise InputError(
             f"Could not write {path}: {error.strerror or error}. Close it in any other program, free some space or "
@@ -40,16 +44,34 @@ def replacing(path: Path, private: bool = False) -> Iterator[Path]:
         stack.close()
 
 
+def _rename(scratch: Path, path: Path) -> None:
+    """Windows cannot while either is open, as it is for a moment in a virus scanner or another of our threads."""
+    for pause in (0.01, 0.04, 0.15, 0.4):
+        with suppress(PermissionError):
+            scratch.replace(path)
+            return
+        time.sleep(pause)
+    scratch.replace(path)
+
+
+def _is_same(one: Path, other: Path) -> bool:
+    """The file system is asked, since names that differ in case may be one file."""
+    return one.samefile(other) if one.exists() and other.exists() else one.resolve() == other.resolve()
+
+
+def _lies_in(path: Path, folder: Path) -> bool:
+    return any(_is_same(parent, folder) for parent in path.resolve().parents)
+
+
 def refuse_protected(path: Path, inputs: Iterable[Path]) -> None:
     """No export may take the place of the lab's own files, or of those that it came from."""
-    place, data = path.resolve(), home().resolve()
-    if data in place.parents and data / "reports" not in place.parents and place.suffix != ".urocall":
-        raise InputError(f"{path.name} would be written among UroCall's own files. Choose another folder.")
-    if path.exists():
-        if data in place.parents and data / "reports" not in place.parents:
+    if _lies_in(path, home()) and not _lies_in(path, home() / "reports"):
+        if path.suffix.lower() != ".urocall":
+            raise InputError(f"{path.name} would be written among UroCall's own files. Choose another folder.")
+        if path.exists():
             raise InputError(f"{path.name} is one of the lab's models, and is never replaced. Choose another name.")
-        if any(each.exists() and each.samefile(path) for each in (*inputs, *data.glob("records.*"))):
-            raise InputError(f"{path.name} is one of the input files. Choose another name for the output.")
+    if path.exists() and any(_is_same(each, path) for each in (*inputs, *home().glob("records.*"))):
+        raise InputError(f"{path.name} is one of the input files. Choose another name for the output.")
 
 
 def write_whole(path: Path, content: bytes, private: bool = False) -> None:

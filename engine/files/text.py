@@ -3,7 +3,6 @@
 import csv
 import io
 import locale
-import os
 import re
 from collections.abc import Iterator
 from itertools import islice, pairwise
@@ -16,7 +15,8 @@ from engine.files.lines import Line
 from engine.files.sheet import HEADER_SEARCH_ROWS, Row, Sheet, build_sheet, composed
 
 # A few accented names are too little to tell code pages apart, so where Windows has its own, that is the only one.
-_CODE_PAGE = locale.getencoding() if os.name == "nt" else "cp1252"
+# UTF-8, which Windows calls cp65001, says nothing of the code page that an older program wrote.
+_CODE_PAGE = locale.getencoding() if re.fullmatch(r"cp\d{3,4}", locale.getencoding()) else "cp1252"
 ENCODINGS = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", _CODE_PAGE]
 if _CODE_PAGE == "cp1252":
     ENCODINGS += ["cp1250", "cp1251", "cp932", "cp949", "gb18030"]

@@ -1,6 +1,5 @@
 """Writing a report in the format that is asked for. The writers are slow to import, so they load on first use."""
 
-import re
 from datetime import datetime
 from itertools import count
 from pathlib import Path
@@ -13,12 +12,11 @@ from engine.domain.document import Document
 from engine.domain.letterhead import Letterhead
 from engine.domain.report import Report
 from engine.domain.settings import Settings
+from engine.files.names import as_file_name
 from engine.files.stored import refuse_protected
 from engine.workflow.assays import assay_named
 
 Format = Literal["pdf", "xlsx"]
-_NOT_IN_A_NAME = re.compile(r"[^\w .,()+-]")  # by what every system allows
-_DEVICES = re.compile(r"(?i)(con|prn|aux|nul|com\d|lpt\d)\b")  # which Windows keeps for itself
 
 
 def reports_folder(settings: Settings) -> Path:
@@ -42,11 +40,6 @@ def new_report_path(settings: Settings, form: Format | Literal[""]) -> Path:
 
 def _unused(folder: Path, stem: str, suffix: str) -> Path:
     return next(path for n in count(1) if not (path := folder / f"{stem}{f' ({n})' * (n > 1)}{suffix}").exists())
-
-
-def _as_name(text: str) -> str:
-    name = _NOT_IN_A_NAME.sub("_", text).encode()[:60].decode(errors="ignore").strip(" .")
-    return f"_{name}" if _DEVICES.match(name) else name
 
 
 def _refuse_inputs(report: Report, path: Path) -> None:
@@ -96,11 +89,11 @@ def export_each(report: Report, path: Path, job: Job = UNWATCHED, who: str = "",
         for entry in report.entries:
             job.step(written / len(report.entries), "Writing reports")
             info, signoff = entry.result.info, entry.signoff
-            place = path / (_as_name(info.requester) or "No requester") if grouped else path
+            place = path / (as_file_name(info.requester) or "No requester") if grouped else path
             day = str(info.specimen.collected or (signoff.released_at or signoff.scored_at)[:10])
             status = "" if signoff.word == "Released" else signoff.word
             parts = (info.patient.id, entry.result.sample, day, assay_named(entry.result.card.assay).tag, status)
-            file = _unused(place, " ".join(map(_as_name, filter(None, parts))), ".pdf")
+            file = _unused(place, " ".join(map(as_file_name, filter(None, parts))), ".pdf")
             refuse_protected(file, ())
             try:
                 place.mkdir(parents=True, exist_ok=True)

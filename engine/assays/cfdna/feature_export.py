@@ -17,7 +17,7 @@ from engine.core.jobs import UNWATCHED, Job
 from engine.domain.document import Table, Value
 from engine.domain.reading import Reading
 from engine.files.spreadsheet import write_tables
-from engine.files.stored import replacing
+from engine.files.stored import refuse_protected, replacing
 
 
 def _batches(samples: Sequence[CfdnaSample], job: Job) -> Iterator[list[Any]]:
@@ -52,8 +52,9 @@ def save_features(readings: Sequence[Reading], answers: Mapping[str, str], path:
     suffix = path.suffix.lower()
     if suffix not in (".parquet", ".csv", ".tsv"):
         raise InputError(f"A feature table is saved as .parquet, .csv or .tsv, not as “{path.name}”.")
-    if str(path.resolve()) in {file.path for sample in samples for file in sample.sources}:
-        raise InputError(f"{path.name} is one of the files that these features came from. Choose another name.")
+    sheet = path.with_suffix(".quality.xlsx")
+    for written in (path, sheet):
+        refuse_protected(written, (Path(reading.file.path) for reading in readings))
     if suffix != ".parquet" and (risky := [sample.id for sample in samples if sample.id[0] in "=+-@"]):
         raise InputError(f"A spreadsheet would run the ID “{risky[0]}” as a formula. Save the table as .parquet.")
     schema = pa.schema(
@@ -73,7 +74,4 @@ def save_features(readings: Sequence[Reading], answers: Mapping[str, str], path:
     # Without these, a sample that failed its quality checks would pass when read back.
     rows: list[tuple[Value, ...]] = [(s.id, s.tumour_fraction, s.conversion, s.mad) for s in samples]
     if any(value is not None for row in rows for value in row[1:]):
-        write_tables(
-            [Table("Quality", ("sample", "tumour fraction", "conversion", "MAD"), rows)],
-            path.with_suffix(".quality.xlsx"),
-        )
+        write_tables([Table("Quality", ("sample", "tumour fraction", "conversion", "MAD"), rows)], sheet)

@@ -9,6 +9,7 @@ from engine.core.errors import InputError, listed
 from engine.core.folders import RESOURCES, home
 from engine.domain.model import Evidence, Model
 from engine.domain.settings import Settings
+from engine.files.names import is_device
 from engine.files.stored import write_in_home
 from engine.workflow.assays import assay_named
 from engine.workflow.models.file import SUFFIX, encode_model, load_model
@@ -69,7 +70,8 @@ def all_models() -> tuple[list[Model], list[InputError]]:
 
 
 def slug(title: str) -> str:
-    return re.sub(r"[\W_]+", "-", title.lower()).strip("-")[:60] or "model"
+    name = re.sub(r"[\W_]+", "-", title.lower()).strip("-")[:60] or "model"
+    return f"{name}-model" if is_device(name) else name
 
 
 def retitled(model: Model, title: str) -> Model:
@@ -78,7 +80,7 @@ def retitled(model: Model, title: str) -> Model:
 
 def add_model(model: Model) -> Model:
     """Put a model in the library, under a free name. Nothing is ever replaced."""
-    files = _files()
+    files = {name.lower(): path for name, path in _files().items()}  # Windows and macOS ignore case
     name = stem = slug(model.card.name)
     copy = 1
     while name in files:
