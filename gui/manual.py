@@ -11,8 +11,9 @@ from gui.widgets.dialogs import Dialog
 PAGES = {
     "guide.md": "Guide",
     "formats.md": "Files",
-    "training.md": "Validating and training",
+    "training.md": "A model for your lab",
     "records.md": "The lab's record",
+    "quality.md": "Quality",
     "methods.md": "Methods",
     "models.md": "Bundled models",
     "command-line.md": "Command line",

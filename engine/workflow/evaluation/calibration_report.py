@@ -45,9 +45,13 @@ def calibration_document(
         for at, info in enumerate(group.infos)
     ]
     order = np.argsort(-first).tolist()
+    remarked = [
+        (*rows[at][:2], explain.score_words(first[at], card.assay), _remark(first[at], is_odd[at], card.reference))
+        for at in order
+    ]
     sections = [
         summary,
-        _review_section([(*rows[at][:3], _remark(first[at], is_odd[at], card.reference)) for at in order], len(odd)),
+        _review_section(remarked, len(odd)),
         *(_part_section(part, reference) for part, reference in card.references.items()),
         Section("Baseline", facts=pool.assay.calibrator().baseline_facts(model, group)),
         *([_cancer_section(cancers)] if cancers else []),
