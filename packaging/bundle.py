@@ -8,8 +8,6 @@ import tarfile
 from collections import Counter
 from pathlib import Path
 
-from engine import VERSION
-
 HERE = Path(__file__).resolve().parent
 DIST = HERE.parent / "dist"
 APP = DIST / "UroCall"
@@ -18,12 +16,9 @@ MOST_MEGABYTES = 700
 
 def pack() -> None:
     name = f"UroCall-{sys.platform}-{platform.machine().lower()}"
-    if sys.platform == "win32":
-        compiler = shutil.which("iscc") or r"C:\Program Files (x86)\Inno Setup 6\ISCC.exe"
-        subprocess.run([compiler, f"/DVersion={VERSION}", f"/F{name}-setup", HERE / "windows.iss"], check=True)
-    elif sys.platform == "darwin":
+    if sys.platform == "darwin":
         subprocess.run(["ditto", "-c", "-k", "--keepParent", DIST / "UroCall.app", DIST / f"{name}.zip"], check=True)
-    else:
+    elif sys.platform == "linux":  # for Windows, windows/installer.nsi packs it
         for extra in ("install.sh", "urocall.desktop"):
             shutil.copy(HERE / "linux" / extra, APP)
         with tarfile.open(DIST / f"{name}.tar.gz", "w:gz", compresslevel=4) as archive:

@@ -1,5 +1,5 @@
 #!/bin/sh
-# On Linux, installs the system packages for one purpose (venv, run, test, bundle or ci), or prints the line that does.
+# On Linux, installs the system packages for one purpose (see the cases), or prints the line that does.
 [ "$(uname)" = Linux ] || exit 0
 
 qt="libegl1 libgl1 libglib2.0-0 libfontconfig1 libdbus-1-3 libxkbcommon-x11-0 libxcb-cursor0 libxcb-icccm4
@@ -9,6 +9,7 @@ case "$1" in
     run) wanted="$qt" ;;
     test) wanted="$qt fonts-noto-cjk" ;;  # a test prints a Korean ID
     bundle) wanted="$qt binutils" ;;
+    windows) wanted="mmdebstrap debian-archive-keyring bubblewrap" ;;
     ci) wanted="make git xvfb xauth xdotool" ;;
 esac
 

@@ -23,7 +23,7 @@ analysis = Analysis(
     hiddenimports=collect_submodules("chardet"),
     excludes=[
         "umap", "numba", "polars", "duckdb", "matplotlib", "tkinter", "IPython", "pytest", "hypothesis", "mypy", "lxml",
-        "setuptools", "pygments", "rich", "pyarrow.flight", "pyarrow._flight", "pyarrow.substrait", "pyarrow._substrait",
+        "PIL", "setuptools", "pygments", "rich", "pyarrow.flight", "pyarrow._flight", "pyarrow.substrait", "pyarrow._substrait",
         "pyarrow.tests", "pyqtgraph.opengl", "pyqtgraph.examples", "PySide6.QtQml", "PySide6.QtQuick",
     ],
 )
@@ -39,12 +39,27 @@ analysis.binaries, analysis.datas = (
 )
 
 code = PYZ(analysis.pure)
-icon = None if sys.platform == "linux" else str(root / "resources" / "icons" / "app.png")
+icon = {"win32": root / "packaging/windows/app.ico", "darwin": root / "resources/icons/app.png"}.get(sys.platform)
+
+
+def version_information():
+    from PyInstaller.utils.win32 import versioninfo as info
+
+    number = (*map(int, VERSION.split(".")), 0)
+    words = {"ProductName": "UroCall", "FileDescription": "UroCall", "FileVersion": VERSION, "ProductVersion": VERSION, "LegalCopyright": "MIT licence"}
+    table = info.StringTable("040904B0", [info.StringStruct(*each) for each in words.items()])
+    return info.VSVersionInfo(info.FixedFileInfo(number, number), [info.StringFileInfo([table]), info.VarFileInfo([info.VarStruct("Translation", [0x409, 1200])])])
+
+
 # On Windows a program has a console or has none, so the window and the command line each get their own.
-consoles = {"UroCall": False, "urocall-cli": True} if sys.platform == "win32" else {"urocall": sys.platform == "linux"}
-programs = [EXE(code, analysis.scripts, exclude_binaries=True, name=name, console=console, icon=icon) for name, console in consoles.items()]
+on_windows = sys.platform == "win32"
+consoles = {"UroCall": False, "urocall-cli": True} if on_windows else {"urocall": sys.platform == "linux"}
+programs = [
+    EXE(code, analysis.scripts, exclude_binaries=True, name=name, console=console, icon=icon and str(icon), version=version_information() if on_windows else None)
+    for name, console in consoles.items()
+]
 folder = COLLECT(*programs, analysis.binaries, analysis.datas, name="UroCall")
 
 if sys.platform == "darwin":
     opens = {"CFBundleTypeName": "Lab data", "CFBundleTypeRole": "Viewer", "LSHandlerRank": "Alternate", "LSItemContentTypes": ["public.data", "public.folder"]}
-    BUNDLE(folder, name="UroCall.app", icon=icon, version=VERSION, info_plist={"NSHighResolutionCapable": True, "CFBundleDocumentTypes": [opens]})
+    BUNDLE(folder, name="UroCall.app", icon=str(icon), version=VERSION, info_plist={"NSHighResolutionCapable": True, "CFBundleDocumentTypes": [opens]})

@@ -33,9 +33,11 @@ jobs:
       - if: runner.os == 'macOS'
         run: brew install libomp
       - if: runner.os == 'Windows'
-        run: choco install innosetup --no-progress
+        run: choco install nsis --no-progress
       - run: pip install . pyinstaller pillow
       - run: python packaging/bundle.py
+      - if: runner.os == 'Windows'
+        run: '"/c/Program Files (x86)/NSIS/makensis" packaging/windows/installer.nsi'
       - run: ${{ matrix.program }} self-test
       - run: ${{ matrix.program }} train resources/examples/cohorts/cfdna --set repeats=1 --out trained.urocall
       - uses: actions/upload-artifact@v4
