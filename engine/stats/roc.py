@@ -6,7 +6,7 @@ from collections.abc import Iterator
 import numpy as np
 from numpy.typing import ArrayLike
 
-from engine.core.arrays import Bools, Floats, Ints
+from engine.core.arrays import Bools, Floats, Ints, Random
 from engine.stats.intervals import Interval
 
 BOOTSTRAPS = 2000
@@ -68,6 +68,12 @@ def specificity_cutoff(benign_scores: ArrayLike, specificity: float) -> float:
     return float((last_negative + above[0]) / 2) if above.size else just_above(last_negative)
 
 
+def times_drawn(random: Random, size: int, resamples: int) -> Ints:
+    """A row for each resample with replacement: how often it holds each of `size` items."""
+    picks = random.integers(size, size=(resamples, size)) + size * np.arange(resamples)[:, None]
+    return np.bincount(picks.ravel(), minlength=picks.size).reshape(picks.shape)
+
+
 def _resamples(cancer: Bools, patients: ArrayLike | None, seed: int, count: int) -> Iterator[Ints]:
     """How often each sample is drawn. Whole patients are drawn, within their class, in batches."""
     cluster = np.arange(len(cancer)) if patients is None else np.unique(np.asarray(patients), return_inverse=True)[1]
@@ -76,7 +82,7 @@ def _resamples(cancer: Bools, patients: ArrayLike | None, seed: int, count: int)
     for start in range(0, count, 250):
         drawn = np.zeros((min(250, count - start), len(kind)), dtype=np.int64)
         for members in (np.flatnonzero(kind == each) for each in np.unique(kind)):
-            drawn[:, members] = random.multinomial(len(members), np.full(len(members), 1 / len(members)), len(drawn))
+            drawn[:, members] = times_drawn(random, len(members), len(drawn))
         yield drawn[:, cluster]
 
 

@@ -9,20 +9,21 @@ import numpy as np
 import xgboost
 from scipy import stats
 from sklearn.feature_selection import RFECV, SelectKBest
-from sklearn.model_selection import LeaveOneOut
+from sklearn.model_selection import GridSearchCV, LeaveOneOut, RepeatedStratifiedKFold, cross_val_score
+from sklearn.pipeline import make_pipeline
 
 from engine.assays.cfdna import genome
 from engine.assays.cfdna.tracks import SpillFile, make_track
 from engine.assays.cfdna.training import boosters
 from engine.assays.cfdna.training.discovery import discover
-from engine.assays.qpcr.training.selection import Data, eliminate
+from engine.assays.qpcr.training.selection import RANKING, RANKING_BINS, RANKING_ROUNDS, Data, eliminate
 from engine.assays.urobiome.training.forest import forest_importance
 from engine.core.jobs import CORES, UNWATCHED
 from engine.core.options import Choices
 from engine.stats.crossval import cross_validate, leave_one_out, repeated_folds
 from engine.workflow.examples import example_cohort
 from tests.benchmarks.measure import fastest, report
-from tests.helpers import pool
+from tests.helpers import pool, trained
 
 
 def timed(work):
@@ -38,22 +39,48 @@ def peak_megabytes(work):
     return peak
 
 
-def elimination():
+def example_markers():
     cohort = pool(*example_cohort("qpcr"))
     group = cohort.group(cohort.samples)
     names = sorted(group.samples[0].values)
-    data = Data(
-        names,
-        np.array([[sample.values[name] for name in names] for sample in group.samples]),
-        group.labels,
-        group.patients,
+    values = np.array([[sample.values[name] for name in names] for sample in group.samples])
+    return Data(names, values, group.labels, group.patients)
+
+
+def ranking_peer():
+    return xgboost.XGBClassifier(
+        n_estimators=RANKING_ROUNDS, max_bin=RANKING_BINS, importance_type="total_gain", n_jobs=1, **RANKING
     )
+
+
+def elimination():
+    data = example_markers()
     found, ours = timed(lambda: eliminate(data, leave_one_out(data.labels, data.patients), UNWATCHED))
-    settings = {"max_depth": 3, "learning_rate": 0.3, "max_bin": 128, "min_child_weight": 0, "reg_lambda": 0}
-    booster = xgboost.XGBClassifier(n_estimators=25, importance_type="total_gain", n_jobs=1, **settings)
-    peer, theirs = timed(lambda: RFECV(booster, cv=LeaveOneOut(), n_jobs=CORES).fit(data.values, data.labels))
+    peer, theirs = timed(lambda: RFECV(ranking_peer(), cv=LeaveOneOut(), n_jobs=CORES).fit(data.values, data.labels))
     accuracies = f"accuracy {max(found.accuracies):.3f} against {peer.cv_results_['mean_test_score'].max():.3f}"
     report("Recursive elimination, leave-one-out, 163 × 20", ours, "RFECV, same booster", theirs, accuracies)
+
+
+def training():
+    """The peer does the same fits, but none of the grey zone, the baseline panel or the report."""
+    data = example_markers()
+    values, labels = data.values, data.labels
+    booster = xgboost.XGBClassifier(learning_rate=0.2, max_bin=16, min_child_weight=0.5, subsample=0.7, n_jobs=1)
+    search = GridSearchCV(booster, {"max_depth": [3, 2, 1], "n_estimators": [50, 20]}, scoring="neg_brier_score")
+
+    def plain():
+        nested = make_pipeline(RFECV(ranking_peer(), scoring="roc_auc"), search)
+        folds = RepeatedStratifiedKFold(n_splits=5, n_repeats=5, random_state=1)
+        areas = cross_val_score(nested, values, labels, cv=folds, scoring="roc_auc", n_jobs=CORES)
+        chosen = RFECV(ranking_peer(), cv=LeaveOneOut(), n_jobs=CORES).fit_transform(values, labels)
+        for folds in (51, LeaveOneOut()):
+            cross_val_score(search.fit(chosen, labels).best_estimator_, chosen, labels, cv=folds, n_jobs=CORES)
+        return areas.mean()
+
+    found, ours = timed(lambda: trained(*example_cohort("qpcr")))
+    area, theirs = timed(plain)
+    remark = f"honest AUC {found.model.card.reference.auc.value:.3f} against {area:.3f}"
+    report("Default qPCR training, 163 × 20", ours, "the same fits in scikit-learn", theirs, remark)
 
 
 def boosting():
@@ -79,7 +106,9 @@ def boosting():
         settings = {"max_depth": 3, "eta": 0.01, "subsample": 0.7, "colsample_bytree": 0.6, "min_child_weight": 1.25}
         best = SelectKBest(k=boosters.SCREENED).fit(values[rows], labels[rows])
         data = xgboost.DMatrix(best.transform(values[rows]), labels[rows])
-        booster = xgboost.train({"objective": "binary:logistic", "nthread": 1, "max_bin": 64, **settings}, data, 200)
+        booster = xgboost.train(
+            {"objective": "binary:logistic", "nthread": 1, "max_bin": boosters.METHYLATION_BINS, **settings}, data, 200
+        )
         return [(booster.inplace_predict(best.transform(values[held_out])), 0.5)]
 
     area, ours = timed(screened)
@@ -132,4 +161,4 @@ def markers():
     )
 
 
-BENCHMARKS = (elimination, boosting, forest, markers)
+BENCHMARKS = (elimination, training, boosting, forest, markers)

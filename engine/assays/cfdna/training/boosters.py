@@ -8,27 +8,23 @@ import numpy as np
 from engine.assays.cfdna.ensemble import ArmView, Booster, column_medians
 from engine.core.arrays import Bools, Floats, Ints
 from engine.core.jobs import Job
-from engine.stats.boosting import boost_on_draws
-from engine.stats.trees import Trees, require_split
+from engine.stats.boosting import Boosting
+from engine.stats.trees import require_split
 
 ROUNDS = 200
 METHYLATION_ETA, CNV_ETA = 0.01, 0.1
 SCREENED = 2000
-# The paper's min_child_weight of 5 is read as five samples, each weighing at most 0.25. Literally, nothing splits.
-_SETTINGS = {"max_depth": 3, "min_child_weight": 1.25, "max_bin": 64}
+METHYLATION_BINS, CNV_BINS = 16, 128
 
 Fitter = Callable[[Ints], tuple[Booster, Ints]]
 """Learns from these rows alone; returns the booster and the columns that it reads."""
 
 
-def _trees(
-    features: Floats, labels: Bools, settings: dict[str, object], seed: int, job: Job, rising: bool = False
-) -> Trees:
+def boosting(samples: int, eta: float, bins: int, rising: bool = False) -> Boosting:
+    # The paper's min_child_weight of 5 is read as five samples, each weighing at most 0.25. Literally, nothing splits.
     # Five samples a leaf leaves no split to a small fold, so there the leaf shrinks with the fold.
-    leaf = {"min_child_weight": min(1.25, len(labels) / 36)}
-    return boost_on_draws(
-        features, labels, _SETTINGS | leaf | settings, ROUNDS, seed, job, rows=0.7, columns=0.6, rising=rising
-    )
+    settings = {"max_depth": 3, "eta": eta, "min_child_weight": min(1.25, samples / 36)}
+    return Boosting(settings, ROUNDS, bins, rows=0.7, columns=0.6, rising=rising)
 
 
 def checked(booster: Booster, what: str) -> Booster:
@@ -59,7 +55,9 @@ def screening_fitter(
         columns = np.sort(columns[usable[columns]] if usable.any() else columns[:1])
         known = values[np.ix_(rows, columns)]
         healthy = np.nan_to_num(column_medians(known[~labels[rows]])).astype(float).round(5)
-        trees = _trees(np.where(np.isnan(known), healthy, known), labels[rows], {"eta": eta}, seed, job)
+        trees = boosting(len(rows), eta, METHYLATION_BINS).fit(
+            np.where(np.isnan(known), healthy, known), labels[rows], seed, job
+        )
         return Booster(keys[columns].tolist(), healthy.tolist(), trees), columns
 
     return fit
@@ -80,9 +78,8 @@ def fit_arms(keys: Ints, values: Floats, labels: Bools, panel: Floats, seed: int
     shapes = (sums[0] - standard * own) / (counts[0] - own) - (sums[1] - standard * ~own) / (counts[1] - ~own)
     view = replace(view, tumour_shape=(sums[0] / counts[0] - sums[1] / counts[1]).round(4).tolist())
     features = view.measures(standard, shapes)
-    trees = _trees(
-        features, labels, {"eta": CNV_ETA, "max_bin": 128}, seed, job, rising=True
-    )  # so flatter never scores higher
+    # It may only rise, so that a flatter profile never scores higher.
+    trees = boosting(len(labels), CNV_ETA, CNV_BINS, rising=True).fit(features, labels, seed, job)
     return Booster(keys.tolist(), healthy.tolist(), trees, view)
 
 

@@ -4,7 +4,7 @@ import warnings
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from itertools import product
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from sklearn.ensemble import RandomForestClassifier
@@ -17,14 +17,13 @@ from sklearn.svm import SVC
 from engine.assays.qpcr.panel import Classifier, Kind, min_max
 from engine.core.arrays import Bools, Floats
 from engine.core.jobs import Job
-from engine.stats.boosting import boost, boost_on_draws
+from engine.stats.boosting import Boosting
 from engine.stats.trees import from_scikit_learn
-
-if TYPE_CHECKING:
-    import xgboost
 
 # A capped number of iterations is part of the recipe, and cross-validation judges the outcome.
 warnings.filterwarnings("ignore", category=ConvergenceWarning)
+# Its successor is not in any scikit-learn for Python 3.11. pyproject.toml keeps to versions that still have C.
+warnings.filterwarnings("ignore", "'C' was deprecated", FutureWarning)
 
 NAMES: dict[Kind, str] = {
     "boosting": "Gradient boosting",
@@ -36,7 +35,7 @@ NAMES: dict[Kind, str] = {
 }
 # The first value of each is the default.
 _GRIDS: dict[Kind, dict[str, tuple[float, ...]]] = {
-    "boosting": {"max_depth": (3, 2, 1), "eta": (0.1, 0.04)},
+    "boosting": {"max_depth": (3, 2, 1), "rounds": (50, 20)},
     "forest": {"min_samples_leaf": (1, 3, 6)},
     "svc": {"C": (1, 0.3, 10), "gamma": (1, 0.25)},
     "bayes": {"var_smoothing": (1e-9, 1e-2)},
@@ -50,26 +49,22 @@ def balanced_weights(labels: Bools) -> Floats:
     return np.where(labels, 0.5 / share, 0.5 / (1 - share))
 
 
-def ranking_booster(values: Floats, labels: Bools, job: Job) -> "xgboost.Booster":
-    """The quick booster of recursive elimination: few rounds with long steps. Trees need no scaling."""
-    settings = {"max_depth": 3, "eta": 0.3, "max_bin": 128, "min_child_weight": 0, "reg_lambda": 0}
-    return boost(values, labels, settings, 25, job, balanced_weights(labels))
-
-
 @dataclass(frozen=True)
 class Recipe:
     kind: Kind
     settings: Mapping[str, float]
+
+    @property
+    def boosting(self) -> Boosting:
+        settings = {"max_depth": self.settings["max_depth"], "eta": 0.2, "min_child_weight": 0.5}
+        return Boosting(settings, int(self.settings["rounds"]), bins=16, rows=0.7)
 
     def fit(self, scaled: Floats, labels: Bools, seed: int, job: Job) -> Classifier:
         job.check()
         weights = balanced_weights(labels)
         settings: dict[str, Any] = dict(self.settings)
         if self.kind == "boosting":
-            settings |= {"max_bin": 64, "min_child_weight": 0.5}
-            return Classifier(
-                self.kind, boost_on_draws(scaled, labels, settings, 100, seed, job, rows=0.7, weights=weights)
-            )
+            return Classifier(self.kind, self.boosting.fit(scaled, labels, seed, job, weights))
         if self.kind == "forest":
             forest = RandomForestClassifier(100, class_weight="balanced", random_state=seed, **settings).fit(
                 scaled, labels

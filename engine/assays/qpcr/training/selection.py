@@ -6,12 +6,17 @@ import numpy as np
 from numpy.typing import NDArray
 
 from engine.assays.qpcr.panel import CUTOFF, Kind, MarkerRange, Panel, min_max
-from engine.assays.qpcr.training.classifiers import Recipe, balanced_weights, grid, ranking_booster
+from engine.assays.qpcr.training.classifiers import Recipe, balanced_weights, grid
 from engine.core.arrays import Bools, Floats, Ints
 from engine.core.jobs import CORES, Job
+from engine.stats.boosting import bin_edges, binned, boost
 from engine.stats.crossval import Split, cross_validate, patient_folds
 
 INNER_FOLDS = 5
+# The quick booster of recursive elimination: few rounds with long steps.
+RANKING = {"max_depth": 3, "eta": 0.5, "min_child_weight": 0, "reg_lambda": 0}
+RANKING_ROUNDS, RANKING_BINS = 10, 16
+_FOLDS_AT_ONCE = 25
 
 
 @dataclass(frozen=True)
@@ -35,6 +40,7 @@ class Data:
 class Elimination:
     sizes: list[int]  # from all markers down to one
     accuracies: list[float]
+    aucs: list[float]
     selected: list[str]
 
 
@@ -43,20 +49,21 @@ def _eliminate(
 ) -> tuple[list[Floats], Ints]:
     """The held-out scores at each panel size, and the markers left at the last."""
     left = np.arange(values.shape[1])
+    # The held-out rows go along with no weight, which is quicker than asking for their scores afterwards.
+    bins, extra = binned(np.vstack([values, held_out]), bin_edges(values, RANKING_BINS)), (0, len(held_out))
+    weights, labels = np.pad(balanced_weights(labels), extra), np.pad(labels, extra)
     scores = []
     for size in [*sizes[1:], 0]:
-        booster = ranking_booster(values[:, left], labels, job)
-        scores.append(booster.inplace_predict(held_out[:, left]))
-        gains = booster.get_score(importance_type="total_gain")
+        job.check()
+        predicted, gains = boost(bins[:, left], labels, RANKING, RANKING_ROUNDS, weights)
+        scores.append(predicted[len(values) :])
         if size:
-            left = np.sort(
-                left[np.argsort([gains.get(f"f{at}", 0.0) for at in range(len(left))], kind="stable")[-size:]]
-            )
+            left = np.sort(left[np.argsort(gains, kind="stable")[-size:]])
     return scores, left
 
 
 def eliminate(data: Data, splits: list[Split], job: Job, threads: int = CORES) -> Elimination:
-    """Drop the weakest marker again and again, inside every fold; keep the size that is most often right."""
+    """Drop the weakest marker again and again, inside every fold; keep the size with the best AUC."""
     sizes = [len(data.names)]
     while sizes[-1] > 1:
         sizes.append(sizes[-1] - (1 if sizes[-1] <= 30 else sizes[-1] // 8))
@@ -65,22 +72,43 @@ def eliminate(data: Data, splits: list[Split], job: Job, threads: int = CORES) -
         scores, _ = _eliminate(data.values[rows], data.labels[rows], data.values[held_out], sizes, job)
         return [(each, CUTOFF) for each in scores]
 
-    accuracies = [
-        float(np.mean(each.positive == data.labels))
-        for each in cross_validate(learn, data.labels, [splits], job, threads)
-    ]
-    best = max(range(len(sizes)), key=lambda at: (accuracies[at], at))
+    found = cross_validate(learn, data.labels, [splits], job, threads)
+    accuracies, aucs = (
+        [float(np.mean(each.positive == data.labels)) for each in found],
+        [each.aucs[0] for each in found],
+    )
+    # Each size is judged with its neighbours, or the luckiest would win.
+    steadied = np.convolve(np.pad(aucs, 1, "edge"), np.ones(3), "valid")
+    best = max(range(len(sizes)), key=lambda at: (steadied[at], at))
     _, left = _eliminate(data.values, data.labels, data.values[:1], sizes[: best + 1], job)
-    return Elimination(sizes, accuracies, [data.names[at] for at in left])
+    return Elimination(sizes, accuracies, aucs, [data.names[at] for at in left])
 
 
 def out_of_fold(recipe: Recipe, data: Data, splits: list[Split], seed: int, job: Job, threads: int = CORES) -> Floats:
+    if recipe.kind == "boosting":
+        return _boosted_out_of_fold(recipe, data, splits, seed, job, threads)
+
     def learn(rows: Ints, held_out: Ints) -> list[tuple[Floats, float]]:
         return [
             (recipe.held_out_scores(data.values[rows], data.labels[rows], data.values[held_out], seed, job), CUTOFF)
         ]
 
     scores: Floats = cross_validate(learn, data.labels, [splits], job, threads)[0].scores[0]
+    return scores
+
+
+def _boosted_out_of_fold(recipe: Recipe, data: Data, splits: list[Split], seed: int, job: Job, threads: int) -> Floats:
+    scores = np.zeros(len(data.labels))
+
+    def learn(together: list[Split]) -> None:
+        weights = np.zeros((len(scores), len(together)))
+        for fold, (rows, _) in enumerate(together):
+            weights[rows, fold] = balanced_weights(data.labels[rows])
+        predicted = recipe.boosting.predictions(data.values, data.labels, seed, job, weights)
+        for fold, (_, held_out) in enumerate(together):
+            scores[held_out] = predicted[held_out, fold]
+
+    job.map(learn, [splits[at : at + _FOLDS_AT_ONCE] for at in range(0, len(splits), _FOLDS_AT_ONCE)], threads)
     return scores
 
 

@@ -204,16 +204,16 @@ def _panel_section(
             build.line_chart(
                 "Recursive elimination",
                 "Markers",
-                "Leave-one-out accuracy",
+                "Leave-one-out",
                 elimination.sizes,
-                {"": elimination.accuracies},
+                {"AUC": elimination.aucs, "Accuracy": elimination.accuracies},
             ),
         )
         tables.append(
             Table(
                 "Recursive elimination",
-                ("Markers", "Accuracy"),
-                list(zip(elimination.sizes, elimination.accuracies, strict=True)),
+                ("Markers", "Accuracy", "AUC"),
+                list(zip(elimination.sizes, elimination.accuracies, elimination.aucs, strict=True)),
                 shown=0,
             )
         )

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 from engine.core.jobs import UNWATCHED
-from engine.stats.boosting import boost_on_draws
+from engine.stats.boosting import Boosting
 from engine.workflow import explain
 from engine.workflow.examples import example_cohort
 from tests.helpers import codes, score
@@ -47,7 +47,7 @@ def test_a_few_missing_values_are_only_a_note(cohort, tmp_path):
 def test_the_range_of_trees_holds_every_way_of_filling_the_gaps():
     random = np.random.default_rng(0)
     features = random.random((200, 4)).round(1)
-    fitted = boost_on_draws(features, features[:, 0] > features[:, 2], {"max_depth": 3}, 20, 1, UNWATCHED, rows=1)
+    fitted = Boosting({"max_depth": 3}, 20, 64).fit(features, features[:, 0] > features[:, 2], 1, UNWATCHED)
     filled = np.array([(a, 0.5, c, 0.5) for a, c in product(np.arange(11) / 10, repeat=2)])
     lowest, highest = fitted.total_range(np.array([[np.nan, 0.5, np.nan, 0.5]]))
     assert lowest <= fitted.total(filled).min() + 1e-9 and fitted.total(filled).max() <= highest + 1e-9

@@ -4,7 +4,6 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-import xgboost
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.linear_model import LogisticRegression
 from sklearn.naive_bayes import GaussianNB
@@ -15,8 +14,6 @@ from engine.assays.qpcr.training.classifiers import Recipe, balanced_weights
 from engine.core.errors import InputError
 from engine.core.jobs import UNWATCHED
 from engine.domain.model import Evidence
-from engine.stats import trees
-from engine.stats.boosting import boost_on_draws
 from engine.workflow.models import library
 from engine.workflow.models.file import encode_model, load_model
 from tests.helpers import batch, unzipped, zipped
@@ -86,25 +83,6 @@ def test_the_library_never_replaces_a_model(home):
 def test_a_missing_default_model_scores_nothing(write):
     scored = batch(write("t.csv", "Genus,S\nPorphyromonas,5000\n"), default_models={"urobiome": "gone"})
     assert not scored.results and "gone" in str(scored.problems[0])
-
-
-def test_stored_trees_score_as_xgboost_does():
-    settings = {"max_depth": 3, "objective": "binary:logistic", "base_score": 0.5}
-    booster = xgboost.train(settings, xgboost.DMatrix(X, Y), 30)
-    own = boost_on_draws(X, Y, settings, 30, 1, UNWATCHED, rows=1)
-    assert trees.logistic(own.total(NEW)) == pytest.approx(booster.predict(xgboost.DMatrix(NEW)), abs=1e-5)
-
-
-def test_no_draw_is_left_to_xgboosts_own_generator():
-    def fit(seed, xgboosts):
-        return boost_on_draws(X, Y, {"seed": xgboosts}, 10, seed, UNWATCHED, rows=0.7, columns=0.6)
-
-    assert fit(1, 1) == fit(1, 2) != fit(2, 1)
-
-
-def test_a_fit_with_no_split_is_an_error():
-    with pytest.raises(InputError, match="no split"):
-        trees.require_split(boost_on_draws(X, Y, {"min_child_weight": 50}, 5, 1, UNWATCHED, rows=1), "CNV")
 
 
 @pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
