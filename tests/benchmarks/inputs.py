@@ -10,8 +10,9 @@ from isal import igzip
 from pyarrow import csv
 
 from engine.assays.cfdna import genome
+from engine.core.folders import EXAMPLES
 from tests.benchmarks.measure import ROOT
-from tests.helpers import PANEL_CTS
+from tests.helpers import PANEL_CTS, table
 
 FOLDER = ROOT / "build" / "bench"
 GENERA = ["Porphyromonas", "Aerococcus", "Anaerococcus", "Sphingomonas", *(f"Genus{n}monas" for n in range(400))]
@@ -30,12 +31,12 @@ def otu_table(features, samples, suffix=".tsv"):
     def write(path):
         random = np.random.default_rng(0)
         counts = random.lognormal(4, 2, (features, samples)).astype(int) * (random.random((features, samples)) < 0.2)
-        table = pd.DataFrame(counts, [f"OTU{n}" for n in range(features)], [f"S{n}" for n in range(samples)])
-        table["taxonomy"] = [
+        frame = pd.DataFrame(counts, [f"OTU{n}" for n in range(features)], [f"S{n}" for n in range(samples)])
+        frame["taxonomy"] = [
             f"k__Bacteria; p__P; c__C; o__O; f__F; g__{GENERA[n % len(GENERA)]}; s__sp{n % 7}x" for n in range(features)
         ]
-        table = table.rename_axis("#OTU ID")
-        table.to_excel(path) if suffix == ".xlsx" else table.to_csv(path, sep="\t")
+        frame = frame.rename_axis("#OTU ID")
+        frame.to_excel(path) if suffix == ".xlsx" else frame.to_csv(path, sep="\t")
 
     return kept(f"otu-{features}x{samples}{suffix}", write)
 
@@ -107,3 +108,49 @@ def cpg_counts(zipped):
 
     plain = kept("S_CpG.bedGraph", write)
     return kept("S_CpG.bedGraph.gz", compress) if zipped else plain
+
+
+def plate_folder(plates):
+    """96 wells each: four patients in duplicate, and controls."""
+
+    def write(folder):
+        folder.mkdir()
+        random = np.random.default_rng(1)
+        for number in range(plates):
+            wells = [
+                (f"P{number}-{patient}", target, "UNKNOWN", round(ct + shift + random.normal(0, 0.1), 2))
+                for patient in range(4)
+                for (target, ct), shift in zip(PANEL_CTS.items(), random.normal(0, 1, 11), strict=True)
+                for _ in range(2)
+            ] + [("NTC", target, "NTC", "Undetermined") for target in list(PANEL_CTS)[:8]]
+            rows = [(f"{'ABCDEFGH'[at // 12]}{at % 12 + 1}", *well) for at, well in enumerate(wells)]
+            (folder / f"plate {number}.csv").write_text(table([("Well", "Sample", "Target", "Task", "Ct"), *rows]))
+
+    return kept(f"plates-{plates}", write)
+
+
+def file_a_sample(samples):
+    def write(folder):
+        folder.mkdir()
+        random = np.random.default_rng(1)
+        for number in range(samples):
+            rows = zip([*GENERA[:4], "Escherichia", "Prevotella"], random.integers(50, 3000, 6), strict=True)
+            (folder / f"U{number}.tsv").write_text(table([("Genus", "Reads"), *rows], "\t"))
+
+    return kept(f"files-{samples}", write)
+
+
+def cfdna_folder(samples):
+    """The small files of one example sample, under many names."""
+
+    def write(folder):
+        folder.mkdir()
+        for path in (EXAMPLES / "cfdna").glob("DEMO-C01*"):
+            for number in range(samples):
+                content = path.read_bytes()
+                opened = igzip.decompress(content) if path.suffix == ".gz" else content
+                renamed = opened.replace(b"DEMO-C01", b"C%d" % number)
+                name = path.name.replace("DEMO-C01", f"C{number}")
+                (folder / name).write_bytes(igzip.compress(renamed) if path.suffix == ".gz" else renamed)
+
+    return kept(f"cfdna-{samples}", write)

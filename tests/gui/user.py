@@ -32,6 +32,7 @@ class User:
 
     def wait(self):
         self.qtbot.waitUntil(lambda: is_idle(self.window), timeout=120_000)
+        QApplication.processEvents()  # a widget that was just added is shown a turn later
 
     def drop(self, *paths):
         drop(self.window, *paths)

@@ -9,6 +9,7 @@ from sklearn.tree import DecisionTreeRegressor
 
 from engine.core.arrays import Bools, Floats
 from engine.core.jobs import Job
+from engine.stats.roc import times_drawn
 from engine.stats.trees import from_scikit_learn
 
 _TREES_AT_ONCE = 250
@@ -29,14 +30,13 @@ def forest_importance(features: Floats, labels: Bools, trees: int, seed: int, jo
     drops, votes = np.zeros((trees, width)), np.zeros(samples)
     judged = np.zeros(samples, dtype=bool)
     for start in range(0, trees, _TREES_AT_ONCE):
-        bags = random.multinomial(samples, np.full(samples, 1 / samples), min(_TREES_AT_ONCE, trees - start)).astype(
-            float
-        )
+        bags = times_drawn(random, samples, min(_TREES_AT_ONCE, trees - start))
         grown = []
         with sklearn.config_context(skip_parameter_validation=True, assume_finite=True):
             for bag in bags:
                 job.check()
-                grown.append(grower.fit(cells, targets, bag, check_input=False).tree_)
+                rows = np.arange(samples).repeat(bag)  # as weights, they would take longer to check than to grow
+                grown.append(grower.fit(cells[rows], targets[rows], check_input=False).tree_)
         forest = from_scikit_learn(grown)
         roots = np.array(forest.roots)
 
@@ -48,8 +48,8 @@ def forest_importance(features: Floats, labels: Bools, trees: int, seed: int, jo
 
         # Shuffling a feature can change only the trees that split on it.
         uses = np.zeros((len(grown), width), dtype=bool)
-        for row, each in zip(uses, grown, strict=True):
-            row[each.feature[each.feature >= 0]] = True
+        splits = np.flatnonzero(np.array(forest.left) != np.array(forest.right))
+        uses[np.searchsorted(roots, splits, "right") - 1, np.take(forest.feature, splits)] = True
         feature, case = np.nonzero(uses[tree].T)
         shuffle = tree[case] * width + feature
         donors = sample[case][np.argsort(feature * len(grown) + tree[case] + random.random(len(case)))]
