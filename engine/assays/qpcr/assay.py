@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from engine.assays.qpcr import samples
-from engine.assays.qpcr.layout import laid_out_if_it_can_be
+from engine.assays.qpcr.layout_matching import laid_out_if_it_can_be
 from engine.assays.qpcr.limits import LIMITS
 from engine.assays.qpcr.markers import PAPER_PANEL
 from engine.assays.qpcr.psa import PSA

@@ -1,15 +1,14 @@
 """Plate layouts: what each well holds, where the export does not say."""
 
-import re
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
-from pathlib import Path
+from functools import cached_property
 
 from engine.assays.qpcr.markers import split_name
 from engine.assays.qpcr.wells import KEY, Plate, Role, Well
-from engine.core.errors import InputError, Question, counted
-from engine.domain.reading import Reading, of_kind
+from engine.core.errors import InputError, counted
+from engine.domain.reading import Reading
 from engine.domain.sample_info import SampleInfo
 from engine.files.sheet import Sheet, word
 from engine.files.source import SourceFile
@@ -36,7 +35,7 @@ class Layout(Reading):
     def is_measured(self) -> bool:
         return False
 
-    @property
+    @cached_property
     def gives(self) -> frozenset[str]:
         return frozenset(part for part in ("sample", "target") if any(getattr(each, part) for each in self.assignments))
 
@@ -91,96 +90,3 @@ def is_named(plate: Plate) -> bool:
     measured = [well for well in plate.wells if well.counts]
     patients = [well for well in measured if well.role is Role.SAMPLE]
     return any(well.sample and well.target for well in patients) or (bool(measured) and not patients)
-
-
-def laid_out(plate: Plate, plates: Sequence[Plate], layouts: Sequence[Layout], answers: Mapping[str, str]) -> Plate:
-    """The plate under the layout files that belong to it. Raises if it still lacks names."""
-    for layout in _layouts_for(plate, plates, layouts, answers) if layouts and not plate.edited else ():
-        _require_same_naming(layout, plate)
-        plate = replace(
-            plate,
-            wells=assign(plate.wells, layout.assignments),
-            layout_files=tuple(dict.fromkeys([*plate.layout_files, layout.file])),
-        )
-    if is_named(plate):
-        return plate
-    if not any(well.position for well in plate.wells):
-        raise NeedsLayout(
-            plate,
-            f"{plate.title} names no targets and has no well positions, so a layout cannot be applied. Split its well "
-            "names in the plate editor, or export it with the Well column.",
-        )
-    lacking = [
-        f"{part}s"
-        for part in ("sample", "target")
-        if not any(getattr(w, part) for w in plate.wells if w.role is Role.SAMPLE)
-    ]
-    multiplex = ""
-    if len({well.dye for well in plate.wells}) > 1:
-        multiplex = " Its wells are read with several dyes, so a layout file needs a Dye column."
-    raise NeedsLayout(
-        plate,
-        f"{plate.title} does not say which {' and '.join(lacking) or 'samples and targets'} its wells hold. "
-        f"Lay out the plate in the window, or add a layout file.{multiplex}",
-    )
-
-
-def laid_out_if_it_can_be(plate: Plate, readings: Sequence[Reading], answers: Mapping[str, str]) -> Plate:
-    """For work that can do without names: else the plate as it came."""
-    try:
-        return laid_out(plate, of_kind(readings, Plate), of_kind(readings, Layout), answers)
-    except InputError:
-        return plate
-
-
-def _require_same_naming(layout: Layout, plate: Plate) -> None:
-    """Numbers may run along rows or down columns, so matching them with letters could swap patients."""
-    numbered = {each.position.isdecimal() for each in layout.assignments}
-    if False in numbered and plate.is_rotor:
-        raise NeedsLayout(
-            plate, f"{layout.title} has rows and columns, but {plate.title} has numbered tubes. List them by number."
-        )
-    if True in numbered and not (plate.is_rotor or any(well.number for well in plate.wells)):
-        raise NeedsLayout(plate, f"{layout.title} numbers its wells, but {plate.title} does not. Write them like A1.")
-
-
-def _layouts_for(
-    plate: Plate, plates: Sequence[Plate], layouts: Sequence[Layout], answers: Mapping[str, str]
-) -> list[Layout]:
-    """A layout that names patients goes to one plate only: on another, it would give their names to strangers."""
-    wanting = [each for each in plates if not is_named(each) and not each.edited]
-    if plate not in wanting and not (len(plates) == 1 and answers.get("layout")):
-        return []
-    question = f"layout:{plate.key}"
-    if question in answers:
-        return [layout for layout in layouts if layout.key == answers[question]]
-
-    def called(reading: Reading, beside: Reading) -> str:
-        return re.sub("layout|map$", "", word(reading.sheet if reading.file == beside.file else reading.file.stem))
-
-    def fits(layout: Layout, to: Plate) -> bool:
-        alike = [each for each in plates if called(each, layout) == called(layout, each) != ""]
-        return to in alike and (len(alike) == 1 or Path(to.file.path).parent == Path(layout.file.path).parent)
-
-    def names_another_run(layout: Layout) -> bool:
-        numbers, own = (re.findall(r"\d+", called(a, b)) for a, b in ((layout, plate), (plate, layout)))
-        return bool(numbers and own) and numbers != own and layout.file != plate.file and not answers.get("layout")
-
-    chosen = [layout for layout in layouts if fits(layout, plate)]
-    free = [layout for layout in layouts if not any(fits(layout, each) for each in plates)]
-    unmatched = [each for each in wanting if not any(fits(layout, each) for layout in layouts)]
-    chosen += [
-        layout
-        for layout in free
-        if "sample" not in layout.gives or (not chosen and len(unmatched) <= 1 and not names_another_run(layout))
-    ]
-    if any(count > 1 for count in Counter(part for layout in chosen for part in layout.gives).values()) or (
-        free and not chosen
-    ):
-        choices = {layout.key: layout.title for layout in layouts} | {"": "None of these"}
-        raise Question(
-            f"Which layout belongs to {plate.title}? A layout named like its plate is joined by itself.",
-            question,
-            choices,
-        )
-    return chosen

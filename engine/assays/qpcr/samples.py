@@ -5,8 +5,10 @@ import statistics
 from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 
-from engine.assays.qpcr.layout import Layout, laid_out
+from engine.assays.qpcr.layout import Layout
+from engine.assays.qpcr.layout_matching import LayoutMatching
 from engine.assays.qpcr.markers import REFERENCES, marker_name
 from engine.assays.qpcr.wells import HIGHEST_CT, KEY, Plate, Role, Well, WellState
 from engine.core.errors import InputError, Question, counted, listed
@@ -24,22 +26,22 @@ _STRAY_SD = 0.5
 
 @dataclass(frozen=True, eq=False)
 class Replicates:
-    """The replicates of one target on one plate."""
+    """The replicates of one target on one plate. Their figures are kept, so ask for none until all wells are in."""
 
     target: str
     plate: Plate
     wells: list[Well] = field(default_factory=list)
 
-    @property
+    @cached_property
     def cts(self) -> list[float]:
         return [well.ct for well in self.wells if well.ct is not None]
 
-    @property
+    @cached_property
     def ct(self) -> float:
         cts = self.cts
         return math.fsum(cts) / len(cts) if cts else UNDETECTED_CT
 
-    @property
+    @cached_property
     def spread(self) -> float:
         cts, mean = self.cts, self.ct
         return math.sqrt(math.fsum((ct - mean) ** 2 for ct in cts) / (len(cts) - 1)) if len(cts) > 1 else 0
@@ -105,25 +107,28 @@ def _readings(plate: Plate) -> frozenset[object]:
 
 def _once_each(plates: Sequence[Plate]) -> list[Plate]:
     """A run may be exported as several files or sheets. The same Cts in the same wells, named alike, are no retest."""
-    readings = {plate: _readings(plate) for plate in plates if plate.is_export and not plate.edited}
-    kept: list[Plate] = []
+    exports = [plate for plate in plates if plate.is_export and not plate.edited]
+    readings = {plate: _readings(plate) for plate in exports} if len(exports) > 1 else {}
+    holding: dict[object, list[Plate]] = defaultdict(list)  # the kept plates that have each reading
+    repeats = set()
     for plate in sorted(readings, key=lambda plate: -len(readings[plate])):
         cts = [well for well in plate.wells if well.ct]
-        known_again = all(well.position for well in cts) and cts
-        if not any(
-            known_again and (len(cts) > 8 or other.file == plate.file) and readings[plate] <= readings[other]
-            for other in kept
-        ):
-            kept.append(plate)
-    return [plate for plate in plates if plate in kept or plate not in readings]
+        known_again = cts and all(well.position for well in cts)
+        rivals = min((holding[reading] for reading in readings[plate]), key=len) if known_again else []
+        if any((len(cts) > 8 or other.file == plate.file) and readings[plate] <= readings[other] for other in rivals):
+            repeats.add(plate)
+        else:
+            for reading in readings[plate]:
+                holding[reading].append(plate)
+    return [plate for plate in plates if plate not in repeats]
 
 
 def named_plates(readings: Sequence[Reading], answers: Mapping[str, str]) -> tuple[list[Plate], list[InputError]]:
     plates, layouts = _once_each(of_kind(readings, Plate)), of_kind(readings, Layout)
-    named, problems = [], []
+    matching, named, problems = LayoutMatching(plates, layouts, answers), [], []
     for plate in plates:
         try:
-            named.append(laid_out(plate, plates, layouts, answers))
+            named.append(matching.laid_out(plate))
         except InputError as problem:
             problems.append(problem)
     if layouts and not plates:

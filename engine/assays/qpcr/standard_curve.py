@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from engine.assays.qpcr.layout import laid_out_if_it_can_be
+from engine.assays.qpcr.layout_matching import laid_out_if_it_can_be
 from engine.assays.qpcr.markers import marker_name
 from engine.assays.qpcr.wells import Plate, Role, Well
 from engine.core.arrays import Bools, Floats

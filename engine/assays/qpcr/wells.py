@@ -107,6 +107,7 @@ def tube(written: str) -> str | None:
     return found and found[1]
 
 
+@lru_cache(maxsize=1024)
 def place(name: str) -> tuple[int, int]:
     """The row and column where a well is drawn. Tubes are drawn twelve to a row."""
     return divmod(int(name) - 1, 12) if name.isdecimal() else (ord(name[0]) - ord("A"), int(name[1:]) - 1)

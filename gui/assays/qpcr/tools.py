@@ -8,7 +8,8 @@ from pathlib import Path
 from PySide6.QtWidgets import QMenu, QPushButton, QWidget
 
 from engine.assays.qpcr.editing import PLATE_TEMPLATE, SavedLayout, saved_layouts
-from engine.assays.qpcr.layout import NeedsLayout, laid_out_if_it_can_be
+from engine.assays.qpcr.layout import NeedsLayout
+from engine.assays.qpcr.layout_matching import laid_out_if_it_can_be
 from engine.assays.qpcr.wells import KEY, Plate
 from engine.charts import build
 from engine.core.errors import InputError

@@ -101,7 +101,10 @@ def _non_detect(sample: QpcrSample, marker: MarkerRange, panel: Panel, limits: C
 def _doubtful_wells(replicates: Replicates, limits: Choices) -> _Uncertain | None:
     earliest, limit = limits.number(EARLIEST_CT), detection_limit(replicates.target, limits)
     sound = [well for well in replicates.wells if well.ct is None or (well.ct >= earliest and not well.no_amp)]
-    agreeing = _agreeing(replace(replicates, wells=sound), limits.number(REPLICATE_SD))
+    agreeing = _agreeing(
+        replicates if len(sound) == len(replicates.wells) else replace(replicates, wells=sound),
+        limits.number(REPLICATE_SD),
+    )
     if len(agreeing.wells) == len(replicates.wells):
         return None
 
