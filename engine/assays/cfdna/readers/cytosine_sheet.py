@@ -17,10 +17,11 @@ from engine.files.source import Source
 
 def _sheet_form(sheet: Sheet) -> tuple[int, str, Form] | None:
     title = ""
-    for at, cells in enumerate(sheet.rows[:20] if sheet.rows and len(sheet.rows[0]) <= 18 else ()):
-        if text(cells[0]).lower().startswith(("track", "#si:", "#ct:")):
-            title += " ".join(map(text, cells)) + "\n"
-        elif form := form_of([list(map(text, row)) for row in sheet.rows[at : at + 50]], title, sheet.file):
+    top = [list(map(text, row)) for row in sheet.rows[:70]] if sheet.rows and len(sheet.rows[0]) <= 18 else []
+    for at, cells in enumerate(top[:20]):
+        if cells[0].lower().startswith(("track", "#si:", "#ct:")):
+            title += " ".join(cells) + "\n"
+        elif form := form_of(top[at : at + 50], title, sheet.file):
             return at, title, form
     return None
 

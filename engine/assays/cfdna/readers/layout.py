@@ -58,7 +58,7 @@ class SampleRows:
 
 
 def runs_across(header: Row) -> bool:
-    found = sum(is_region(text(cell)) for cell in header[:: max(1, len(header) // 30)])
+    found = sum(is_region(cell) for cell in header[:: max(1, len(header) // 30)] if isinstance(cell, str))
     return found > 1 or (found == 1 and len(header) == 2 and is_region(text(header[1])))
 
 
@@ -71,13 +71,15 @@ def place_of(sheet: Sheet, header: int) -> list[int]:
     """The columns that give each row's region; none if this row is no such header."""
     if len(sheet.rows[header]) > sizes.SAMPLES + 9:
         return []
-    roles = [_COORDINATES.get(word(cell)) for cell in sheet.rows[header]]
+    roles = [_COORDINATES.get(word(cell)) if isinstance(cell, str) else None for cell in sheet.rows[header]]
     if {"Chr", "Start", "End"} <= set(roles):
         return [roles.index(role) for role in ("Chr", "Start", "End")]
     if [runs_across(cells) for cells in sheet.rows[header + 1 : header + 3]] == [True, False]:
         return []  # a title, above a header of regions
     pairs = enumerate(zip(sheet.rows[header], sheet.rows[header + 1], strict=True))
-    return [at for at, (name, cell) in pairs if is_region(text(cell)) and not is_region(text(name))][:1]
+    return [
+        at for at, (name, cell) in pairs if isinstance(cell, str) and is_region(cell) and not is_region(text(name))
+    ][:1]
 
 
 def sample_columns(sheet: Sheet, header: int, rows: Sequence[int], source: Source) -> SampleColumns:

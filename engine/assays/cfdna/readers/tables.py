@@ -119,7 +119,7 @@ def _values(
 
 
 def _is_marked(cells: Row) -> bool:
-    line = cells.content if isinstance(cells, Line) else " ".join([cell for cell in cells if isinstance(cell, str)])
+    line = cells.content if type(cells) is Line else " ".join([cell for cell in cells if isinstance(cell, str)])
     return "%" in line or "inf" in line.lower()
 
 

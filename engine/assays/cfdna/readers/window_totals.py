@@ -1,6 +1,7 @@
 """Summing read counts into 300 bp windows, from blocks in any order."""
 
 import threading
+from collections import defaultdict
 from dataclasses import dataclass
 from itertools import pairwise
 
@@ -14,6 +15,7 @@ from engine.files import sizes
 
 MIN_WINDOW_READS = 30
 _SPACING_SITES = 50_000  # enough to show how far apart they lie
+_FEW_SITES = 50_000  # up to this, sorting them is quicker than making room for a genome
 _MOST_WINDOWS = 30_000_000  # three human genomes
 
 
@@ -38,6 +40,8 @@ class WindowTotals:
         self.other_rows = 0  # not CpGs
         self._gaps = self._short_gaps = 0
         self._totals: dict[int | str, Ints] = {}
+        self._few: dict[int | str, list[tuple[Ints, Ints]]] = defaultdict(list)
+        self._sites = 0
         self._last_starts = [0] * len(CHROMOSOMES)
         self._size = 0
         self._lock = threading.Lock()
@@ -73,11 +77,20 @@ class WindowTotals:
             self._short_gaps += int(((gaps > 1) & (gaps <= 10)).sum())
             self.chh_methylated += chh[0]
             self.chh_unmethylated += chh[1]
+            self._sites += len(positions)
             for name, (start, stop) in zip(names, pairwise(edges), strict=True):
                 if stop > start:
-                    np.add.at(
-                        self._room(name, int(positions[start:stop].max())), windows[start:stop], packed[start:stop]
-                    )
+                    self._add_to(name, int(positions[start:stop].max()), windows[start:stop], packed[start:stop])
+
+    def _add_to(self, name: str, last_position: int, windows: Ints, packed: Ints) -> None:
+        number = chromosome_number(name)
+        if number >= 0:
+            self._last_starts[number] = max(self._last_starts[number], last_position)
+        contig = number if number >= 0 else name
+        if self._sites <= _FEW_SITES:
+            self._few[contig].append((windows, packed))
+        else:
+            np.add.at(self._room(contig, last_position // WINDOW), windows, packed)
 
     @property
     def looks_like_every_cytosine(self) -> bool:
@@ -85,20 +98,30 @@ class WindowTotals:
         is_dense = self._gaps >= 30 and self._short_gaps > 0.4 * self._gaps
         return is_dense and self.methylated < 0.3 * (self.methylated + self.unmethylated)
 
-    def _room(self, name: str, last_position: int) -> Ints:
-        number = chromosome_number(name)
-        if number >= 0:
-            self._last_starts[number] = max(self._last_starts[number], last_position)
-        contig = number if number >= 0 else name
+    def _room(self, contig: int | str, last_window: int) -> Ints:
         totals = self._totals.get(contig, np.empty(0, dtype=np.int64))
-        if (needed := last_position // WINDOW + 1) > len(totals):
+        if last_window >= len(totals):
             # Untouched pages of a fresh array cost no memory, so a chromosome gets all its room at once.
-            grown = np.zeros(max(needed, 2 * len(totals), 840_000 if number >= 0 else 0), dtype=np.int64)
+            least = 840_000 if isinstance(contig, int) else 0
+            grown = np.zeros(max(last_window + 1, 2 * len(totals), least), dtype=np.int64)
             grown[: len(totals)] = totals
             self._size += len(grown) - len(totals)
             sizes.within(self._size, _MOST_WINDOWS, "windows", "This genome")
             totals = self._totals[contig] = grown
         return totals
+
+    def _take(self, contig: int | str) -> tuple[Ints | None, Ints]:
+        """Its windows and their totals. With no windows, there is a total for each from the first."""
+        few = self._few.pop(contig, [])
+        if contig not in self._totals:
+            present, places = np.unique(np.concatenate([windows for windows, _ in few]), return_inverse=True)
+            sums = np.zeros(len(present), dtype=np.int64)
+            np.add.at(sums, places, np.concatenate([packed for _, packed in few]))
+            return present, sums
+        for windows, packed in few:
+            np.add.at(self._room(contig, int(windows.max())), windows, packed)
+        totals = self._totals.pop(contig)
+        return None, totals[: self._last_starts[contig] // WINDOW + 1] if isinstance(contig, int) else totals
 
     def finish(self, name: str) -> Track:
         keys: list[Ints] = [np.empty(0, dtype=np.int32)]
@@ -107,17 +130,15 @@ class WindowTotals:
             False: [np.empty(0, dtype=np.float32)],
         }
         reads = 0
-        for contig in sorted(self._totals, key=lambda contig: (isinstance(contig, str), contig)):
-            totals = self._totals.pop(contig)
-            if isinstance(contig, int):
-                totals = totals[: self._last_starts[contig] // WINDOW + 1]
+        for contig in sorted({*self._totals, *self._few}, key=lambda contig: (isinstance(contig, str), contig)):
+            windows, totals = self._take(contig)
             methylated = totals >> 32
             depth = methylated + (totals & 0xFFFFFFFF)
             reads += int(depth.sum())
             deep = np.flatnonzero(depth >= MIN_WINDOW_READS)
             fractions[isinstance(contig, int)].append((methylated[deep] / depth[deep]).astype(np.float32))
             if isinstance(contig, int):
-                keys.append(make_keys(contig, deep))
+                keys.append(make_keys(contig, deep if windows is None else windows[deep]))
         if reads != self.methylated + self.unmethylated:
             raise InputError(f"{name} has billions of reads in one window, so its columns are not read counts.")
         return make_track(
