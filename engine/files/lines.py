@@ -12,7 +12,7 @@ class Line(Sequence[str]):
 
     def __init__(self, content: str, separator: str) -> None:
         self.content, self.separator, self._width = content, separator, content.count(separator) + 1
-        self._first = content.partition(separator)[0].strip()  # what nearly every check of a row looks at
+        self._first = content[: content.find(separator)].strip() if self._width > 1 else content.strip()
 
     def __len__(self) -> int:
         return self._width

@@ -4,6 +4,7 @@ import math
 import re
 import unicodedata
 from collections.abc import Iterable, Sequence
+from functools import lru_cache
 from itertools import chain
 from operator import itemgetter
 
@@ -21,10 +22,12 @@ _SPACED = re.compile(r"[-+]?\d{1,3}([ '’]\d{3})+([.,]\d+)?")
 _WITH_POINT = re.compile(r"[-+]?((\d+|[1-9]\d{0,2}(,\d{2,3})*,\d{3})(\.\d*)?|\.\d+)([eE][-+]?\d{1,3})?", re.ASCII)
 _WITH_COMMA = re.compile(r"[-+]?((\d+|[1-9]\d{0,2}(\.\d{3})+)(,\d*)?|,\d+)([eE][-+]?\d{1,3})?", re.ASCII)
 _NOT_PLAIN = re.compile(r"[^0-9.eE+\-\n]")
+_NOT_WHOLE = re.compile(r"[^0-9\n]")
 _EITHER_WAY = re.compile(r"[-+]?[1-9]\d{0,2}[.,]\d{3}")
 _CHUNK_CELLS = 20_000
 
 
+@lru_cache(maxsize=4096)
 def _bare(cell: str) -> str:
     bare = unicodedata.normalize("NFKC", cell).replace("−", "-").removeprefix("'").removesuffix("%").strip()
     return re.sub(r"[^\d.,+-]", "", bare) if _SPACED.fullmatch(bare) else bare
@@ -45,7 +48,10 @@ def small_number(cell: Cell) -> float | None:
 
 
 def is_number(cell: Cell) -> bool:
-    return isinstance(cell, float) or any(_read_with(mark, _bare(cell)) is not None for mark in ".,")
+    if isinstance(cell, float):
+        return True
+    bare = _bare(cell)
+    return _read_with(".", bare) is not None or _read_with(",", bare) is not None
 
 
 def is_missing(cell: Cell) -> bool:
@@ -117,7 +123,7 @@ def read_block(
 
 def _plain_lines(rows: Sequence[Row], columns: Sequence[int], point_is_decimal: bool) -> Floats | None:
     """NumPy's own reading of unsplit lines, where every cell is a number that can be read only one way."""
-    lines = [row for row in rows if isinstance(row, Line)]
+    lines = [row for row in rows if type(row) is Line]
     if len(lines) < len(rows):
         return None
     contents, kind = [line.content for line in lines], float if point_is_decimal else np.int64
@@ -125,7 +131,7 @@ def _plain_lines(rows: Sequence[Row], columns: Sequence[int], point_is_decimal: 
         values = np.loadtxt(contents, kind, None, lines[0].separator, usecols=columns, ndmin=2)
     except ValueError:
         return None
-    return values if np.isfinite(values).all() else None
+    return values if not point_is_decimal or np.isfinite(values).all() else None
 
 
 def _mark_from_totals(block: Floats, assumed: str) -> str | None:
@@ -164,7 +170,7 @@ class _Reading:
         return np.fromiter(map(self._known.__getitem__, cells), float, len(cells))
 
     def _learn(self, cells: list[str]) -> None:
-        if (self.small or self.mark == ".") and not _NOT_PLAIN.search("\n".join(cells)):
+        if not (_NOT_PLAIN if self.small or self.mark == "." else _NOT_WHOLE).search("\n".join(cells)):
             try:
                 plain = np.array(cells, dtype=float)
                 if np.isfinite(plain).all():

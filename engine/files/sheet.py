@@ -11,12 +11,14 @@ from typing import Any, TypeVar
 from engine.core.errors import InputError
 from engine.core.jobs import Job
 from engine.files import sizes
+from engine.files.lines import Line
 
 Cell = str | float
 Row = Sequence[Cell]
 Found = TypeVar("Found")
 
 HEADER_SEARCH_ROWS = 60
+_NO_LETTER = re.compile(r"[\W_]+")
 _DELTAS = str.maketrans("∆△▲", "δδδ")  # as symbols they would be stripped, and ∆Ct would pass for Ct
 SUMMARIES = frozenset(
     {"total", "totals", "sum", "grand total", "total reads", "total counts", "mean", "average", "median"}
@@ -43,7 +45,7 @@ def composed(name: str) -> str:
 @lru_cache(maxsize=8192)
 def word(cell: Cell) -> str:
     """A cell reduced to its letters and digits, for comparing with a vocabulary."""
-    return re.sub(r"[\W_]+", "", unicodedata.normalize("NFKC", text(cell)).casefold().translate(_DELTAS))
+    return _NO_LETTER.sub("", unicodedata.normalize("NFKC", text(cell)).casefold().translate(_DELTAS))
 
 
 def vocabulary(meanings: Mapping[str, str]) -> dict[str, str]:
@@ -71,6 +73,11 @@ class Sheet:
         return [[word(cell) for cell in row[:40]] for row in self.rows[:HEADER_SEARCH_ROWS]]
 
     @cached_property
+    def labels(self) -> list[str]:
+        """Each row's first cell, which nearly every check of a row looks at."""
+        return [text(row[0]) for row in self.rows]
+
+    @cached_property
     def _worked_out(self) -> dict[object, Any]:
         return {}
 
@@ -86,19 +93,19 @@ class Sheet:
 
     def rows_under(self, header: int) -> list[int]:
         """Without repeats of the header, and without rows of totals or averages."""
-        top = self.rows[header]
-
-        def summarises(cells: Row) -> bool:
-            label = cells[0] or cells[min(1, len(cells) - 1)]
-            return isinstance(label, str) and label.lower().rstrip(":") in SUMMARIES
-
+        rows, labels = self.rows, self.labels
+        top, second = rows[header], min(1, len(rows[header]) - 1)
         return [
-            at for at in range(header + 1, len(self.rows)) if self.rows[at] != top and not summarises(self.rows[at])
+            at
+            for at in range(header + 1, len(rows))
+            if (labels[at] != labels[header] or rows[at] != top)
+            and (labels[at] or text(rows[at][second])).lower().rstrip(":") not in SUMMARIES
         ]
 
     def require_whole(self, rows: Iterable[int], last_column: int) -> None:
         for row in rows:
-            if self.rows[row][last_column] is ABSENT:
+            cells = self.rows[row]
+            if type(cells) is not Line and cells[last_column] is ABSENT:  # a short line would have been split
                 raise self.error(row, "the line has too few cells, so the file may be cut off. Export it again.")
 
     def overlong(self, header: int, rows: Iterable[int]) -> list[int]:
@@ -120,18 +127,20 @@ class Sheet:
 def build_sheet(file: str, name: str, numbered_rows: Iterable[tuple[int, Row]], job: Job) -> Sheet:
     rows: list[Row] = []
     lines: list[int] = []
-    width = 0
+    width, is_ragged = 0, False
     for line, row in numbered_rows:
         if line % 64 == 0 or width > 10_000:
             job.check()
             sizes.within(line, sizes.ROWS, "rows", file)
-        if row and (row[0] != "" or any(cell != "" for cell in row)):
+        if (own := len(row)) and (row[0] != "" or any(cell != "" for cell in row)):
             rows.append(row)
             lines.append(line)
-            width = max(width, len(row))
+            if own != width:
+                width, is_ragged = max(width, own), bool(width)
             if width * len(rows) > sizes.CELLS:
                 sizes.within(width * len(rows), sizes.CELLS, "cells", file)
-    rows = [row if len(row) == width else (*row, *(ABSENT,) * (width - len(row))) for row in rows]
+    if is_ragged:
+        rows = [row if len(row) == width else (*row, *(ABSENT,) * (width - len(row))) for row in rows]
     used = [any(row[column] != "" for row in rows) for column in range(width)]
     if not all(used):
         rows = [tuple(compress(row, used)) for row in rows]

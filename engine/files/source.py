@@ -54,11 +54,11 @@ class Source:
 
     @cached_property
     def file(self) -> SourceFile:
-        digest = hashlib.sha256()
-        with self.path.open("rb") as stream:
-            while block := stream.read(1 << 22):
+        digest, room = hashlib.sha256(), memoryview(bytearray(min(self.size + 1, 1 << 20)))
+        with self.path.open("rb", buffering=0) as stream:
+            while filled := stream.readinto(room):
                 self.job.check()
-                digest.update(block)
+                digest.update(room[:filled])
         return SourceFile(
             self.name, os.fsencode(self._origin.resolve()).decode(errors="replace"), digest.hexdigest(), self.size
         )

@@ -49,7 +49,9 @@ class Index:
         return self._resemblances[name]
 
     def total(self, amounts: dict[str, float]) -> float:
-        return sum(amount for name, amount in amounts.items() if self.counts_in_total(name))
+        if self.denominator is None:
+            return sum(amounts.values())
+        return sum(amount for name, amount in amounts.items() if name in self._kept)
 
     def shares(self, amounts: dict[str, float]) -> Floats:
         total = self.total(amounts) or 1

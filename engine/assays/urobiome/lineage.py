@@ -86,6 +86,7 @@ def display_name(key: str) -> str:
     return key[:1].upper() + key[1:].replace(" sp ", " sp. ")
 
 
+@lru_cache(maxsize=4096)
 def looks_like_taxon(name: str) -> bool:
     return bool(_LOOKS_LIKE_A_TAXON.search(name[:300]))
 
@@ -156,6 +157,7 @@ def _meaning(name: str) -> str:
     return "" if _NO_NAME.fullmatch(key) or _NO_NAME.fullmatch(bare) else bare
 
 
+@lru_cache(maxsize=4096)  # a folder of files repeats the same few
 def parse_lineage(lineage: str) -> Taxon:
     elements = split_lineage(lineage)
     named = [(rank, key) for rank, name in elements if (key := _meaning(name))]

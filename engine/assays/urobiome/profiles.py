@@ -179,17 +179,20 @@ def _taxonomy_for(table: Abundances, taxonomies: Sequence[Taxonomy], answers: Ma
 
 
 def _profiles(table: Abundances, names: Taxonomy | None) -> list[MicrobiomeSample]:
-    lineages = [names.lineages[feature] for feature in table.features] if names else table.features
+    lineages: Sequence[str] = [names.lineages[feature] for feature in table.features] if names else table.features
     parsed = {lineage: parse_lineage(lineage) for lineage in set(lineages)}
     if not any(taxon.genus or taxon.species for taxon in parsed.values()):
         raise _NoGenus(f"{table.title} names no genus. Export the taxonomy at genus or species level.")
-    taxa = Taxa(lineages, [parsed[lineage] for lineage in lineages])
-    blanks = np.isnan(table.values)
-    values = np.nan_to_num(table.values) if blanks.any() else table.values
+    has_blanks = bool(np.isnan(table.values.sum()))
+    values = np.nan_to_num(table.values) if has_blanks else table.values
     if not names and not table.own_reads:
         if _nests_bare_names(lineages, values):
             raise mixed_ranks(table.title)
         values = _count_each_read_once(lineages, values)
+    may_sum = len(parsed) < len(lineages) and not has_blanks and table.unit != "proportions"
+    if may_sum and (summed := _summed_counts(lineages, values)):
+        lineages, values = summed
+    taxa = Taxa(lineages, [parsed[lineage] for lineage in lineages])
     # In a table of percentages, a sample with one taxon is a whole 100, and must not pass for 100 reads.
     unit: Unit = (
         "proportions" if not table.unit and values.sum(axis=1).max() <= 101 and (values % 1).any() else table.unit
@@ -202,10 +205,23 @@ def _profiles(table: Abundances, names: Taxonomy | None) -> list[MicrobiomeSampl
             taxa=taxa,
             amounts=amounts,
             unit=unit,
-            blanks=np.flatnonzero(blank),
+            blanks=np.flatnonzero(np.isnan(written)) if has_blanks else np.empty(0, dtype=int),
         )
-        for sample, amounts, blank in zip(table.samples, values, blanks, strict=True)
+        for sample, amounts, written in zip(table.samples, values, table.values, strict=True)
     ]
+
+
+def _summed_counts(lineages: Sequence[str], values: Floats) -> tuple[Sequence[str], Floats] | None:
+    """Many OTUs share a lineage. Only whole counts are summed here: the smallest of other values tells the depth."""
+    places = {lineage: place for place, lineage in enumerate(dict.fromkeys(lineages))}
+    of_feature, samples = np.array([places[lineage] for lineage in lineages]), len(values)
+    sums, step = np.zeros(len(places) * samples), max(1, 100_000 // samples)  # a piece stays in the processor's cache
+    for start in range(0, len(lineages), step):
+        piece = values.T[start : start + step].ravel()
+        if (piece != np.rint(piece)).any():
+            return None
+        np.add.at(sums, (of_feature[start : start + step, None] * samples + np.arange(samples)).ravel(), piece)
+    return list(places), np.ascontiguousarray(sums.reshape(-1, samples).T)
 
 
 def _nests_bare_names(names: Sequence[str], values: Floats) -> bool:

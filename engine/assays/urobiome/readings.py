@@ -89,8 +89,8 @@ def abundances(
         raise InputError(
             f"{file.name} has more than one sample called {listed(names[times > 1])}. Give each its own ID."
         )
-    if (bad := (values < 0) | np.isinf(values)).any():
-        sample, feature = np.argwhere(bad)[0]
+    if np.fmin.reduce(values, axis=None) < 0 or np.fmax.reduce(values, axis=None) == np.inf:
+        sample, feature = np.argwhere((values < 0) | np.isinf(values))[0]
         raise InputError(
             f"{file.name}: sample {samples[sample]} has {values[sample, feature]:g} for {features[feature][-60:]}. "
             "Export counts or proportions, not transformed values."
@@ -113,7 +113,8 @@ def abundances(
 
 def totals(features: Sequence[str], values: Floats) -> Bools:
     """Rows of totals, by their label or, in any language, by standing first or last and being the sum of the rest."""
-    found = np.array([len(name) < 60 and bool(_TOTAL.search(name)) for name in features], dtype=bool)
+    labelled = {name for name in set(features) if len(name) < 60 and _TOTAL.search(name)}
+    found = np.array([name in labelled for name in features], dtype=bool)
     for at in (0, len(features) - 1):
         if (~found).sum() > 2 and not looks_like_taxon(features[at]):
             rest = np.nansum(values[:, ~found], axis=1) - values[:, at]

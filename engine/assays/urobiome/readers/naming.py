@@ -74,7 +74,9 @@ def read_names(sheet: Sheet, rows: Sequence[int], skip: int | None = None) -> Na
         return Names(_from_depths(column_of(depth), column_of(named[0])), {depth: "Depth", named[0]: "Taxonomy"})
     if paths := [column for column in named if share(column, _is_path) > 0.3]:
         found = likeliest(paths, [column for column in paths[1:] if words[column] == words[paths[0]]])
-        own = next((column_of(column) for column in named if words[column] == "name"), found.features)
+        own = next((column_of(column) for column in named if words[column] == "name"), None)
+        if own is None:
+            return found
         lineages = [name if is_missing(path) else path for path, name in zip(found.features, own, strict=True)]
         return Names(lineages, found.uses, found.doubt)  # RDP's root has only a name
     if len(ranks) > 1 and finest:

@@ -56,6 +56,7 @@ def _is_annotation(label: str) -> bool:
     """A row of figures about each sample, which would dilute its taxa."""
     return (
         len(label) < 40
+        and not _FEATURE_ID.fullmatch(label)
         and "__" not in label
         and bool(_ABOUT_THE_RUN.match(label.replace("_", " ")))
         and not looks_like_taxon(label)
@@ -93,9 +94,10 @@ class Shape:
     def rows(self) -> list[int]:
         """The rows of data: no repeated header, comment, total or footer."""
 
-        def is_comment(cells: Row) -> bool:
-            first = text(cells[0])
-            return first.startswith("#") and (first.lower().startswith(("#class", "#q2:")) or not any(cells[1:]))
+        labels = self.sheet.labels
+
+        def is_comment(row: int) -> bool:
+            return labels[row].lower().startswith(("#class", "#q2:")) or not any(self.sheet.rows[row][1:])
 
         def is_footer(cells: Row) -> bool:
             label, rest = text(cells[0]), cells[1:]
@@ -103,10 +105,10 @@ class Shape:
             has_data = any(rest) if self.form == "taxonomy" else has_numbers
             return not (has_data or is_number(label) or is_feature_id(label) or looks_like_taxon(label.split(" ")[0]))
 
-        rows = [row for row in self.sheet.rows_under(0) if not is_comment(self.sheet.rows[row])]
+        rows = [row for row in self.sheet.rows_under(0) if labels[row][:1] != "#" or not is_comment(row)]
         if self.form == "taxa in rows":
             details = set(self.detail_rows)
-            rows = [row for row in rows if row not in details and not _is_annotation(text(self.sheet.rows[row][0]))]
+            rows = [row for row in rows if row not in details and not _is_annotation(labels[row])]
         while rows and is_footer(self.sheet.rows[rows[-1]]):
             rows.pop()
         return rows

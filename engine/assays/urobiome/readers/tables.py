@@ -33,7 +33,8 @@ def read_table(shape: Shape, source: Source, details: DetailColumns) -> Reading:
         raise InputError(f"{sheet.title} has a header but no rows. Export the table again.")
     sheet.require_headed(0, rows)
     is_worded = shape.words[0] and not shape.words[0].isdecimal()
-    for row in (row for row in rows if is_worded and sheet.rows[row][0] == sheet.rows[0][0]):
+    labels = sheet.labels
+    for row in (row for row in rows if is_worded and labels[row] == labels[0]):
         raise sheet.error(row, "a second table starts here. Save each table in a file or sheet of its own.")
     if shape.form == "taxa in columns":
         return read_taxa_in_columns(shape, source, details)

@@ -160,7 +160,7 @@ def _found_as(profile: MicrobiomeSample, level: Rank, key: str) -> str:
 
 def _taxa_chart(amounts: dict[str, float], index: Index) -> Chart:
     total = sum(amounts.values())
-    commonest = sorted(amounts, key=lambda name: (-amounts[name], name))[:8]
+    commonest = sorted(amounts, key=amounts.__getitem__, reverse=True)[:8]  # ties keep their order, which is by name
     rows = build.row_axis([display_name(name) or f"No {index.level} name" for name in commonest])
     side = {member.key: "cancer" if member.in_cancer else "benign" for member in index.members}
     bars = []
