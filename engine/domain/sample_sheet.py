@@ -31,7 +31,12 @@ class UnknownDateOrder(UnreadSheet):
 
 def _find_header(sheet: Sheet, columns: DetailColumns, fewest_details: int = 1) -> int | None:
     """The row that names a sample column beside the most known details. A title or a row of groups may name a few."""
-    rows = [row for row, words in enumerate(sheet.top) if names_samples(words, columns, fewest_details)]
+    known = {each for each in set().union(*sheet.top) if not each.isdecimal() and columns.meaning(each)} | {
+        "id",
+        "specimen",
+    }
+    worded = ((row, words) for row, words in enumerate(sheet.top) if not known.isdisjoint(words))
+    rows = [row for row, words in worded if names_samples(words, columns, fewest_details)]
     return max(rows, key=lambda row: len(set(map(columns.meaning, sheet.top[row])) - {None}), default=None)
 
 
@@ -145,9 +150,11 @@ def _sniff(sheet: Sheet, columns: DetailColumns) -> Claim:
     if (header := _find_header(sheet, columns, 0)) is None:
         return Claim.NO
     # Under unknown headers, words such as "CSF" or "female" still show a list of samples.
-    cells = [text(cell) for row in sheet.rows[header + 1 : header + 30] for cell in islice(row, 1, 40)]
-    tells = any(names_a_specimen(cell) or word(cell) in ("male", "female") for cell in cells)
-    return Claim.POSSIBLE if tells and not any(map(is_number, cells)) else Claim.NO
+    cells = [cell for row in sheet.rows[header + 1 : header + 30] for cell in islice(row, 1, 40)]
+    if any(map(is_number, cells)):
+        return Claim.NO
+    tells = any(names_a_specimen(text(cell)) or word(cell) in ("male", "female") for cell in cells)
+    return Claim.POSSIBLE if tells else Claim.NO
 
 
 def _read(sheet: Sheet, source: Source, columns: DetailColumns) -> list[Reading]:

@@ -7,8 +7,14 @@ from engine.domain.control_limits import ControlHistory
 from engine.domain.patient import Patient
 
 
+def _exists() -> bool:
+    return any(home().glob("records.*"))
+
+
 class LabRecord:
     def control_history(self, lot: str | None, checksums: Collection[str]) -> ControlHistory:
+        if not _exists():
+            return ControlHistory(lot)
         from engine.records.controls import control_history
 
         return control_history(lot, checksums)
@@ -16,7 +22,7 @@ class LabRecord:
     def known_patients(
         self, token: str, ids: Collection[str], checksums: Collection[str]
     ) -> Mapping[str, tuple[Patient, int]]:
-        if not ids or not any(home().glob("records.*")):
+        if not ids or not _exists():
             return {}
         from engine.records.patients import known_patients
 
