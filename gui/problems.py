@@ -5,7 +5,7 @@ from functools import partial
 
 from PySide6.QtWidgets import QWidget
 
-from engine.core.errors import InputError, Question
+from engine.core.errors import InputError, Question, counted
 from engine.domain.sample_sheet import UnknownDateOrder
 from engine.files.account import Unconfirmed
 from engine.files.column_mapping import UnknownColumns
@@ -13,6 +13,8 @@ from engine.workflow.intake import Loaded
 from gui.assays.registry import TOOLS
 from gui.files.file_set import FileSet
 from gui.widgets.messages import Actions, Messages
+
+_MOST = 50
 
 
 class Problems(Messages):
@@ -32,7 +34,10 @@ class Problems(Messages):
         messages: dict[str, tuple[str, Actions]] = {}
         if lab.unreadable:
             messages[lab.unreadable] = ("error", {"Try again": lab.try_again})
-        for problem in (*self._files.batch.refusals, *problems):
+        every = [*self._files.batch.refusals, *problems]
+        if len(every) > _MOST:
+            notes = [*notes, f"{counted(len(every) - _MOST, 'more problem')} will be shown as these are settled."]
+        for problem in every[:_MOST]:
             actions = self._ways_out(problem)
             words = f"{problem.account.title}: {problem.doubt}" if isinstance(problem, Unconfirmed) else str(problem)
             messages.setdefault(words, ("question" if actions else "error", actions))
@@ -40,7 +45,7 @@ class Problems(Messages):
         messages |= {note: ("note", {}) for note in notes if note not in messages}
         self.replace_all(messages | {text: ("note", actions) for text, actions in (last or {}).items()})
         for tools in self.tools:
-            tools.meet(problems)
+            tools.meet(problems[:_MOST])
 
     def _ways_out(self, problem: InputError) -> Actions:
         if isinstance(problem, Question):
@@ -48,7 +53,7 @@ class Problems(Messages):
                 words: partial(self._files.answer, {problem.key: choice}) for choice, words in problem.choices.items()
             }
         if isinstance(problem, UnknownColumns | Unconfirmed):
-            item = next(item for item in self._files.items if item.problem is problem)
+            item = next(item for item in self._files.batch.files.values() if item.problem is problem)
             words = "Check the columns…" if isinstance(problem, Unconfirmed) else "Point at columns…"
             return {words: partial(self.open_file, item)}
         if isinstance(problem, UnknownDateOrder):

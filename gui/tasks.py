@@ -16,7 +16,7 @@ from engine.core.jobs import Job
 Outcome = TypeVar("Outcome")
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, slots=True)
 class Task:
     cancelled: bool = False
     fraction: float = 0
@@ -35,11 +35,11 @@ class Runner(QObject):
         super().__init__(parent)
         self._must_finish = must_finish
         self._thread = ThreadPoolExecutor(1, "urocall-task")
-        self._tasks: list[Task] = []
+        self._tasks: dict[Task, None] = {}
         self._closed = False
         self._posted.connect(self._call, Qt.ConnectionType.QueuedConnection)
         self._all.add(self)
-        self._heard = 0.0
+        self._heard = self._told = 0.0
         pulse = QTimer(self, interval=4, timerType=Qt.TimerType.PreciseTimer)
         pulse.timeout.connect(self._hear)
         self.busy_changed.connect(lambda busy: pulse.start() if busy else pulse.stop())
@@ -63,14 +63,23 @@ class Runner(QObject):
         return self.queue(work, done)
 
     def queue(self, work: Callable[[Job], Outcome], done: Callable[[Outcome], Any]) -> Task:
-        task = Task()
-        if not self._closed:
+        return self.queue_each(1, lambda _, job: work(job), done)[0]
+
+    def queue_each(self, count: int, work: Callable[[int, Job], Outcome], done: Callable[[Outcome], Any]) -> list[Task]:
+        """A task for each number under `count`."""
+        tasks, was_busy = [Task() for _ in range(count)], self.busy
+
+        def run_all() -> None:
+            for at, task in enumerate(tasks):
+                self._run(task, partial(work, at), done)
+
+        if tasks and not self._closed:
             self._hear()
-            self._tasks.append(task)
-            self._thread.submit(self._run, task, work, done)
-            if len(self._tasks) == 1:
+            self._tasks.update(dict.fromkeys(tasks))
+            self._thread.submit(run_all)
+            if not was_busy:
                 self.busy_changed.emit(True)
-        return task
+        return tasks
 
     def cancel(self) -> None:
         if self._tasks:
@@ -80,12 +89,9 @@ class Runner(QObject):
             self.busy_changed.emit(False)
 
     def _run(self, task: Task, work: Callable[[Job], Outcome], done: Callable[[Outcome], Any]) -> None:
-        last_told = 0.0
-
         def progress(fraction: float, stage: str) -> None:
-            nonlocal last_told
-            if time.perf_counter() - last_told > 0.08:
-                last_told, task.fraction = time.perf_counter(), fraction
+            if time.perf_counter() - self._told > 0.08:
+                self._told, task.fraction = time.perf_counter(), fraction
                 self._posted.emit(lambda: None if task.cancelled else self.progressed.emit(fraction, stage))
 
         def is_cancelled() -> bool:
@@ -112,7 +118,7 @@ class Runner(QObject):
     def _finish(self, task: Task, outcome: Callable[[], Any] | None) -> None:
         if task not in self._tasks:
             return
-        self._tasks.remove(task)
+        del self._tasks[task]
         try:
             if outcome and not task.cancelled:
                 outcome()

@@ -188,7 +188,7 @@ class MainWindow(QMainWindow):
     def take_files(self, paths: Sequence[Path]) -> None:
         self.lab.try_again()
         models = [path for path in paths if path.suffix.lower() == SUFFIX]
-        data = [path for path in paths if path not in models]
+        data = [path for path in paths if path.suffix.lower() != SUFFIX]
         for path in models:
             self.open_screen("models")
             self.models.setCurrentWidget(self.models.library)
@@ -201,7 +201,7 @@ class MainWindow(QMainWindow):
             self.history.take_diagnoses(data[0], partial(self._score, data))
         elif data:
             self._score(data)
-        own = [str(path.absolute()) for path in data if EXAMPLES not in path.parents]
+        own = [str(path.absolute()) for path in data[:_RECENT] if not path.is_relative_to(EXAMPLES)]
         self.recent = list(dict.fromkeys([*own, *self.recent]))[:_RECENT]
 
     def _score(self, paths: Sequence[Path]) -> None:

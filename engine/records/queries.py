@@ -77,7 +77,8 @@ def search(wanted: Search) -> list[Listed]:
     values = [*used.values(), *words, *([plain(wanted.text.strip())] if words else [])]
     with transaction() as store:
         found = store.execute(
-            f"SELECT * FROM results WHERE {' AND '.join(where) or 1} ORDER BY id DESC LIMIT ?",
+            f"SELECT * FROM (SELECT * FROM results WHERE {' AND '.join(where) or 1} ORDER BY id DESC LIMIT ?) "
+            "JOIN contents ON result = id ORDER BY id DESC",
             (*values, wanted.most),
         ).fetchall()
         earliest = min((row["id"] for row in found), default=0)
@@ -94,11 +95,7 @@ def search(wanted: Search) -> list[Listed]:
                 rows.signoff_of(r),
                 known.get(r["id"], ""),
                 r["name"],
-                tuple(
-                    flag.code
-                    for flag in unpack(rows.row_of(store, r["id"])["body"], _Flags).flags
-                    if flag.effect is not Effect.NOTE
-                ),
+                tuple(flag.code for flag in unpack(r["body"], _Flags).flags if flag.effect is not Effect.NOTE),
             )
             for r in found
         ]

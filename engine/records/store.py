@@ -6,6 +6,7 @@ import unicodedata
 import zlib
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
+from functools import cache
 from pathlib import Path
 
 import msgspec
@@ -105,12 +106,16 @@ def transaction(writing: bool = False) -> Iterator[Store]:
         store.execute("COMMIT")
 
 
-def log(store: Store, who: str, action: str, result: int | None = None, detail: str = "") -> None:
+@cache
+def _account() -> str:
     try:
-        account = getpass.getuser()
+        return getpass.getuser()
     except (OSError, KeyError):
-        account = "unknown"
-    row = store.execute("INSERT INTO audit VALUES (NULL, ?, ?, ?, ?, ?)", (now(), who, account, action, result))
+        return "unknown"
+
+
+def log(store: Store, who: str, action: str, result: int | None = None, detail: str = "") -> None:
+    row = store.execute("INSERT INTO audit VALUES (NULL, ?, ?, ?, ?, ?)", (now(), who, _account(), action, result))
     if detail:
         store.execute("INSERT INTO audit_details VALUES (?, ?)", (row.lastrowid, detail))
 

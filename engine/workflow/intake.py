@@ -3,11 +3,12 @@
 import os
 import re
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 
 from engine.core.errors import InputError
+from engine.core.folders import EXAMPLES
 from engine.core.jobs import UNWATCHED, Job
 from engine.domain import sample_sheet
 from engine.domain.details import DetailColumns
@@ -20,6 +21,7 @@ from engine.files.sheet import Sheet
 from engine.files.source import Source
 from engine.files.text import Unreadable
 from engine.workflow.assays import ASSAYS, assay_named, sheet_fields
+from engine.workflow.run import RunFile
 
 # What pipelines leave beside their results. Opening these to look inside would take long and find nothing.
 _NEVER_INPUT = {".bam", ".bai", ".cram", ".fastq", ".fq", ".fasta", ".fa", ".vcf", ".wig", ".bw", ".rdata", ".rds"}
@@ -33,9 +35,13 @@ class Dropped:
     in_folder: bool = False  # found by looking through a folder, so it may be skipped
     kind: str = ""  # a test's key, or SAMPLE_SHEET, where the user has said
 
-    @cached_property
-    def place(self) -> Path:
-        return self.path.resolve()
+    place: Path = field(init=False)
+    is_example: bool = field(init=False)
+
+    def __post_init__(self) -> None:
+        # Now, since the disk is asked, and that must not be left to the window's thread.
+        object.__setattr__(self, "place", self.path.resolve())
+        object.__setattr__(self, "is_example", self.path.is_relative_to(EXAMPLES))
 
 
 @dataclass(frozen=True)
@@ -48,6 +54,14 @@ class Loaded:
     def is_read(self) -> bool:
         return bool(self.readings or self.problem)
 
+    @cached_property
+    def run_file(self) -> RunFile | None:
+        """None if it is no part of a stored run."""
+        if not self.readings or self.dropped.is_example:
+            return None
+        assay = next((reading.assay for reading in self.readings if reading.is_measured), "")
+        return RunFile(self.readings[0].file, assay, self.dropped.kind)
+
     @property
     def skipped(self) -> bool:
         return self.dropped.in_folder and isinstance(self.problem, Unreadable)
@@ -57,14 +71,17 @@ def expand(paths: Iterable[Path], job: Job = UNWATCHED) -> list[Dropped]:
     dropped: dict[Path, Dropped] = {}
     for path in paths:
         if not path.is_dir():
-            dropped[path.resolve()] = Dropped(path)
+            given = Dropped(path)
+            dropped[given.place] = given
             continue
         for folder, inner, names in os.walk(path):
             job.check()
             inner[:] = sorted(name for name in inner if not name.startswith((".", "__MACOSX")))
-            for found in (Path(folder, name) for name in sorted(names) if not _IS_CLUTTER.match(name)):
-                dropped.setdefault(found.resolve(), Dropped(found, in_folder=True))
-            sizes.within(len(dropped), sizes.FILES, "files", f"The folder {path.name}")
+            for name in (name for name in sorted(names) if not _IS_CLUTTER.match(name)):
+                job.check()
+                found = Dropped(Path(folder, name), in_folder=True)
+                dropped.setdefault(found.place, found)
+                sizes.within(len(dropped), sizes.FILES, "files", f"The folder {path.name}")
     return list(dropped.values())
 
 

@@ -7,7 +7,6 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Protocol
 
 from engine.core.errors import InputError, listed
-from engine.core.folders import EXAMPLES
 from engine.core.jobs import UNWATCHED, Job
 from engine.domain.context import Context
 from engine.domain.control_limits import ControlHistory
@@ -86,6 +85,11 @@ class OpenBatch:
         return list({(type(r), r.key): r for loaded in self.files.values() for r in loaded.readings}.values())
 
     @property
+    def one_of_each_kind(self) -> list[Reading]:
+        """A reading of each test and class: enough to say what the batch holds, however many files it has."""
+        return list({(type(r), r.assay): r for loaded in self.files.values() for r in loaded.readings}.values())
+
+    @property
     def context(self) -> Context:
         run, record = self.run, self.record
 
@@ -102,10 +106,10 @@ class OpenBatch:
 
     @property
     def skipped(self) -> list[Path]:
-        return [loaded.dropped.path for loaded in self.files.values() if loaded.skipped]
+        return [loaded.dropped.path for loaded in self.files.values() if loaded.problem and loaded.skipped]
 
-    def enlist(self, dropped: Dropped) -> Loaded:
-        return self.files.setdefault(dropped.place, Loaded(dropped))
+    def enlist(self, unread: Loaded) -> Loaded:
+        return self.files.setdefault(unread.dropped.place, unread)
 
     def take(self, loaded: Loaded) -> None:
         """A file as it was just read. It gets its earlier edits, and gives way to the same file from another place."""
@@ -166,13 +170,7 @@ class OpenBatch:
 
     @property
     def _run_files(self) -> list[RunFile]:
-        return [
-            RunFile(
-                each.readings[0].file, next((r.assay for r in each.readings if r.is_measured), ""), each.dropped.kind
-            )
-            for each in self.files.values()
-            if each.readings and EXAMPLES not in each.dropped.path.parents
-        ]
+        return [file for loaded in self.files.values() if (file := loaded.run_file)]
 
     @property
     def new_files(self) -> list[RunFile]:
@@ -206,6 +204,8 @@ class OpenBatch:
         """A file behind saved results has gone, and another has come. Only the user knows if it is the same run."""
         present = {each.file.sha256 for each in self._run_files}
         gone = [each for each in self.run.scored_from if each.file.sha256 not in present]
+        if not gone:
+            return ""
         tests = {each.assay for each in gone}
         behind = {each.file.sha256 for each in self.run.scored_from}
         come = [each for each in self._run_files if each.assay in tests and each.file.sha256 not in behind]

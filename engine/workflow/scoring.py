@@ -23,7 +23,7 @@ from engine.domain.settings import Settings
 from engine.domain.signoff import Signoff
 from engine.files import sizes
 from engine.files.source import SourceFile
-from engine.workflow.assays import assays_in
+from engine.workflow.assays import ASSAYS, assays_in
 from engine.workflow.directory import Directory, Identity
 from engine.workflow.identity_flags import identity_flags, population_flags
 from engine.workflow.models.library import default_model
@@ -48,6 +48,10 @@ class ScoredBatch:
     @property
     def unlisted(self) -> list[Identity]:
         return [identity for identity in self.identities.values() if identity.unlisted]
+
+    @property
+    def by_hand(self) -> list[Identity]:
+        return [each for each in self.identities.values() if (each.said.entry or each.said.typed) and each.adjustments]
 
     @property
     def unlisted_note(self) -> str:
@@ -210,4 +214,5 @@ def _decide(
 
 def unsaved_entries(batch: ScoredBatch) -> list[Entry]:
     run, at = batch.run or Run(), now()
-    return [Entry(r, Signoff(at, run.operator, run.lot_of(r.card.assay), run.instrument)) for r in batch.results]
+    signoffs = {assay.key: Signoff(at, run.operator, run.lot_of(assay.key), run.instrument) for assay in ASSAYS}
+    return [Entry(result, signoffs[result.card.assay]) for result in batch.results]

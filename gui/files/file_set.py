@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import QObject, Signal
@@ -18,6 +17,7 @@ from engine.workflow.intake import Dropped, Loaded, expand, load
 from engine.workflow.open_batch import OpenBatch
 from gui.lab import Lab
 from gui.tasks import Runner, Task
+from gui.widgets.gradual import let_go
 
 
 class FileSet(QObject):
@@ -47,9 +47,9 @@ class FileSet(QObject):
         return self._tasks.get(item.dropped.place)
 
     def add(self, paths: Sequence[Path]) -> None:
-        if not all(EXAMPLES in path.parents for path in paths):  # a lab's own files push the examples out
-            self._forget([item for item in self.items if EXAMPLES in item.dropped.path.parents])
-        self.reading.queue(lambda job: expand(paths, job), self._enlist)
+        if not all(path.is_relative_to(EXAMPLES) for path in paths):  # a lab's own files push the examples out
+            self._forget([item for item in self.items if item.dropped.is_example])
+        self.reading.queue(lambda job: list(map(Loaded, expand(paths, job))), self._enlist)
 
     def open(self, work: Callable[[Job], OpenBatch | None]) -> None:
         """Another run takes this one's place."""
@@ -61,19 +61,20 @@ class FileSet(QObject):
 
         self.reading.queue(work, opened)
 
-    def _enlist(self, found: list[Dropped]) -> None:
+    def _enlist(self, found: list[Loaded]) -> None:
         if not found:
             self.reading.failed.emit(InputError("That folder is empty."))
         # A known one is read again, as it may have been corrected.
-        self._read([self.batch.enlist(dropped) for dropped in found])
+        self._read(list(map(self.batch.enlist, found)))
 
     def _read(self, items: Sequence[Loaded]) -> None:
-        settings = self.batch.settings
-        for number, item in enumerate(items, start=1):
-            if task := self.task_of(item):
-                task.cancelled = True
-            work = partial(_load, item.dropped, settings, f"Reading file {number} of {len(items)}")
-            self._tasks[item.dropped.place] = self.reading.queue(work, self._arrived)
+        settings, places = self.batch.settings, [item.dropped.place for item in items]
+
+        def work(at: int, job: Job) -> Loaded:
+            return _load(items[at].dropped, settings, job.part(0, 1, f"Reading file {at + 1:,} of {len(items):,}"))
+
+        self._cancel(items)
+        self._tasks.update(zip(places, self.reading.queue_each(len(items), work, self._arrived), strict=True))
         self.listed.emit()
 
     def _arrived(self, loaded: Loaded) -> None:
@@ -89,10 +90,14 @@ class FileSet(QObject):
             # Only now: a table scored before its sample sheet arrives could show a call that the sheet forbids.
             self.changed.emit()
 
-    def _forget(self, items: Sequence[Loaded]) -> None:
-        for item in items:
+    def _cancel(self, items: Sequence[Loaded]) -> None:
+        for item in items if self._tasks else ():
             if task := self._tasks.pop(item.dropped.place, None):
                 task.cancelled = True
+
+    def _forget(self, items: Sequence[Loaded]) -> None:
+        self._cancel(items)
+        let_go(items)
         self.batch.remove(item.dropped for item in items)
 
     def remove(self, items: Sequence[Loaded]) -> None:
@@ -142,9 +147,9 @@ class FileSet(QObject):
             self.announce()
 
 
-def _load(dropped: Dropped, settings: Settings, stage: str, job: Job) -> Loaded:
+def _load(dropped: Dropped, settings: Settings, job: Job) -> Loaded:
     try:
-        return load(dropped, settings, job.part(0, 1, stage))
+        return load(dropped, settings, job)
     except Cancelled:
         raise
     except Exception as bug:  # the file stays in the list, with its message

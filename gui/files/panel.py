@@ -59,9 +59,9 @@ class FilesPanel(ItemTable):
         self.horizontalHeader().hide()
         self.verticalHeader().setMinimumSectionSize(_ROW)
         self.verticalHeader().setDefaultSectionSize(_ROW)
-        self._soon = QTimer(self, singleShot=True, interval=30)  # many small files would redraw it once each
+        self._soon = QTimer(self, singleShot=True)  # many small files would redraw it once each
         self._soon.timeout.connect(self._refresh)
-        files.listed.connect(lambda: self._soon.isActive() or self._soon.start())
+        files.listed.connect(lambda: self._soon.isActive() or self._soon.start(30 + len(files.batch.files) // 40))
         files.reading.progressed.connect(lambda: self.viewport().update())
         self.clicked.connect(self._clicked)
         self.activated.connect(self._activated)

@@ -30,7 +30,7 @@ class RunFacts(QWidget):
 
     @property
     def _tests(self) -> list[str]:
-        return [assay.key for assay in assays_in(self._workspace.files.batch.readings)]
+        return [assay.key for assay in assays_in(self._workspace.files.batch.one_of_each_kind)]
 
     def _show(self) -> None:
         run, tests = self._workspace.files.batch.run, self._tests

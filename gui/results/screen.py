@@ -146,9 +146,9 @@ class ResultsScreen(Screen):
         self.take_files(list(filter(None, [ask_folder(self)])))
 
     def _show_files(self) -> None:
-        items, skipped = self.files.items, len(self.files.batch.skipped)
+        items, skipped = self.files.batch.files, len(self.files.batch.skipped)
         self._count.setText(counted(len(items), "file") + (f", {skipped} skipped" if skipped else ""))
-        readings = [reading for item in items for reading in item.readings]
+        readings = self.files.batch.one_of_each_kind
         for each, is_for in self._for_kinds:
             each.setVisible(any(map(is_for, readings)))
         for each, assay in self._for_tests:
@@ -162,7 +162,7 @@ class ResultsScreen(Screen):
         retry = {"Replace it with these": partial(workspace.save, insist=True)}
         more: dict[str, Actions] = {workspace.unsaved: retry} if workspace.unsaved else {}
         batch, placed = self.files.batch, workspace.placed
-        if question := batch.replacement_question:
+        if workspace.batch.run is None and (question := batch.replacement_question):
             more[question] = {
                 "Another run": workspace.start_another_run,
                 "A correction": partial(self._go_on, batch.accept_replacement),
@@ -177,7 +177,7 @@ class ResultsScreen(Screen):
         self._title.setText(f"Run {workspace.saved.run}" if workspace.saved.run else "Results")
         if workspace.batch.unlisted:
             more[workspace.batch.unlisted_note] = {"Match…": self._match} if workspace.batch.spare_entries else {}
-        by_hand = [each.info.sample for each in workspace.batch.identities.values() if each.adjustments]
+        by_hand = [each.info.sample for each in workspace.batch.by_hand]
         undo = {f"Matched or typed by hand: {listed(by_hand)}.": {"Undo…": self._undo_by_hand}} if by_hand else {}
         self.problems.show_problems(workspace.batch.problems, notes, more, undo)
         states = [control.status for control in workspace.batch.controls]
@@ -207,10 +207,9 @@ class ResultsScreen(Screen):
 
     def _undo_by_hand(self) -> None:
         menu = QMenu(self)
-        for each in self.workspace.batch.identities.values():
-            if each.adjustments:
-                nothing_said = Correction(each.said.sample, each.said.files)
-                menu.addAction(literal(f"Undo for {each.said.sample}"), partial(self.files.correct, [nothing_said]))
+        for each in self.workspace.batch.by_hand:
+            nothing_said = Correction(each.said.sample, each.said.files)
+            menu.addAction(literal(f"Undo for {each.said.sample}"), partial(self.files.correct, [nothing_said]))
         menu.popup(QCursor.pos())
 
     def _show_patient(self) -> None:
@@ -233,7 +232,7 @@ class ResultsScreen(Screen):
         self.messages.replace_all({})
 
     def _list_waiting(self) -> None:
-        if not self.files.items and self.workspace.settled and not self.workspace.saving.busy:
+        if not self.files.batch.files and self.workspace.settled and not self.workspace.saving.busy:
             self.listing.start(lambda job: runs.waiting(), self.empty.show_waiting)
 
     def _enable(self) -> None:

@@ -18,6 +18,7 @@ from gui.widgets.basics import button, clear, column, field
 from gui.widgets.table import FIT, Column, ItemTable
 
 FLAGGED = "flagged"
+_MEASURED = 200
 
 
 def result_columns(brief: Callable[[Any], Listed]) -> list[Column[Any]]:
@@ -60,13 +61,28 @@ def result_columns(brief: Callable[[Any], Listed]) -> list[Column[Any]]:
     ]
 
 
+def _telling(entries: Sequence[Entry]) -> Sequence[Entry]:
+    """Enough to size the columns: the longest IDs and name, one of each test and call, and a spread of the rest."""
+    if len(entries) <= _MEASURED:
+        return entries
+    lengths = (
+        [len(entry.result.sample) for entry in entries],
+        [len(entry.result.info.patient.id) for entry in entries],
+        [len(entry.result.info.patient.name) for entry in entries],
+    )
+    kinds = {(entry.result.test, entry.result.call): entry for entry in entries}
+    spread = entries[:: len(entries) // _MEASURED]
+    return [*(entries[own.index(max(own))] for own in lengths), *kinds.values(), *spread]
+
+
 class Worklist(QWidget):
     def __init__(self) -> None:
         super().__init__()
         self._entries: Sequence[Entry] = ()
         self._only = ""
         self._buttons: dict[str, QPushButton] = {}
-        self._briefs: dict[int, Listed] = {}
+        self._briefs: dict[int, tuple[Entry, Listed]] = {}
+        self._telling: Sequence[Entry] = ()
         columns = result_columns(self._brief)
         self.table = ItemTable("Worklist", columns, lambda entry: (entry.result.card.assay, entry.result.sample))
         self.search = field("Search samples and patients")
@@ -78,17 +94,19 @@ class Worklist(QWidget):
         theme.changed.connect(self._count)
 
     def _brief(self, entry: Entry) -> Listed:
-        return self._briefs.get(id(entry)) or in_brief(entry)
+        if id(entry) not in self._briefs:
+            self._briefs[id(entry)] = entry, in_brief(entry)  # it is held, so that no other takes its id
+        return self._briefs[id(entry)][1]
 
     def show_entries(self, entries: Sequence[Entry]) -> None:
-        self._entries, self._briefs = entries, {id(entry): in_brief(entry) for entry in entries}
+        self._entries, self._briefs, self._telling = entries, {}, _telling(entries)
         self._count()
         self._filter()
 
     def _count(self) -> None:
         calls = Counter(entry.result.call for entry in self._entries)
         counts: dict[str, tuple[int, str]] = {
-            FLAGGED: (sum(bool(entry.result.alerts) for entry in self._entries), "Flagged")
+            FLAGGED: (sum(1 for entry in self._entries if entry.result.flags and entry.result.alerts), "Flagged")
         }
         counts = {
             key: count
@@ -126,4 +144,5 @@ class Worklist(QWidget):
                 )
             )
 
-        self.table.show_items([entry for entry in self._entries if wanted(entry.result)])
+        shown = [entry for entry in self._entries if wanted(entry.result)] if words or self._only else self._entries
+        self.table.show_items(shown, telling=self._telling)

@@ -19,6 +19,7 @@ from engine.workflow.scoring import ScoredBatch, unsaved_entries
 from gui.files.file_set import FileSet
 from gui.lab import Lab
 from gui.tasks import Runner
+from gui.widgets.gradual import let_go
 
 
 class Workspace(QObject):
@@ -114,7 +115,7 @@ class Workspace(QObject):
             return
         batch = placed.batch
         if scored.run:
-            batch.resumed &= not batch.new_files
+            batch.resumed = batch.resumed and not batch.new_files
             batch.run = scored.run
         self.files.batch = batch
         if is_another := batch.run.token != self._token:
@@ -126,6 +127,7 @@ class Workspace(QObject):
         self._save(lambda job: scored, marks=is_another)
 
     def _show(self, batch: ScoredBatch) -> None:
+        let_go(self.batch.results, self.batch.samples.values(), self.batch.identities.values())
         self.batch, self.unsaved, self.entries = batch, "", unsaved_entries(batch)
         self.saved = Saved([], run=self.saved.run)
         self.changed.emit()

@@ -129,10 +129,10 @@ class Progress(QWidget):
         self.hide()
 
     def _set_busy(self, busy: bool) -> None:
-        self._started = time.monotonic()
-        self._advance(0, "")
         self._delay.stop()
         if busy:
+            self._started = time.monotonic()
+            self._advance(0, "")
             self._delay.start()
         else:
             self.hide()

@@ -117,8 +117,9 @@ class ItemTable(QTableView):
         header.setSortIndicator(-1, Qt.SortOrder.AscendingOrder)
         if sortable:
             header.setSortIndicatorShown(True)
-            header.sortIndicatorChanged.connect(lambda: self.show_items(self.items))
+            header.sortIndicatorChanged.connect(lambda: self.show_items(self.items, telling=self._telling))
         self._is_picked = self._is_filling = False
+        self._telling: Sequence[Any] = ()
         self.selectionModel().selectionChanged.connect(self._note_pick)
         self.clicked.connect(self._note_pick)
         self.selectionModel().currentRowChanged.connect(lambda: self.current_changed.emit())
@@ -152,10 +153,13 @@ class ItemTable(QTableView):
         rows = {row for at in range(ranges.count()) for row in range(ranges.at(at).top(), ranges.at(at).bottom() + 1)}
         return [self.items[row] for row in sorted(rows)]
 
-    def show_items(self, items: Sequence[Any], select: bool = True) -> None:
-        """Keeps the sort order, and the current row where it is still there."""
+    def show_items(self, items: Sequence[Any], select: bool = True, telling: Sequence[Any] | None = None) -> None:
+        """Keeps the sort order, and the current row where it is still there.
+
+        The columns are chosen and sized by the `telling` items, where there are too many to look at all.
+        """
         was, scrolled, header = self.current, self.verticalScrollBar().value(), self.horizontalHeader()
-        ordered = list(items)
+        ordered, self._telling = list(items), items if telling is None else telling
         picked = {self._identity(item) for item in self.picked}
         self._is_filling = True
         if header.isSortIndicatorShown() and 0 <= header.sortIndicatorSection() < len(self._rows.columns):
@@ -168,14 +172,15 @@ class ItemTable(QTableView):
         self._rows.items = ordered
         self._rows.endResetModel()
         for place, each in enumerate(self._rows.columns):
-            self.setColumnHidden(place, bool(each.wanted and not each.wanted(ordered)))
+            self.setColumnHidden(place, bool(each.wanted and not each.wanted(self._telling)))
             if each.width == FIT:
-                longest = heapq.nlargest(8, set(map(each.text, ordered)), key=len)
+                longest = heapq.nlargest(8, set(map(each.text, self._telling)), key=len)
                 width = max(map(self.fontMetrics().horizontalAdvance, (*longest, each.title)))
                 header.resizeSection(place, min(each.widest, width + 20 + 20 * bool(each.picture)))
         self.verticalScrollBar().setValue(scrolled)
         wanted = was and self._identity(was)
-        at = next((row for row, item in enumerate(ordered) if self._identity(item) == wanted), 0 if select else None)
+        same = (row for row, item in enumerate(ordered if was else ()) if self._identity(item) == wanted)
+        at = next(same, 0 if select else None)
         if ordered and at is not None:
             self.selectRow(at)
         else:

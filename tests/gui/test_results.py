@@ -224,3 +224,22 @@ def test_either_delete_key_removes_a_file(user, write, key):
     user.qtbot.keyClick(panel, key)
     user.wait()
     assert not user.results.files.items
+
+
+def test_a_long_list_still_fits_its_longest_id_and_counts_every_call(user, write):
+    names = [f"S{n}" for n in range(700)]
+    names[333] = "A-very-long-sample-ID-2027-0333"
+    counts = [("Porphyromonas", *[1000] * 700), ("Sphingomonas", *[100] * 700), ("Escherichia", *[2900] * 700)]
+    user.drop(write("t.csv", table([("Genus", *names), *counts])))
+    listed = user.results.worklist.table
+    assert listed.columnWidth(0) > listed.fontMetrics().horizontalAdvance(names[333])
+    assert user.button("700 Positive") and len(user.rows()) == 700
+
+
+def test_many_bad_files_are_counted_and_hold_up_no_other(user, write):
+    for number in range(60):
+        write(f"day/bad {number}.csv", f"Genus,S{number}\nPorphyromonas,-5\n")
+    user.drop(write("day/t.csv", COUNTS).parent)
+    assert (
+        len(user.rows()) == 4 and "10 more problems will be shown as these are settled." in user.results.problems.texts
+    )

@@ -39,7 +39,7 @@ class QpcrTools(AssayTools):
     @property
     def _may_plan(self) -> bool:
         """Once an export has come, the plates are pipetted, and their plan must stay."""
-        return not any(reading.is_measured for reading in self.files.batch.readings)
+        return not any(reading.is_measured for reading in self.files.batch.one_of_each_kind)
 
     def for_patient(self) -> list[tuple[str, str, Callable[[str], None]]]:
         return [(KEY, "Exclude a well…", self._exclude)]
@@ -79,7 +79,8 @@ class QpcrTools(AssayTools):
         return {**(self._planned(plate) or saved), "Lay out the plate…": partial(self._edit, plate)}
 
     def meet(self, problems: Sequence[InputError]) -> None:
-        self._offered &= {reading.key for reading in self.files.batch.readings}
+        if self._offered:
+            self._offered &= {reading.key for reading in self.files.batch.readings}
         for problem in problems:
             # With a plan or a saved layout on offer, the editor would only stand in the way of that one click.
             if isinstance(problem, NeedsLayout) and problem.plate.key not in self._offered and not self._editing:
