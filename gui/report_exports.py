@@ -94,7 +94,7 @@ def _pictures(report: Report, job: Job) -> tuple[Report, list[bytes]]:
     pages = []
     for done, entry in enumerate(report.entries):
         job.step(done / len(report.entries), "Setting the pages")
-        pages += patient_pages(Report(entry.letterhead or report.letterhead, [entry]))[0].pictures()
+        pages += patient_pages(Report(entry.letterhead or report.letterhead, [entry])).pictures()
     return report, pages
 
 

@@ -7,6 +7,7 @@ from engine.core.clock import minute, now
 from engine.core.jobs import UNWATCHED, Job
 from engine.domain.document import Document, Table, shown
 from engine.domain.letterhead import Letterhead
+from engine.files.stored import write_whole
 from engine.reports.typesetting import drawn, font_notes, typeset
 
 
@@ -35,5 +36,8 @@ def write_document_pdf(document: Document, head: Letterhead, path: Path, job: Jo
         "signed": document.signed,
     }
     pages = typeset("document.typ", [head], data)
-    pages.write(path, job)
+    job.step(0.3, "Setting the pages")
+    pdf = pages.pdf()
+    job.check()
+    write_whole(path, pdf)
     return font_notes(pages.spellings)

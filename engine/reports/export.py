@@ -1,7 +1,9 @@
 """Writing a report in the format that is asked for. The writers are slow to import, so they load on first use."""
 
+import threading
+from collections.abc import Container
 from datetime import datetime
-from itertools import count
+from itertools import chain, count
 from pathlib import Path
 from typing import Literal
 
@@ -10,7 +12,7 @@ from engine.core.folders import home, private_home
 from engine.core.jobs import UNWATCHED, Job
 from engine.domain.document import Document
 from engine.domain.letterhead import Letterhead
-from engine.domain.report import Report
+from engine.domain.report import Entry, Report
 from engine.domain.settings import Settings
 from engine.files.names import as_file_name
 from engine.files.stored import refuse_protected
@@ -38,8 +40,9 @@ def new_report_path(settings: Settings, form: Format | Literal[""]) -> Path:
     return _unused(folder, f"UroCall {datetime.now():%Y-%m-%d %H%M%S}", form and f".{form}")
 
 
-def _unused(folder: Path, stem: str, suffix: str) -> Path:
-    return next(path for n in count(1) if not (path := folder / f"{stem}{f' ({n})' * (n > 1)}{suffix}").exists())
+def _unused(folder: Path, stem: str, suffix: str, taken: Container[str] = ()) -> Path:
+    paths = (folder / f"{stem}{f' ({n})' * (n > 1)}{suffix}" for n in count(1))
+    return next(path for path in paths if str(path).casefold() not in taken and not path.exists())
 
 
 def _refuse_inputs(report: Report, path: Path) -> None:
@@ -65,47 +68,51 @@ def export_report(report: Report, form: Format, path: Path, job: Job = UNWATCHED
         return note_in_trail(report, "Excel", who)
     from engine.reports.pdf import patient_pages
 
-    pages, notes = patient_pages(report, job)
-    pages.write(path, job)
-    return notes + note_in_trail(report, "PDF", who)
+    return patient_pages(report).write(path, job) + note_in_trail(report, "PDF", who)
 
 
 def export_worksheet(report: Report, path: Path, job: Job = UNWATCHED, who: str = "") -> list[str]:
     from engine.reports.pdf import worksheet
 
     _refuse_inputs(report, path)
-    pages, notes = worksheet(report, job)
-    pages.write(path, job)
-    return notes + note_in_trail(report, "Run worksheet", who)
+    return worksheet(report).write(path, job) + note_in_trail(report, "Run worksheet", who)
 
 
 def export_each(report: Report, path: Path, job: Job = UNWATCHED, who: str = "", grouped: bool = False) -> list[str]:
     """A PDF for each result in this folder, or in one below it for each requester if `grouped`. No file is replaced."""
-    from engine.reports.pdf import patient_pages
+    from engine.reports.pdf import TYPESETTERS, patient_pages
 
-    notes: list[str] = []
-    written = 0
+    written: list[Entry] = []
+    taken: set[str] = set()
+    naming = threading.Lock()
+
+    def write(entry: Entry) -> list[str]:
+        place = path / (as_file_name(entry.result.info.requester) or "No requester") if grouped else path
+        with naming:
+            file = _unused(place, _file_stem(entry), ".pdf", taken)
+            taken.add(str(file).casefold())
+        refuse_protected(file, ())
+        try:
+            place.mkdir(parents=True, exist_ok=True)
+        except OSError as error:
+            raise InputError(f"The folder {place} cannot be made: {error.strerror}.") from error
+        own = patient_pages(Report(entry.letterhead or report.letterhead, [entry])).write(file)
+        written.append(entry)
+        return own
+
     try:
-        for entry in report.entries:
-            job.step(written / len(report.entries), "Writing reports")
-            info, signoff = entry.result.info, entry.signoff
-            place = path / (as_file_name(info.requester) or "No requester") if grouped else path
-            day = str(info.specimen.collected or (signoff.released_at or signoff.scored_at)[:10])
-            status = "" if signoff.word == "Released" else signoff.word
-            parts = (info.patient.id, entry.result.sample, day, assay_named(entry.result.card.assay).tag, status)
-            file = _unused(place, " ".join(map(as_file_name, filter(None, parts))), ".pdf")
-            refuse_protected(file, ())
-            try:
-                place.mkdir(parents=True, exist_ok=True)
-            except OSError as error:
-                raise InputError(f"The folder {place} cannot be made: {error.strerror}.") from error
-            pages, own = patient_pages(Report(entry.letterhead or report.letterhead, [entry]))
-            pages.write(file)
-            notes += own
-            written += 1
+        notes = job.part(0, 1, "Writing reports").map(write, report.entries, TYPESETTERS)
     finally:  # those that were written before a Cancel have left the app too
-        notes += note_in_trail(Report(report.letterhead, report.entries[:written]), "PDF", who)
-    return notes
+        of_trail = note_in_trail(Report(report.letterhead, written), "PDF", who)
+    return [*chain.from_iterable(notes), *of_trail]
+
+
+def _file_stem(entry: Entry) -> str:
+    result, signoff = entry.result, entry.signoff
+    day = str(result.info.specimen.collected or (signoff.released_at or signoff.scored_at)[:10])
+    status = "" if signoff.word == "Released" else signoff.word
+    parts = (result.info.patient.id, result.sample, day, assay_named(result.card.assay).tag, status)
+    return " ".join(map(as_file_name, filter(None, parts)))
 
 
 def export_document(document: Document, head: Letterhead, form: Format, path: Path, job: Job = UNWATCHED) -> list[str]:

@@ -1,8 +1,7 @@
 """Which letters this computer can print. One that it cannot is spelled out, so that it never holds up a report."""
 
 import re
-from collections.abc import Sequence
-from functools import cache
+from functools import cache, lru_cache
 
 import typst
 
@@ -19,25 +18,27 @@ def system_fonts() -> typst.Fonts:
     return typst.Fonts()
 
 
+@cache
 def font_families() -> list[str]:
     return [font for font in FONTS if font in system_fonts().families()] or ["Libertinus Serif"]
 
 
-def _lacking(letters: Sequence[str]) -> set[str]:
+@lru_cache(maxsize=64)
+def _lacking(letters: tuple[str, ...]) -> frozenset[str]:
     """PDF/A refuses a letter that no font has, so halving finds them all in a few quick tries."""
     inputs = {"fonts": ";".join(font_families()), "letters": " ".join(letters)}
     try:
         typst.compile(_PROBE, font_paths=system_fonts(), sys_inputs=inputs, pdf_standards=["a-2b"], pdf_tags=False)
     except typst.TypstError:
         half = len(letters) // 2
-        return _lacking(letters[:half]) | _lacking(letters[half:]) if half else set(letters)
-    return set()
+        return _lacking(letters[:half]) | _lacking(letters[half:]) if half else frozenset(letters)
+    return frozenset()
 
 
 def unprintable(json_text: str) -> dict[str, str]:
     """Each letter of the JSON text that cannot be printed, as it is written there, and its code point."""
     found = set(_LETTER.findall(json_text)) - {"\\\\"}
-    letters = sorted(each for each in found if len(each) == 1)
+    letters = tuple(sorted(each for each in found if len(each) == 1))
     codes = {letter: ord(letter) for letter in _lacking(letters)}
     codes |= {each: _SHORT_ESCAPES.get(each) or int(each[2:], 16) for each in found if len(each) > 1}
     return {written: f"[U+{code:04X}]" for written, code in codes.items()}

@@ -1,22 +1,33 @@
 """Results as PDF: a one-page report for each clinician, and the run's worksheet for the lab."""
 
 from collections import Counter
-from collections.abc import Callable, Sequence
-from dataclasses import replace
-from typing import Any
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
+from typing import Any, TypeVar
 
 from engine.charts.build import short
 from engine.charts.shapes import Chart
 from engine.core.clock import minute
 from engine.core.errors import counted, listed
-from engine.core.jobs import UNWATCHED, Job
+from engine.core.jobs import CORES, UNWATCHED, Job
+from engine.domain.letterhead import Letterhead
 from engine.domain.model import Evidence
 from engine.domain.report import Entry, Report
 from engine.domain.result import Call
 from engine.domain.signoff import Standing
+from engine.files.stored import replacing
+from engine.reports.joining import join
 from engine.reports.typesetting import Typeset, drawn, font_notes, typeset
 from engine.workflow import explain
 
+Item = TypeVar("Item")
+
+TYPESETTERS = min(CORES, 4)
+# Typst keeps what its last ten runs made, so these set the memory that an export takes.
+_REPORTS_IN_A_PART, _SHEETS_IN_A_PART = 20, 6
+_IN_A_PART = {"rows": 200, "plates": 12, "controls": 300}
 _BANNERS = {
     Standing.DRAFT: "Not approved. Do not act on it.",
     Standing.SUPERSEDED: "A later version replaces this one. Do not act on it.",
@@ -79,7 +90,7 @@ def _plates(report: Report) -> list[Chart]:
     return [chart for chart, count in Counter(maps).items() if count > 1]
 
 
-def _worksheet_page(entry: Entry, plates: Sequence[Chart]) -> dict[str, Any]:
+def _worksheet_page(entry: Entry, plates: Collection[Chart]) -> dict[str, Any]:
     result, why = entry.result, explain.explain(entry.result)
     own = [chart for chart in result.pictures if not chart.heat or replace(chart, points=()) not in plates]
     remarks = {} if result.replicates else result.remarks
@@ -115,6 +126,9 @@ def _summary(report: Report) -> dict[str, Any]:
         "status": ", ".join(sorted({entry.signoff.word for entry in report.entries})),
         "watermark": min(filter(None, map(_watermark, report.entries)), default=""),
         "counts": [{"key": c, "word": f"{calls[c]:,} {c.word}", "tone": c.tone} for c in Call if calls[c]],
+        "plates": [],
+        "controls": [],
+        "no_controls": False,
         "rows": [
             (
                 result.sample,
@@ -130,30 +144,78 @@ def _summary(report: Report) -> dict[str, Any]:
     }
 
 
-def _set(
-    template: str, report: Report, page: Callable[[Entry], dict[str, Any]], summary: dict[str, Any] | None, job: Job
-) -> tuple[Typeset, list[str]]:
-    heads = list(
-        dict.fromkeys([report.letterhead, *(entry.letterhead or report.letterhead for entry in report.entries)])
-    )
-    pages = []
-    for done, entry in enumerate(report.entries):
-        job.step(0.3 * done / len(report.entries), "Drawing charts")
-        pages.append(page(entry) | {"head": heads.index(entry.letterhead or report.letterhead)})
-    ready = typeset(template, heads, {"summary": summary, "pages": pages})
-    changed = [entry.result.sample for entry, own in zip(report.entries, pages, strict=True) if ready.alters(own)]
-    return ready, font_notes(ready.spellings, changed)
+@dataclass(frozen=True)
+class _Part:
+    """Typst holds all that it sets in memory and cannot be stopped, so a long document is set a part at a time."""
+
+    summary: dict[str, Any] | None = None
+    entries: Sequence[Entry] = ()
 
 
-def patient_pages(report: Report, job: Job = UNWATCHED) -> tuple[Typeset, list[str]]:
-    """With what the user should know of them. Several results come after a summary."""
-    return _set("patients.typ", report, _patient_page, _summary(report) if len(report.entries) > 1 else None, job)
+def _pieces(items: Sequence[Item], size: int) -> list[Sequence[Item]]:
+    return [items[at : at + size] for at in range(0, len(items), size)]
 
 
-def worksheet(report: Report, job: Job = UNWATCHED) -> tuple[Typeset, list[str]]:
+def _parts(summary: dict[str, Any] | None, entries: Sequence[Entry], together: int) -> list[_Part]:
+    if summary is None or len(entries) <= _REPORTS_IN_A_PART:
+        return [_Part(summary, entries)]
+    bare: dict[str, Any] = summary | {name: [] for name in _IN_A_PART} | {"no_controls": False}
+    summaries = [bare | {name: own} for name, size in _IN_A_PART.items() for own in _pieces(summary[name], size)]
+    summaries[-1]["no_controls"] = summary["no_controls"]
+    return [*map(_Part, summaries), *(_Part(entries=own) for own in _pieces(entries, together))]
+
+
+@dataclass(frozen=True)
+class Pages:
+    template: str
+    head: Letterhead
+    parts: Sequence[_Part]
+    page: Callable[[Entry], dict[str, Any]]
+    one_page_each: bool = False
+
+    def _set(self, number: int) -> tuple[Typeset, list[str]]:
+        """With the samples whose letters had to be spelled out."""
+        part = self.parts[number]
+        heads = list(dict.fromkeys([self.head, *(entry.letterhead or self.head for entry in part.entries)]))
+        pages = [self.page(entry) | {"head": heads.index(entry.letterhead or self.head)} for entry in part.entries]
+        summary = part.summary and part.summary | {"plates": list(map(drawn, part.summary["plates"]))}
+        place = f"Part {number + 1:,} of {len(self.parts):,}" if len(self.parts) > 1 else None
+        most_pages = len(pages) + bool(summary) if pages and self.one_page_each else None
+        ready = typeset(self.template, heads, {"summary": summary, "pages": pages, "part": place}, most_pages)
+        return ready, [entry.result.sample for entry, own in zip(part.entries, pages, strict=True) if ready.alters(own)]
+
+    def write(self, path: Path, job: Job = UNWATCHED) -> list[str]:
+        """Returns what the user should know of the file."""
+
+        spellings: dict[str, str] = {}
+        changed: dict[int, list[str]] = {}
+
+        def made(number: int) -> bytes:
+            ready, changed[number] = self._set(number)
+            spellings.update(ready.spellings)
+            return ready.pdf()
+
+        parts = job.part(0, 1, "Setting the pages").each(made, range(len(self.parts)), TYPESETTERS)
+        with replacing(path) as scratch, scratch.open("wb") as stream:
+            join(parts, stream) if len(self.parts) > 1 else stream.writelines(parts)
+            job.check()
+        return font_notes(spellings, [sample for number in sorted(changed) for sample in changed[number]])
+
+    def pictures(self) -> list[bytes]:
+        return [page for number in range(len(self.parts)) for page in self._set(number)[0].pictures()]
+
+
+def patient_pages(report: Report) -> Pages:
+    """Several results come after a summary."""
+    parts = _parts(_summary(report) if len(report.entries) > 1 else None, report.entries, _REPORTS_IN_A_PART)
+    return Pages("patients.typ", report.letterhead, parts, _patient_page, one_page_each=True)
+
+
+def worksheet(report: Report) -> Pages:
     plates = _plates(report)
     controls = [(c.plate or c.source.name, c.kind, c.target, c.found, c.status, c.status.tone) for c in report.controls]
     numbers = sorted({entry.signoff.run for entry in report.entries if entry.signoff.run})
     title = f"Worksheet of run {listed(map(str, numbers))}" if numbers else "Run worksheet"
-    summary = _summary(report) | {"title": title, "controls": controls, "plates": list(map(drawn, plates))}
-    return _set("worksheet.typ", report, lambda entry: _worksheet_page(entry, plates), summary, job)
+    summary = _summary(report) | {"title": title, "controls": controls, "no_controls": not controls, "plates": plates}
+    page = partial(_worksheet_page, plates=set(plates))
+    return Pages("worksheet.typ", report.letterhead, _parts(summary, report.entries, _SHEETS_IN_A_PART), page)

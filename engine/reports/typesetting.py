@@ -3,7 +3,6 @@
 import base64
 from collections.abc import Sequence
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
 import msgspec
@@ -14,10 +13,9 @@ from engine.charts.palette import LIGHT
 from engine.charts.shapes import Chart
 from engine.core.errors import listed
 from engine.core.folders import RESOURCES
-from engine.core.jobs import UNWATCHED, Job
 from engine.domain.letterhead import LOGO_TYPES, Letterhead
-from engine.files.stored import write_whole
 from engine.reports import fonts
+from engine.reports.joining import page_count
 from engine.reports.svg import render_svg
 
 _TEMPLATES = RESOURCES / "templates"
@@ -44,39 +42,43 @@ class Typeset:
     template: str
     payload: str
     spellings: dict[str, str]  # the letters that had to be spelled out
+    most_pages: int | None = None
 
-    def _compile(self, **options: Any) -> Any:
-        inputs = {"data": fonts.spelled_out(self.payload, self.spellings)}
+    def _compile(self, shrink: bool, **options: Any) -> Any:
+        inputs = {"data": fonts.spelled_out(self.payload, self.spellings), "shrink": "yes" * shrink}
         return typst.compile(
             _TEMPLATES / self.template, root=_TEMPLATES, font_paths=fonts.system_fonts(), sys_inputs=inputs, **options
         )
 
-    def write(self, path: Path, job: Job = UNWATCHED) -> None:
-        job.step(0.3, "Setting the pages")
+    def pdf(self) -> bytes:
         # PDF/A suits a record, and makes a missing letter an error where plain PDF would print an empty box.
-        pdf = self._compile(pdf_standards=["a-2b"], pdf_tags=False)
-        job.step(0.95)
-        write_whole(path, pdf)
+        options = {"pdf_standards": ["a-2b"], "pdf_tags": False}
+        pdf: bytes = self._compile(False, **options)
+        # Measuring each page to shrink it takes as long as setting it, and few pages need that.
+        if self.most_pages and page_count(pdf) > self.most_pages:
+            pdf = self._compile(True, **options)
+        return pdf
 
     def pictures(self) -> list[bytes]:
         """Each page as a PNG, for a printer."""
-        pages = self._compile(format="png", ppi=300)
+        pages = self._compile(True, format="png", ppi=300)
         return pages if isinstance(pages, list) else [pages]
 
     def alters(self, data: object) -> bool:
         return bool(self.spellings) and fonts.spelled_out(_json(data), self.spellings) != _json(data)
 
 
-def typeset(template: str, heads: Sequence[Letterhead], data: dict[str, Any]) -> Typeset:
+def typeset(template: str, heads: Sequence[Letterhead], data: dict[str, Any], most_pages: int | None = None) -> Typeset:
     shared = {
         "heads": list(map(_head, heads)),
         "tones": LIGHT,
         "fonts": fonts.font_families(),
         "notice": RESEARCH_USE,
         "program": f"UroCall {VERSION}",
+        "part": None,
     }
     payload = _json(shared | data)
-    return Typeset(template, payload, fonts.unprintable(payload))
+    return Typeset(template, payload, fonts.unprintable(payload), most_pages)
 
 
 def font_notes(spellings: dict[str, str], samples: Sequence[str] = ()) -> list[str]:

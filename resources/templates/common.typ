@@ -4,7 +4,7 @@
 #let rule = 0.5pt + tone("grid")
 
 // A long ID has no spaces to break at, and would run over its neighbour.
-#let wrapped(value) = if value.len() < 24 { value } else {
+#let wrapped(value) = if value.len() < 24 or value.match(regex("[^ ]{24}")) == none { value } else {
   show regex("[^ ]{24,}"): long => long.text.clusters().chunks(8).map(part => box(part.join())).join()
   value
 }
@@ -19,7 +19,7 @@
     set text(size: 6.5pt, fill: tone("muted"))
     strong(data.notice)
     h(1fr)
-    [#data.program #h(8pt) Page #context counter(page).display("1 of 1", both: true)]
+    [#data.program #h(8pt) #if data.part != none [#data.part #h(8pt)] Page #context counter(page).display("1 of 1", both: true)]
   })
   body
 }

@@ -2,7 +2,7 @@
 #show: base.with("UroCall report")
 
 // Very long comments or many flags shrink the page, and never start a second one.
-#let one-page(body) = layout(room => {
+#let one-page(body) = if sys.inputs.shrink == "" { block(width: 100%, body) } else { layout(room => {
   let at(factor) = block(width: room.width / factor, body)
   let height = measure(at(1)).height
   if height <= room.height { at(1) } else {
@@ -10,7 +10,7 @@
     let factor = if fits == none { 0.02 } else { fits / 20 }
     scale(factor * 100%, reflow: true, origin: top + left, at(factor))
   }
-})
+}) }
 
 #if data.summary != none { summary-page(data.summary, none) }
 

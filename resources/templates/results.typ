@@ -19,11 +19,11 @@
 
 #let summary-page(summary, more) = page(header: letterhead(summary.title, summary.status), background: watermark(summary.watermark), {
   block(inset: (y: 6pt), summary.counts.map(call => box(called(call, size: 10pt))).join(h(14pt)))
-  listing(
-    (1.2fr, 1.8fr, 1.6fr, 80pt, 38pt, 1.4fr, auto), ("Sample", "Patient", "Model", "Call", "Score", "Flags", "Status"),
+  if summary.rows.len() > 0 { listing(
+    (1.2fr, 1.8fr, 2fr, 80pt, 38pt, 1.4fr, auto), ("Sample", "Patient", "Model", "Call", "Score", "Flags", "Status"),
     align: (left, left, left, left, right, left, left),
     summary.rows.map(row => (..row.slice(0, 3).map(wrapped), called(row.at(3)), row.at(4), muted(row.at(5)), row.at(6))).flatten(),
-  )
+  ) }
   more
 })
 

@@ -1,15 +1,18 @@
 #import "results.typ": *
 #show: base.with("UroCall run worksheet")
 
-#summary-page(data.summary, {
-  charts(data.summary.plates)
-  subhead("Controls")
-  if data.summary.controls.len() == 0 { muted("Not assessed: these files hold no controls.") } else {
-    listing((2fr, 1.3fr, 1.1fr, 2.4fr, auto), ("Plate", "Control", "For", "Found", "State"), data.summary.controls.map(row => (
-      ..row.slice(0, 4).map(wrapped), text(fill: tone(row.at(5)), row.at(4)),
-    )).flatten())
-  }
-})
+#if data.summary != none {
+  summary-page(data.summary, {
+    charts(data.summary.plates)
+    if data.summary.no_controls { subhead("Controls") + muted("Not assessed: these files hold no controls.") }
+    if data.summary.controls.len() > 0 {
+      subhead("Controls")
+      listing((2fr, 1.3fr, 1.1fr, 2.4fr, auto), ("Plate", "Control", "For", "Found", "State"), data.summary.controls.map(row => (
+        ..row.slice(0, 4).map(wrapped), text(fill: tone(row.at(5)), row.at(4)),
+      )).flatten())
+    }
+  })
+}
 
 #for result in data.pages {
   result-page(result, {

@@ -154,3 +154,14 @@ def cfdna_folder(samples):
                 (folder / name).write_bytes(igzip.compress(renamed) if path.suffix == ".gz" else renamed)
 
     return kept(f"cfdna-{samples}", write)
+
+
+def called_patients(samples):
+    """Nearly all get a call, and so have charts in their reports."""
+
+    def write(path):
+        counts = np.random.default_rng(2).lognormal(6, 1.2, (40, samples)).astype(int)
+        frame = pd.DataFrame(counts, [*GENERA[:4], "Escherichia", *GENERA[4:39]], [f"S{n}" for n in range(samples)])
+        frame.to_csv(path, sep="\t", index_label="Genus")
+
+    return kept(f"called-{samples}.tsv", write)
