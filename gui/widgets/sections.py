@@ -3,12 +3,32 @@
 from collections.abc import Iterator, Sequence
 from functools import partial
 
+from PySide6.QtCore import QSize
 from PySide6.QtWidgets import QGridLayout, QWidget
 
-from engine.domain.document import Section
+from engine.domain.document import Section, Table
 from gui.widgets.basics import STRETCH, clear, column, label, panel, scrolling
 from gui.widgets.gradual import Gradual
 from gui.widgets.text import RichText, facts_html, listing_html
+
+_MARGIN, _SCROLL_BAR_AT_MOST = 16, 30
+
+
+class _Listing(RichText):
+    """It always takes the view's width. A long table is slow to lay out, and Qt would try it at many others."""
+
+    def __init__(self, table: Table, view: QWidget) -> None:
+        self._view = view
+        super().__init__(partial(listing_html, table))
+
+    def heightForWidth(self, width: int) -> int:
+        return super().heightForWidth(max(width, self._view.width() - 2 * _MARGIN - _SCROLL_BAR_AT_MOST))
+
+    def sizeHint(self) -> QSize:
+        return QSize(1, 1)
+
+    def minimumSizeHint(self) -> QSize:
+        return QSize(1, 1)
 
 
 class SectionsView(QWidget):
@@ -29,7 +49,7 @@ class SectionsView(QWidget):
         for section in self.sections:
             from gui.widgets.chart import ChartView
 
-            body = column(label(section.title, "heading", wrap=True), margin=16)
+            body = column(label(section.title, "heading", wrap=True), margin=_MARGIN)
             self._cards.addWidget(panel(body, "card"))
             if section.text:
                 body.addWidget(label(section.text, "muted", wrap=True))
@@ -48,5 +68,5 @@ class SectionsView(QWidget):
             for table in section.tables:
                 if table.head:
                     yield
-                    body.addWidget(RichText(partial(listing_html, table)))
+                    body.addWidget(_Listing(table, self))
             yield

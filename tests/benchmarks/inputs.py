@@ -1,6 +1,7 @@
 """Synthetic input of realistic size. Made once, and kept under build/."""
 
 import shutil
+from dataclasses import replace
 
 import numpy as np
 import openpyxl
@@ -11,8 +12,11 @@ from pyarrow import csv
 
 from engine.assays.cfdna import genome
 from engine.core.folders import EXAMPLES
+from engine.domain.letterhead import Letterhead
+from engine.domain.patient import Patient
+from engine.records.saving import save_batch
 from tests.benchmarks.measure import ROOT
-from tests.helpers import PANEL_CTS, table
+from tests.helpers import PANEL_CTS, batch, table
 
 FOLDER = ROOT / "build" / "bench"
 GENERA = ["Porphyromonas", "Aerococcus", "Anaerococcus", "Sphingomonas", *(f"Genus{n}monas" for n in range(400))]
@@ -21,9 +25,11 @@ GENERA = ["Porphyromonas", "Aerococcus", "Anaerococcus", "Sphingomonas", *(f"Gen
 def kept(name, write):
     path = FOLDER / name
     if not path.exists():
-        (FOLDER / "part").mkdir(parents=True, exist_ok=True)
-        write(FOLDER / "part" / name)
-        (FOLDER / "part" / name).rename(path)
+        part = FOLDER / "part" / name
+        shutil.rmtree(part, ignore_errors=True)
+        part.parent.mkdir(parents=True, exist_ok=True)
+        write(part)
+        part.rename(path)
     return path
 
 
@@ -110,7 +116,7 @@ def cpg_counts(zipped):
     return kept("S_CpG.bedGraph.gz", compress) if zipped else plain
 
 
-def plate_folder(plates):
+def plate_folder(plates, named=True):
     """96 wells each: four patients in duplicate, and controls."""
 
     def write(folder):
@@ -124,9 +130,12 @@ def plate_folder(plates):
                 for _ in range(2)
             ] + [("NTC", target, "NTC", "Undetermined") for target in list(PANEL_CTS)[:8]]
             rows = [(f"{'ABCDEFGH'[at // 12]}{at % 12 + 1}", *well) for at, well in enumerate(wells)]
-            (folder / f"plate {number}.csv").write_text(table([("Well", "Sample", "Target", "Task", "Ct"), *rows]))
+            rows.insert(0, ("Well", "Sample", "Target", "Task", "Ct"))
+            (folder / f"plate {number}.csv").write_text(table(rows if named else [row[::4] for row in rows]))
+            if not named:
+                (folder / f"plate {number} layout.csv").write_text(table(row[:4] for row in rows))
 
-    return kept(f"plates-{plates}", write)
+    return kept(f"plates-{plates}-{named}", write)
 
 
 def file_a_sample(samples):
@@ -165,3 +174,48 @@ def called_patients(samples):
         frame.to_csv(path, sep="\t", index_label="Genus")
 
     return kept(f"called-{samples}.tsv", write)
+
+
+def references(assay, samples):
+    """The example references, drawn again with noise."""
+
+    def write(folder):
+        folder.mkdir()
+        random, source, names = (
+            np.random.default_rng(3),
+            EXAMPLES / "references" / assay,
+            [f"S{n}" for n in range(samples)],
+        )
+        sheet = pd.read_csv(source / "diagnoses.csv", index_col=0, skiprows=1)
+        like = random.choice(sheet.index, samples)
+        sheet.loc[like].set_axis(names).to_csv(folder / "sheet.csv", index_label="sample")
+        if assay == "qpcr":
+            cts = (
+                pd.read_csv(source / "ct-values.csv", index_col=0, skiprows=1, na_values="Undetermined")
+                .loc[like]
+                .set_axis(names)
+            )
+            (cts + random.normal(0, 0.3, cts.shape)).round(2).to_csv(
+                folder / "cts.csv", na_rep="Undetermined", index_label="Sample"
+            )
+        elif assay == "urobiome":
+            shutil.copy(called_patients(samples), folder / "counts.tsv")
+        else:
+            bins = pd.read_parquet(source / "copy-number.parquet")
+            noisy = bins[like].set_axis(names, axis=1) + random.normal(0, 0.01, (len(bins), samples))
+            bins.drop(columns=sheet.index).join(noisy).to_parquet(folder / "bins.parquet")
+
+    return kept(f"references-{assay}-{samples}", write)
+
+
+def fill_record(runs, samples):
+    scored = batch(called_patients(samples))
+    for run in range(runs):
+        named = (
+            replace(r, sample=f"R{run}-{r.sample}", info=replace(r.info, patient=Patient(f"MRN{run % 30}-{r.sample}")))
+            for r in scored.results
+        )
+        values = {(assay, f"R{run}-{name}"): own for (assay, name), own in scored.samples.items()}
+        files = tuple(replace(each, assay="") for each in scored.run.files)
+        as_run = replace(scored.run, token=str(run), files=files)
+        save_batch(replace(scored, results=tuple(named), samples=values, run=as_run), Letterhead())

@@ -1,15 +1,8 @@
 """From files to results, beside the script or tool that a lab would otherwise use."""
 
-import tempfile
-from pathlib import Path
-
 import pandas as pd
 
 from engine.core.folders import EXAMPLES
-from engine.domain.letterhead import Letterhead
-from engine.domain.report import Report
-from engine.reports.export import export_report
-from engine.workflow.scoring import unsaved_entries
 from tests.benchmarks import inputs
 from tests.benchmarks.measure import fastest, process, report
 from tests.helpers import batch
@@ -84,13 +77,4 @@ def cpgs():
         )
 
 
-def reports():
-    with tempfile.TemporaryDirectory() as folder:
-        for patients in (100, 1000):
-            content = Report(Letterhead(), unsaved_entries(batch(inputs.otu_table(400, patients))))
-            for form in ("pdf", "xlsx"):
-                spent = fastest(lambda c=content, f=form: export_report(c, f, Path(folder, f"report.{f}")), 1)
-                report(f"{form.upper()} report, {patients:,} patients", spent)
-
-
-BENCHMARKS = (plates, tables, cpgs, reports)
+BENCHMARKS = (plates, tables, cpgs)

@@ -1,19 +1,14 @@
 """The real window: launch, the longest stall during each job, selecting a patient, and a large record."""
 
-import os
 import time
 from contextlib import contextmanager
-from dataclasses import replace
 from itertools import pairwise
 
 import pandas as pd
-from PySide6.QtCore import QEventLoop, Qt, QTimer
+from PySide6.QtCore import QEventLoop, Qt, QTimer, qInstallMessageHandler
 from PySide6.QtWidgets import QApplication
 
-from engine.domain.letterhead import Letterhead
-from engine.domain.patient import Patient
 from engine.records import queries, trends
-from engine.records.saving import save_batch
 from engine.workflow.assays import assay_named
 from engine.workflow.examples import example_cohort, example_files
 from gui import application
@@ -23,7 +18,6 @@ from gui.window import MainWindow
 from tests.benchmarks import inputs
 from tests.benchmarks.measure import fastest, process, report, seconds
 from tests.gui.user import drop, is_idle
-from tests.helpers import batch
 
 UNTIL_PAINTED = """
 import os, main
@@ -51,6 +45,7 @@ def launch(remark=""):
 @contextmanager
 def opened():
     if not QApplication.instance():
+        qInstallMessageHandler(lambda *_: None)  # drawing off screen, Qt warns of each resize
         theme.follow_system(QApplication([]))
         application.keep_responsive()
         application.load_behind_the_window()
@@ -96,9 +91,6 @@ def jobs():
             watch(window, results.files.clear)
             job(window, name, lambda p=path: drop(window, p))
         job(window, "their workbook", lambda: results.export_all("xlsx"))
-        watch(window, results.files.clear)
-        watch(window, lambda: drop(window, inputs.otu_table(400, 1000)))
-        job(window, "a PDF for each of 1,000 patients", lambda: results.export_all("pdf"))
         watch(window, lambda: window.open_screen("models"))
         for assay, purpose in (
             ("qpcr", Train()),
@@ -157,17 +149,7 @@ def selecting():
 
 
 def record():
-    before = os.environ["UROCALL_HOME"]
-    os.environ["UROCALL_HOME"] += "-100000"
-    scored = batch(inputs.otu_table(400, 1000))
-    for run in range(100):
-        named = (
-            replace(r, sample=f"R{run}-{r.sample}", info=replace(r.info, patient=Patient(f"MRN{run % 30}-{r.sample}")))
-            for r in scored.results
-        )
-        samples = {(assay, f"R{run}-{name}"): values for (assay, name), values in scored.samples.items()}
-        own = replace(scored.run, token=str(run), files=tuple(replace(each, assay="") for each in scored.run.files))
-        save_batch(replace(scored, results=tuple(named), samples=samples, run=own), Letterhead())
+    inputs.fill_record(100, 1000)
     report(
         "Search in 100,000 results, worst case",
         max(fastest(lambda t=text: queries.search(queries.Search(t))) for text in ("", "MRN7-S12", "nobody")),
@@ -177,7 +159,6 @@ def record():
         fastest(lambda: trends.patient_section(queries.patient_entries(7013))),
     )
     launch("with 100,000 results stored")
-    os.environ["UROCALL_HOME"] = before
 
 
 BENCHMARKS = (launch, selecting, plate, jobs, record)

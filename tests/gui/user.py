@@ -32,7 +32,8 @@ class User:
 
     def wait(self):
         self.qtbot.waitUntil(lambda: is_idle(self.window), timeout=120_000)
-        QApplication.processEvents()  # a widget that was just added is shown a turn later
+        for _ in range(4):  # a widget that was just added is shown a turn later, and laid out after that
+            QApplication.processEvents()
 
     def drop(self, *paths):
         drop(self.window, *paths)
@@ -46,7 +47,9 @@ class User:
         return [widget for widget in (self.dialog or self.window).findChildren(kind) if widget.isVisible()]
 
     def button(self, text):
-        return next(button for button in self._shown(QAbstractButton) if button.text() == text)
+        found = [button for button in self._shown(QAbstractButton) if button.text() == text]
+        assert found, f"No “{text}” beside: {self.sees()}"
+        return found[0]
 
     def click(self, text, wait=True):
         assert self.button(text).isEnabled()
