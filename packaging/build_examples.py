@@ -4,6 +4,7 @@ import json
 import shutil
 
 import example_cfdna
+import example_formats
 import example_microbiome
 import example_qpcr
 import numpy as np
@@ -24,6 +25,7 @@ def main() -> None:
         maker.write_references(references, np.random.default_rng(3))
     example_qpcr.write_dilution_series(EXAMPLES / "quality" / "curve", np.random.default_rng(4))
     example_qpcr.write_template()
+    example_formats.write_formats(EXAMPLES / "formats.zip")
     (EXAMPLES / "answers.json").write_text(json.dumps(answers, indent=1) + "\n")
 
 

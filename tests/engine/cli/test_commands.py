@@ -7,6 +7,7 @@ import pytest
 from engine.cli.arguments import parse
 from engine.cli.commands import run
 from engine.core.folders import EXAMPLES, ROOT
+from engine.workflow.assays import ASSAYS
 from engine.workflow.examples import example_references
 from tests.helpers import POSITIVE_INDEX, as_own, plate
 
@@ -23,8 +24,16 @@ def urocall(capsys):
     return command
 
 
-def test_self_test(urocall):
-    assert urocall("self-test")["passed"]
+def test_the_self_test_passes_and_uses_every_reader(urocall, monkeypatch, home):
+    readers, used = [reader for assay in ASSAYS for reader in (*assay.file_readers, *assay.sheet_readers)], set()
+
+    def watched(reader, read):
+        return lambda *given: used.add(id(reader)) or read(*given)
+
+    for reader in readers:
+        monkeypatch.setitem(vars(reader), "read", watched(reader, reader.read))
+    assert urocall("self-test")["passed"] and not (home / "records.sqlite").exists()
+    assert [reader.sniff.__module__ for reader in readers if id(reader) not in used] == []
 
 
 def test_inspect_each_kind(urocall, write):
