@@ -8,10 +8,12 @@ import tarfile
 from collections import Counter
 from pathlib import Path
 
+from slim_linux import slim
+
 HERE = Path(__file__).resolve().parent
 DIST = HERE.parent / "dist"
 APP = DIST / "UroCall"
-MOST_MEGABYTES = 700
+MOST_MEGABYTES = 430
 
 
 def pack() -> None:
@@ -25,13 +27,13 @@ def pack() -> None:
             archive.add(APP, APP.name)
 
 
-def megabytes_by_part() -> Counter[str]:
+def bytes_by_part() -> Counter[str]:
     sizes: Counter[str] = Counter()
     for path in APP.rglob("*"):
         if path.is_file() and not path.is_symlink():
             part = next(part for part in path.relative_to(APP).parts if part != "_internal")
             sizes[part.removesuffix(".libs")] += path.stat().st_size
-    return Counter({part: round(size / 1e6) for part, size in sizes.items()})
+    return sizes
 
 
 def main() -> int:
@@ -40,10 +42,13 @@ def main() -> int:
         [sys.executable, "-m", "PyInstaller", "--noconfirm", "--log-level=WARN", *folders, HERE / "urocall.spec"],
         check=True,
     )
+    if sys.platform == "linux":
+        slim(APP / "_internal")
     pack()
-    sizes = megabytes_by_part()
-    print(f"{sizes.total()} MB unpacked:", ", ".join(f"{part} {size}" for part, size in sizes.most_common(10)))
-    return int(sizes.total() > MOST_MEGABYTES)
+    sizes = bytes_by_part()
+    parts = ", ".join(f"{part} {size / 1e6:.0f}" for part, size in sizes.most_common(10))
+    print(f"{sizes.total() / 1e6:.0f} MB unpacked: {parts}")
+    return int(sizes.total() > MOST_MEGABYTES * 1e6)
 
 
 if __name__ == "__main__":

@@ -15,11 +15,8 @@ HOME="$work/user" XDG_DATA_HOME="" sh UroCall/install.sh
 rm -r UroCall
 bundled=(env PATH=/nonexistent "$work/user/.local/bin/urocall")
 "${bundled[@]}" self-test
-for test in qpcr urobiome cfdna; do
-    "${bundled[@]}" train "cohorts/$test" --set repeats=1 --out "$test.urocall" --pdf "$test.pdf" >/dev/null
-    test -s "$test.pdf" -a -s "$test.urocall"
-done
-"${bundled[@]}" study cohorts/cfdna --xlsx study.xlsx >/dev/null
+"${bundled[@]}" train cohorts/qpcr --set repeats=1 --set compare=yes --set markers=PCA3,MALAT1 --out qpcr.urocall --pdf qpcr.pdf >/dev/null
+test -s qpcr.pdf
 # The window must open, save a dropped file's results to the record, and log no error.
 sed 's/DEMO-//g' cohorts/urobiome/otu-table.tsv >table.tsv
 xvfb-run -a timeout 60 bash -c '

@@ -8,7 +8,7 @@ case "$1" in
     venv) "$2" -c "import ensurepip" 2>/dev/null && exit 0; wanted="python3-venv" ;;
     run) wanted="$qt" ;;
     test) wanted="$qt fonts-noto-cjk" ;;  # a test prints a Korean ID
-    bundle) wanted="$qt binutils" ;;
+    bundle) wanted="$qt binutils patchelf" ;;
     windows) wanted="mmdebstrap debian-archive-keyring bubblewrap" ;;
     ci) wanted="make git xvfb xauth xdotool" ;;
 esac

@@ -19,7 +19,7 @@ echo "== Install"
 wine "$setup" /S
 ls "${shortcuts[@]}" >/dev/null
 is_offered
-urocall self-test
+urocall self-test >/dev/null
 urocall calibrate references/qpcr --out calibrated.urocall --pdf calibration.pdf >/dev/null
 test -s calibrated.urocall -a -s calibration.pdf
 

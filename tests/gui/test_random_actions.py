@@ -40,7 +40,7 @@ def test_no_result_changes_patient_and_no_released_one_changes_at_all(seed, user
 
     def answer():
         for words in dice.sample(ANSWERS, len(ANSWERS)):
-            with suppress(StopIteration):
+            with suppress(LookupError):
                 user.click(words)
                 break
 
@@ -51,7 +51,7 @@ def test_no_result_changes_patient_and_no_released_one_changes_at_all(seed, user
             user.release(comment="Seen")
 
     def clear():
-        with suppress(StopIteration):
+        with suppress(LookupError):
             user.click("Clear")
 
     def restart():

@@ -48,7 +48,8 @@ class User:
 
     def button(self, text):
         found = [button for button in self._shown(QAbstractButton) if button.text() == text]
-        assert found, f"No “{text}” beside: {self.sees()}"
+        if not found:
+            raise LookupError(f"No “{text}” beside: {self.sees()}")
         return found[0]
 
     def click(self, text, wait=True):
