@@ -71,6 +71,7 @@ class MicrobiomeSample(Sample):
     amounts: Floats
     unit: Unit
     blanks: Ints  # the features whose cells were empty
+    unsummed: "MicrobiomeSample | None" = None  # with each OTU apart, if those of one lineage were summed here
 
     def by_name(self, level: Rank, counted_only: bool = True) -> dict[str, float]:
         """Amounts summed to a level. Reads with no name there are under ""."""
@@ -189,15 +190,12 @@ def _profiles(table: Abundances, names: Taxonomy | None) -> list[MicrobiomeSampl
         if _nests_bare_names(lineages, values):
             raise mixed_ranks(table.title)
         values = _count_each_read_once(lineages, values)
-    may_sum = len(parsed) < len(lineages) and not has_blanks and table.unit != "proportions"
-    if may_sum and (summed := _summed_counts(lineages, values)):
-        lineages, values = summed
-    taxa = Taxa(lineages, [parsed[lineage] for lineage in lineages])
     # In a table of percentages, a sample with one taxon is a whole 100, and must not pass for 100 reads.
     unit: Unit = (
         "proportions" if not table.unit and values.sum(axis=1).max() <= 101 and (values % 1).any() else table.unit
     )
-    return [
+    taxa = Taxa(lineages, [parsed[lineage] for lineage in lineages])
+    profiles = [
         MicrobiomeSample(
             id=sample,
             sources=(table.file,),
@@ -209,6 +207,11 @@ def _profiles(table: Abundances, names: Taxonomy | None) -> list[MicrobiomeSampl
         )
         for sample, amounts, written in zip(table.samples, values, table.values, strict=True)
     ]
+    may_sum = len(parsed) < len(lineages) and not has_blanks and unit != "proportions"
+    if not (may_sum and (summed := _summed_counts(lineages, values))):
+        return profiles
+    taxa = Taxa(summed[0], [parsed[lineage] for lineage in summed[0]])
+    return [replace(p, taxa=taxa, amounts=own, unsummed=p) for p, own in zip(profiles, summed[1], strict=True)]
 
 
 def _summed_counts(lineages: Sequence[str], values: Floats) -> tuple[Sequence[str], Floats] | None:

@@ -35,6 +35,7 @@ class CountTable:
 
 def count_table(profiles: Sequence[MicrobiomeSample], level: Rank) -> CountTable:
     # Features of one table stay apart even if their lineages are equal; across tables only lineages can be matched.
+    profiles = [profile.unsummed or profile for profile in profiles]
     tables = list({profile.taxa: None for profile in profiles})
     labels = {
         taxa: [
