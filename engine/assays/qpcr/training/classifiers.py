@@ -53,11 +53,12 @@ def balanced_weights(labels: Bools) -> Floats:
 class Recipe:
     kind: Kind
     settings: Mapping[str, float]
+    bins: int = 64  # for boosting. With few, a threshold may have to lie inside one diagnosis
 
     @property
     def boosting(self) -> Boosting:
         settings = {"max_depth": self.settings["max_depth"], "eta": 0.2, "min_child_weight": 0.5}
-        return Boosting(settings, int(self.settings["rounds"]), bins=16, rows=0.7)
+        return Boosting(settings, int(self.settings["rounds"]), self.bins, rows=0.7)
 
     def fit(self, scaled: Floats, labels: Bools, seed: int, job: Job) -> Classifier:
         job.check()

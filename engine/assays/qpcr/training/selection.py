@@ -1,6 +1,6 @@
 """Choosing markers by recursive elimination, and a classifier's settings by grid search."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
@@ -115,12 +115,12 @@ def _boosted_out_of_fold(recipe: Recipe, data: Data, splits: list[Split], seed: 
 def tune(kind: Kind, data: Data, seed: int, job: Job) -> Recipe:
     """The recipe with the lowest class-balanced Brier score, which is steadier than accuracy on few samples."""
     splits, weights = data.folds(INNER_FOLDS, seed), balanced_weights(data.labels)
-    return min(
-        grid(kind),
-        key=lambda recipe: float(
-            weights @ (out_of_fold(recipe, data, splits, seed, job.quiet(), 1) - data.labels) ** 2
-        ),
-    )
+
+    def brier_score(recipe: Recipe) -> float:
+        scores = out_of_fold(replace(recipe, bins=RANKING_BINS), data, splits, seed, job.quiet(), 1)
+        return float(weights @ (scores - data.labels) ** 2)
+
+    return min(grid(kind), key=brier_score)
 
 
 def fit_panel(recipe: Recipe, data: Data, from_ct: bool, seed: int, job: Job) -> Panel:
