@@ -16,6 +16,7 @@ from engine.core.folders import home, private_home
 
 # Explorer starts a program for each chosen file. They must come as one drop, or a table is scored without its sheet.
 GATHERING_MILLISECONDS = 400
+_TRIES = 60
 
 
 class SingleWindow(QLocalServer):
@@ -41,7 +42,9 @@ class SingleWindow(QLocalServer):
 
     def claim_or_hand_over(self, files: Sequence[Path]) -> bool:
         """True if the window is this copy's to open. It is, too, if the other quits before it takes the files."""
-        while not self.claim():
+        for _ in range(_TRIES):  # after which the other cannot be reached, and a second window beats none
+            if self.claim():
+                break
             if self._hand_over(files):
                 return False
             time.sleep(0.05)

@@ -65,3 +65,8 @@ def test_a_crash_does_not_keep_the_window_from_opening(qapp, home):
 def test_a_data_folder_that_cannot_be_made_does_not_either(qapp, write, monkeypatch):
     monkeypatch.setenv("UROCALL_HOME", str(write("file", "") / "home"))
     assert SingleWindow().claim()
+
+
+def test_nor_does_a_window_that_cannot_be_reached(window, tmp_path):
+    window.close()  # as when a cleaner has emptied the folder of temporary files
+    assert SingleWindow().claim_or_hand_over([tmp_path / "plate.csv"])
