@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from pathlib import Path
+from pathlib import PurePath
 
 from engine.assays.urobiome.index import Index
 from engine.assays.urobiome.limits import MIN_READS
@@ -10,6 +10,7 @@ from engine.assays.urobiome.lineage import display_name
 from engine.assays.urobiome.profiles import MicrobiomeSample, join_profiles
 from engine.assays.urobiome.readers import biom, kaiju, kraken, qiime_artifact, side_files, sintax, tables
 from engine.assays.urobiome.readings import KEY
+from engine.assays.urobiome.sample_names import own_folder
 from engine.core.arrays import Floats
 from engine.core.errors import listed
 from engine.core.jobs import Job
@@ -23,6 +24,14 @@ from engine.domain.reading import Reading
 from engine.domain.sample import Measured, Sample
 from engine.domain.sample_info import SampleInfo
 from engine.domain.specimen import SpecimenKind
+from engine.files.sheet import composed
+
+
+def _run_folder(sample: MicrobiomeSample) -> PurePath:
+    """A blank speaks for the samples of its folder; of the one above, where each sample has a folder of its own."""
+    path = PurePath(sample.sources[0].path)
+    folder = own_folder(path)
+    return folder.parent if composed(folder.name) == sample.id else path.parent
 
 
 class Urobiome(Assay[MicrobiomeSample]):
@@ -89,16 +98,15 @@ class Urobiome(Assay[MicrobiomeSample]):
     ) -> tuple[list[Finding], list[Control]]:
         from engine.assays.urobiome.scoring import findings
 
-        # A blank speaks for its own run: its table, or its folder where each sample has a file.
-        by_folder: dict[Path, list[MicrobiomeSample]] = defaultdict(list)
+        by_folder: dict[PurePath, list[MicrobiomeSample]] = defaultdict(list)
         for blank in measured.blanks:
-            by_folder[Path(blank.sources[0].path).parent].append(blank)
+            by_folder[_run_folder(blank)].append(blank)
         blanks = {folder: findings.blanks_of(own, model.typed(Index)) for folder, own in by_folder.items()}
         fewest_reads = context.limits(KEY).whole(MIN_READS)
         found = []
         for done, profile in enumerate(measured.samples):
             job.step(done / len(measured.samples))
-            own = blanks.get(Path(profile.sources[0].path).parent, findings.Blanks())
+            own = blanks.get(_run_folder(profile), findings.Blanks())
             found.append(findings.assess(profile, model, fewest_reads, own))
         return found, [state for each in blanks.values() for state in each.states]
 

@@ -128,3 +128,11 @@ def test_just_under_a_thousandth_will_do_where_most_healthy_side_taxa_are_seen(r
 def test_the_roc_context_gives_the_outside_figures_beside_the_papers():
     facts = dict(explain.roc_facts(find_model("wci-genus").card.reference))
     assert "0.901" in facts["AUC reported by the paper (95% CI)"] and "95 of 100" in facts["In other labs"]
+
+
+@pytest.mark.parametrize("name", ["run/{}.txt", "run/{}/report.txt", "run/{}/kraken/{}.txt"])
+def test_a_blank_speaks_for_its_run_however_the_files_lie(write, tmp_path, name):
+    write(name.replace("{}", "U1"), "Genus\tReads\nPorphyromonas\t400\nSphingomonas\t100\nStreptococcus\t9000\n")
+    write(name.replace("{}", "NTC"), "Genus\tReads\nPorphyromonas\t500\nEscherichia\t5\n")
+    result = score(tmp_path / "run")["U1"]
+    assert result.call == "no_call" and {"inconclusive", "control_contaminated"} <= codes(result)
