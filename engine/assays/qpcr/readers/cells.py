@@ -82,6 +82,11 @@ def read_ct(
     value = small_number(cell)
     if value is None:
         if means_no_signal(cell):
+            if re.match(r"[>≥]\s*3[0-7]", text(cell)):  # a non-detect is taken to lie past 38
+                raise sheet.error(
+                    row,
+                    f"“{cell}” may hide a Ct that would change the call. Write the Ct, or Undetermined for no signal.",
+                )
             return None, WellState.NOT_DETECTED
         if is_blank(cell):
             return None, WellState.NOT_DETECTED if is_export else WellState.NOT_MEASURED
