@@ -12,7 +12,7 @@ from engine.assays.cfdna.genome import BIN, CHROMOSOMES, WINDOW, split_keys
 from engine.assays.cfdna.readers.parquet_table import SAVED_HERE
 from engine.assays.cfdna.samples import CfdnaSample, join_samples
 from engine.assays.cfdna.tracks import BLOCK, Track, used_blocks
-from engine.core.errors import InputError
+from engine.core.errors import InputError, listed
 from engine.core.jobs import UNWATCHED, Job
 from engine.domain.document import Table, Value
 from engine.domain.reading import Reading
@@ -44,11 +44,13 @@ def _batches(samples: Sequence[CfdnaSample], job: Job) -> Iterator[list[Any]]:
 
 
 def save_features(readings: Sequence[Reading], answers: Mapping[str, str], path: Path, job: Job = UNWATCHED) -> None:
-    """One table of windows and bins, which reads back to the same scores, and a sample sheet for the other measures."""
+    """One table of windows and bins, and a sample sheet of the other measures. Scoring needs both."""
     measured = join_samples(readings, answers)
     samples = [sample for sample in measured.samples if sample.windows or sample.bins]
     if measured.problems or not samples:
         raise next(iter(measured.problems), InputError("There are no cfDNA windows or bins to save."))
+    if odd := [sample.id for sample in samples if sample.odd_size]:
+        raise InputError(f"{listed(odd)}: some regions are neither 1 Mb nor 300 bp. Leave those files out.")
     suffix = path.suffix.lower()
     if suffix not in (".parquet", ".csv", ".tsv"):
         raise InputError(f"A feature table is saved as .parquet, .csv or .tsv, not as “{path.name}”.")

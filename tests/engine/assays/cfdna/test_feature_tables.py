@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 from engine.assays.cfdna.feature_export import save_features
 from engine.assays.cfdna.readers import large_table
 from engine.core.errors import InputError
+from engine.core.folders import EXAMPLES
 from engine.files.account import ONE_SAMPLE, Unconfirmed
 from engine.files.column_mapping import KEEP, ColumnMapping
 from tests.helpers import opened, read, table
@@ -194,3 +195,10 @@ def test_a_column_headed_by_its_measure_takes_the_files_name(header, write):
 
 def test_a_title_above_a_header_of_regions_is_not_the_header(write):
     assert values_in(write("t.csv", "Run 7,May\n" + across().to_csv(index=False))) == EXPECTED
+
+
+def test_features_are_not_saved_without_what_made_their_sample_invalid(write, tmp_path):
+    rows = "".join(f"chr1,{n * 500_000},{(n + 1) * 500_000},0.01\n" for n in range(40))
+    readings = read(EXAMPLES / "cfdna" / "DEMO-C01_CpG.bedGraph", write("bins.csv", f"chr,start,end,DEMO-C01\n{rows}"))
+    with pytest.raises(InputError, match="DEMO-C01: some regions are neither"):
+        save_features(readings, {}, tmp_path / "features.parquet")
