@@ -3,6 +3,7 @@
 import sqlite3
 from collections import defaultdict
 from collections.abc import Sequence
+from itertools import islice
 
 from msgspec import Struct
 
@@ -17,7 +18,10 @@ from engine.records.stored import STATUSES, StoredCheck, unpack
 from engine.workflow.quality.drift import BASELINE, WINDOW, drift
 
 CORRECTIVE_ACTION, SIGN_OFF = "Corrective action", "Quality review signed"
-_STANDING = "state IN ('draft', 'released')"
+# A released version stands until its amendment is released. A failure that was retested still counts as one.
+_STANDING = "(state = 'released' OR (state = 'draft' AND amends IS NULL))"
+_TRIED = f"({_STANDING} OR (state = 'superseded' AND id IN (SELECT retest_of FROM results)))"
+_FIRST_SCORED = "(SELECT min(scored_at) FROM results AS own WHERE own.lineage = results.lineage)"
 
 
 class _Measured(Struct):
@@ -40,8 +44,8 @@ def _observation(row: sqlite3.Row) -> Observation:
     )
 
 
-def _select(store: Store, assay: str, condition: str, *values: str) -> list[sqlite3.Row]:
-    query = f"SELECT * FROM results JOIN contents ON result = id WHERE assay = ? AND {_STANDING} AND {condition}"
+def _select(store: Store, assay: str, condition: str, *values: str, which: str = _STANDING) -> list[sqlite3.Row]:
+    query = f"SELECT * FROM results JOIN contents ON result = id WHERE assay = ? AND {which} AND {condition}"
     return store.execute(f"{query} ORDER BY run, id", (assay, *values)).fetchall()
 
 
@@ -67,9 +71,9 @@ def with_lot_or_instrument(assay: str) -> list[Observation]:
 
 def period(assay: str, since: str, until: str) -> Period:
     with transaction() as store:
-        found = _select(store, assay, "substr(scored_at, 1, 10) BETWEEN ? AND ?", since, until)
+        found = _select(store, assay, f"substr({_FIRST_SCORED}, 1, 10) BETWEEN ? AND ?", since, until, which=_TRIED)
         own, earlier = list(map(_observation, found)), defaultdict(list)
-        for each in map(_observation, _select(store, assay, "score IS NOT NULL AND scored_at < ?", since)):
+        for each in map(_observation, _select(store, assay, f"score IS NOT NULL AND {_FIRST_SCORED} < ?", since)):
             earlier[each.model].append(each.score or 0)
         states = {row["run"]: row["controls"] for row in found}.values()
         controls = [each for each in rows.controls_of(store, states) if each.assay == assay]
@@ -85,7 +89,7 @@ def _positives(store: Store, found: Sequence[sqlite3.Row]) -> list[DatedControl]
         ):
             on_file[checksum].append(row)
     return [
-        DatedControl(row["at"][:10], run_of(row), results[0]["run"], [each["sample"] for each in results])
+        DatedControl(row["at"][:10], run_of(row), results[0]["run"], list(dict.fromkeys(r["sample"] for r in results)))
         for row in store.execute("SELECT * FROM control_runs WHERE counts ORDER BY id")
         if (results := on_file.get(row["sha256"]))
     ]
@@ -109,12 +113,17 @@ def add_note(action: str, dates: str, who: str, words: str) -> None:
         log(store, who, action, detail=f"{dates}: {words}")
 
 
-def drift_note(store: Store, model: str) -> str:
-    query = (
-        f"SELECT id, score FROM results WHERE model = ? AND {_STANDING} AND score IS NOT NULL AND id > ? ORDER BY id"
-    )
-    first = store.execute(f"{query} LIMIT {BASELINE}", (model, 0)).fetchall()
-    latest = store.execute(f"{query} DESC LIMIT {WINDOW}", (model, first[-1][0])).fetchall() if first else []
+def drift_note(store: Store, model: str, part: str) -> str:
+    def scored(after: int, order: str, most: int) -> list[sqlite3.Row]:
+        found = store.execute(
+            f"SELECT id, score, body FROM results JOIN contents ON result = id WHERE model = ? AND {_STANDING} "
+            f"AND score IS NOT NULL AND id > ? ORDER BY id {order}",
+            (model, after),
+        )
+        return list(islice((row for row in found if unpack(row["body"], _Measured).part == part), most))
+
+    first = scored(0, "ASC", BASELINE)
+    latest = scored(first[-1][0], "DESC", WINDOW) if first else []
     way = drift([row[1] for row in first], [row[1] for row in latest])
     return way and (
         f"The last {WINDOW} patients score {way} than the first {BASELINE} that {model} scored. Unless the patients "

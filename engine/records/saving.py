@@ -81,8 +81,9 @@ def save_batch(
             runs.keep_run(store, saver.run, run)
         elif not saver.noted["withheld"]:  # the command line has scored a stored run's files again
             runs.keep_run(store, saver.run, replace(earlier, files=run.files, scored_from=run.scored_from))
-        models = {result.card.name for result in batch.results if result.card.evidence is not Evidence.SIMULATED}
-        drifts = list(filter(None, (drift_note(store, model) for model in sorted(models))))
+        real = (r for r in batch.results if r.card.evidence is not Evidence.SIMULATED and r.score is not None)
+        models = {(result.card.name, result.part) for result in real}
+        drifts = list(filter(None, (drift_note(store, *each) for each in sorted(models))))
         repeats = {n: f"{listed(ids)}: {runs.describe(store, n)} awaits a repeat." for n, ids in saver.repeats.items()}
     notes = [words.format(listed(saver.noted[kind])) for kind, words in _NOTES.items() if saver.noted[kind]]
     withheld = WITHHELD.format(listed(saver.noted["withheld"])) if saver.noted["withheld"] else ""

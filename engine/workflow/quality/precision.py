@@ -9,6 +9,7 @@ from engine.core.errors import InputError, counted
 from engine.domain.assay import Analysed, Proposal
 from engine.domain.document import Document, Section, Table, Value
 from engine.domain.observation import Observation
+from engine.domain.result import Call
 from engine.stats.agreement import Precision, precision
 
 BAND_SDS = 1.645  # a true score this far from the cut-off gets its call 95 times in 100
@@ -19,7 +20,7 @@ _TO_ADD = "Test it in at least 3 runs, twice or more in 2 of them. Five runs of 
 
 def values_table(observations: Sequence[Observation]) -> pd.DataFrame:
     """A row for each result, indexed by run, with the score first."""
-    rows = [{"Score": each.score, **each.features} for each in observations]
+    rows = [{"Score": each.score, **({} if each.call is Call.INVALID else each.features)} for each in observations]
     return pd.DataFrame(rows, [each.run for each in observations], dtype=float)
 
 
@@ -28,9 +29,10 @@ def precision_study(observations: Sequence[Observation], cutoffs: dict[str, floa
     named = [each for each in observations if each.patient]
     if not named:
         raise InputError("No result has such a patient ID. Give every aliquot of a material one ID, such as POOL-1.")
-    model, materials = named[-1].model, defaultdict(list)
+    latest = next((each for each in reversed(named) if each.score is not None), named[-1])
+    model, materials = latest.model, defaultdict(list)
     for each in named:
-        if each.model == model:
+        if each.model == model or (each.score is None and model.startswith(f"{each.model}/")):
             materials[f"{each.patient.upper()} {each.collected}".strip()].append(each)
     found: dict[str, dict[str, Precision]] = {}
     for name, own in materials.items():
