@@ -159,7 +159,8 @@ class ResultsScreen(Screen):
     def _show_batch(self) -> None:
         workspace = self.workspace
         self.worklist.show_entries(workspace.entries)
-        retry = {"Replace it with these": partial(workspace.save, insist=True)}
+        is_withheld = workspace.unsaved == workspace.saved.withheld  # else the record could not be written
+        retry = {"Replace it with these" if is_withheld else "Try again": partial(workspace.save, is_withheld)}
         more: dict[str, Actions] = {workspace.unsaved: retry} if workspace.unsaved else {}
         batch, placed = self.files.batch, workspace.placed
         if workspace.batch.run is None and (question := batch.replacement_question):
@@ -170,7 +171,8 @@ class ResultsScreen(Screen):
         elif SHEET_REMOVED in workspace.batch.notes:
             more[SHEET_REMOVED] = {"Score without one": partial(self._go_on, batch.go_without_sheet)}
         for number, words in workspace.saved.repeats.items():
-            more[words] = {f"Add these files to run {number}": partial(workspace.add_to_run, number)}
+            adding: Actions = {f"Add these files to run {number}": partial(workspace.add_to_run, number)}
+            more[words] = {} if workspace.saved.has_released else adding
         if placed.left and placed.left not in workspace.saved.repeats and not workspace.saved.has_released:
             more[placed.note] = {f"Add them to run {placed.left}": partial(workspace.add_to_run, placed.left)}
         notes = [*([] if placed.left else filter(None, [placed.note])), *workspace.batch.notes, *workspace.saved.notes]

@@ -18,6 +18,10 @@ Actions = Mapping[str, Callable[[], Any]]
 _MOST_SHOWN = 3
 
 
+def _wording(messages: Mapping[str, tuple[str, Actions]]) -> list[tuple[str, ...]]:
+    return [(text, *actions) for text, (_, actions) in messages.items()]
+
+
 class Messages(QWidget):
     """Kinds: "error", "question", "note" and "done". Past a few, the rest wait their turn."""
 
@@ -35,7 +39,7 @@ class Messages(QWidget):
         return list(self._queue)
 
     def replace_all(self, messages: Mapping[str, tuple[str, Actions]]) -> None:
-        if list(messages) != list(self._queue):
+        if _wording(messages) != _wording(self._queue):
             self._queue = dict(messages)
             self._draw()
 

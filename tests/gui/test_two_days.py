@@ -1,7 +1,10 @@
 """Monday's and Tuesday's files share a sample ID. In whatever order they come and go, each stays with its patient."""
 
+from unittest.mock import Mock
+
 import pytest
 
+from engine.core.errors import InputError
 from engine.records import queries
 from tests.gui.test_week import SHEET, export
 from tests.helpers import plate
@@ -112,3 +115,24 @@ def test_a_run_whose_files_were_all_removed_opens_with_its_drafts(launch, files)
     remove(user, files["mon sheet"])
     user.click("Open run 1")
     assert user.rows(columns=(1, 4)) == [("H1", "Positive")]
+
+
+def test_a_released_retest_can_no_longer_be_moved_to_the_first_run(launch, write):
+    sheet = "sample,patient,sex,age\nP1,H1,M,70\n"
+    launch().drop(write("monday.csv", plate({"ACTB": 40})), write("monday list.csv", sheet))
+    user = launch()
+    user.drop(write("retest.csv", plate()), write("retest list.csv", f"{sheet}\n"))
+    assert user.button("Add these files to run 1")
+    user.release(comment="Seen")
+    with pytest.raises(LookupError):
+        user.button("Add these files to run 1")
+
+
+def test_after_a_failed_save_the_button_tries_again_and_replaces_nothing(launch, write, monkeypatch):
+    user = launch()
+    with monkeypatch.context() as patched:
+        patched.setattr("gui.results.workspace.save_batch", Mock(side_effect=InputError("The disk is full.")))
+        user.drop(write("monday.csv", plate()))
+    assert "not saved" in user.sees()
+    user.click("Try again")
+    assert "not saved" not in user.sees() and user.results.workspace.entries[0].signoff.record == 1
