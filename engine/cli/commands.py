@@ -104,6 +104,7 @@ def _quality(arguments: Namespace) -> None:
         choices = Choices(parse_settings(arguments.set, study.options))
         found = study.example() if arguments.example else study.run(arguments.test, choices)
     else:
+        parse_settings(arguments.set, ())
         arguments.files = example_study(arguments.study) if arguments.example else arguments.files
         batch = open_batch(arguments)
         found = quality_studies()[arguments.study].run(batch.readings, batch.context)
@@ -119,8 +120,11 @@ def _history(arguments: Namespace) -> None:
         _enter_diagnoses(arguments)
         return
     if arguments.csv:
+        if arguments.search or arguments.test or reports_wanted(arguments) or arguments.worksheet or arguments.pdf_each:
+            raise InputError("--csv writes every released result, and takes no filter or other output.")
         output.note(f"Released results written: {export_released(arguments.csv):,}.")
-        note_export(arguments.operator or "", "CSV for the lab system")
+        for note in note_export(arguments.operator or "", "CSV for the lab system"):
+            output.note(note)
         return
     records = [
         found.signoff.record or 0

@@ -27,6 +27,6 @@ def parse_settings(settings: Sequence[str], options: Sequence[Option]) -> dict[s
     known, given = {option.key: option for option in options}, {}
     for key, _, value in (setting.partition("=") for setting in settings):
         if key not in known:
-            raise InputError(f"There is no setting “{key}”. The settings are {', '.join(known)}.")
+            raise InputError(f"There is no setting “{key}”. The settings are {', '.join(known) or 'none'}.")
         given[key] = known[key].checked(value)
     return given

@@ -141,3 +141,6 @@ def print_document(document: Document) -> None:
             _say(f"\n{section.title}")
             print_rows([("", section.text)] if section.text else [])
             print_rows([("", *fact) for fact in section.facts])
+        for table in (table for table in section.tables if table.head):
+            _say(f"\n{_plain(table.title)}")
+            print_rows([("", *table.header), *(("", *map(shown, row)) for row in table.head)])

@@ -120,6 +120,8 @@ def write_report_workbook(report: Report, path: Path, job: Job = UNWATCHED) -> N
 
 def write_document_workbook(document: Document, path: Path, job: Job = UNWATCHED) -> None:
     summary: list[tuple[Value, ...]] = [(document.title, "", document.subtitle), ("Notice", "", RESEARCH_USE)]
+    if document.simulated:
+        summary.append(("Notice", "", "Simulated. It says nothing about this lab."))
     for section in document.sections:
         summary += [(section.title, label, fact) for label, fact in [("", section.text), *section.facts] if fact]
     tables = [table for section in document.sections for table in section.tables if table.rows]

@@ -61,8 +61,10 @@ def _work(title: str, period: Period) -> Section:
         ("Invalid (95% CI)", _share(calls[Call.INVALID], len(own))),
         ("No call (95% CI)", _share(calls[Call.NO_CALL], len(own))),
     ]
-    controls = _tally("Controls", [(each.kind, each.status) for each in period.controls])
-    return Section(title, facts=facts, tables=[controls, _tally("Checks", [c for each in own for c in each.checks])])
+    controls = _tally(f"Controls, {title}", [(each.kind, each.status) for each in period.controls])
+    return Section(
+        title, facts=facts, tables=[controls, _tally(f"Checks, {title}", [c for each in own for c in each.checks])]
+    )
 
 
 def _by_model(period: Period) -> dict[str, list[Observation]]:
@@ -120,7 +122,14 @@ def _positives(period: Period) -> list[Section]:
         Section(
             f"Positive controls, lot {next(iter(targets.values()))[0].lot or 'not named'}",
             charts=[levey_jennings(target, own, own[-1].limits, len(own)) for target, own in targets.items()],
-            tables=[Table("Broken rules", ("Day", "Run", "Target", "Ct", "Rule", "Samples"), broken[lot], shown=200)],
+            tables=[
+                Table(
+                    f"Broken rules, {lot or 'no lot'}",
+                    ("Day", "Run", "Target", "Ct", "Rule", "Samples"),
+                    broken[lot],
+                    shown=200,
+                )
+            ],
         )
         for lot, targets in lots.items()
     ]

@@ -9,7 +9,7 @@ from engine.cli.commands import run
 from engine.core.folders import EXAMPLES, ROOT
 from engine.workflow.assays import ASSAYS
 from engine.workflow.examples import example_references
-from tests.helpers import POSITIVE_INDEX, as_own, plate
+from tests.helpers import POSITIVE_INDEX, as_own, plate, sheet_rows
 
 COUNTS = "Genus,S1\nPorphyromonas,1000\nSphingomonas,100\nEscherichia,2900\n"
 
@@ -175,3 +175,16 @@ def test_no_output_replaces_a_file_read_from_a_folder_or_another_output(urocall,
     assert status == 2 and "one of the input files" in message and table.read_text() == COUNTS
     status, message = urocall("score", table, "--pdf", tmp_path / "r.pdf", "--worksheet", tmp_path / "R.pdf")
     assert status == 2 and "Two outputs" in message
+
+
+def test_options_that_would_do_nothing_are_refused(urocall, tmp_path):
+    assert urocall("history", "--csv", tmp_path / "x.csv", "--search", "S1")[0] == 2
+    assert urocall("quality", "curve", "--example", "--set", "bogus=1")[0] == 2
+
+
+def test_a_study_prints_its_tables_and_its_workbook_says_that_it_is_simulated(capsys, tmp_path):
+    assert run(parse(["quality", "precision", "--example", "--xlsx", str(tmp_path / "p.xlsx")])) == 0
+    assert "Repeatability" in capsys.readouterr().out
+    assert "Simulated. It says nothing about this lab." in [
+        row["Value"] for row in sheet_rows(tmp_path / "p.xlsx", "Summary")
+    ]
