@@ -16,6 +16,7 @@ from engine.assays.qpcr.panel import CUTOFF, WITH_PSA, Classifier, Clinical, Mar
 from engine.core.arrays import Bools, Floats, Ints
 from engine.core.jobs import UNWATCHED
 from engine.domain.model import WHOLE, Evidence, Model, ModelCard, Population, measured_reference
+from engine.stats.auc_intervals import CROSS_VALIDATED, auc_interval
 from engine.stats.crossval import cross_validate, repeated_folds
 from engine.workflow.assays import assay_named
 from engine.workflow.models.file import SUFFIX, save_model, seal
@@ -83,6 +84,10 @@ def build(cohort: pd.DataFrame) -> Model:
     references = {
         part: measured_reference(cancer, own.scores[own.typical].round(4), None, CUTOFF, "Set by calibration.", origin)
         for part, own in zip((WHOLE, WITH_PSA), honest, strict=True)
+    }
+    references = {
+        part: replace(each, auc=auc_interval(each.labels, each.scores, inflation=CROSS_VALIDATED))
+        for part, each in references.items()
     }
     card = ModelCard(
         name="prostate-exometh",
