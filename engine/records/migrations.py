@@ -46,7 +46,7 @@ def _to_version_2(store: sqlite3.Connection) -> None:
 
 
 def _to_version_3(store: sqlite3.Connection) -> None:
-    """Until now a result was stored, and told from others, by every field of the code's own class."""
+    """Version 2 stored a result, and told it from others, by every field of the code's own class."""
     lock = store.execute("SELECT sql FROM sqlite_master WHERE name = 'contents_are_not_changed'").fetchone()[0]
     store.execute("DROP TRIGGER contents_are_not_changed")
     cards = {

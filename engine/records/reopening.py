@@ -26,7 +26,7 @@ def reopen(number: int, like: OpenBatch, job: Job = UNWATCHED) -> OpenBatch:
             runs.describe(store, number),
         )
     if run is None:
-        raise InputError(f"The files of {name} went when a patient in it was erased. Its other results are in History.")
+        raise InputError(f"The files of {name} went to another run, or when a patient in it was erased. See History.")
     run = replace(run, files=tuple(run.files_to_reopen))
     batch = like.holding(run, models)
     for done, each in enumerate(run.files):

@@ -38,7 +38,7 @@ def planned_from(store: Store, files: Iterable[RunFile]) -> list[int]:
 
 
 def run_numbered(store: Store, number: int) -> Run | None:
-    """None if it went with an erased patient."""
+    """None if its files went to another run, or with an erased patient."""
     row = store.execute("SELECT body FROM runs WHERE id = ?", (number,)).fetchone()
     return unpacked_run(row[0]) if row and row[0] else None
 

@@ -103,7 +103,10 @@ class SettingsScreen(Screen):
         own = self.lab.settings.options_of(assay.key)
         changed = {each.key: each for each in assay.limits if own.get(each.key, each.default) != each.default}
         if not changed:
-            self.messages.add(f"{assay.short_title} has its default limits already.", "done")
+            self.messages.add(
+                f"These limits of {assay.short_title} are at their defaults. Any from Quality are under Remembered.",
+                "done",
+            )
             return
 
         def make() -> None:

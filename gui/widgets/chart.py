@@ -114,7 +114,8 @@ class ChartView(QWidget):
         items += map(_line, chart.lines)
         items += [_points(points) for points in chart.points if points.shape != "circle"]
         for note in chart.notes:
-            items.append(text := pg.TextItem(note.text, theme["ink"], anchor=(0.5, 0.5)))
+            anchor = {"start": 0, "middle": 0.5, "end": 1}[note.anchor], 0.5
+            items.append(text := pg.TextItem(note.text, theme["ink"], anchor=anchor))
             text.setPos(note.x, note.y)
         for item in items:
             self._view.addItem(item, ignoreBounds=True)

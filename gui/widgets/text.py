@@ -18,7 +18,8 @@ TERMS = {
     "Specificity": "The share of benign samples that are called negative.",
     "PPV": "PPV: the share of positive calls that are cancer. "
     "NPV: the share of negative calls that are not. Both depend on prevalence.",
-    "Evidence": "Published: weights from a paper. Local: trained or validated by a lab. "
+    "Evidence": "Published: weights from a paper. External: fitted elsewhere; no call until calibrated. "
+    "Calibrated: baseline and cut-off from a lab. Local: trained or validated by a lab. "
     "Simulated: for demonstration only.",
     "Honest": "Estimated on patients that the model, and every step that built it, had not seen.",
 }

@@ -52,7 +52,7 @@ def _read_share(cell: Cell, in_percent: bool, highest: float = 1) -> float | Non
     if share is not None and (in_percent or text(cell).endswith("%")):
         share /= 100
     if share is None or not 0 <= share <= highest:
-        raise ValueError("is not a fraction from 0 to 1. Write it so, or with a % sign")
+        raise ValueError(f"is not a number from 0 to {highest:g}. Write it so, or with a % sign")
     return share
 
 

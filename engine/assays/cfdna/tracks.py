@@ -20,7 +20,7 @@ _IN_MEMORY_BYTES = 1_000_000
 
 
 class SpillFile:
-    """One nameless temporary file, which only this process can reach and which goes when the shelf does."""
+    """One nameless temporary file, which only this process can reach and which goes with its last track."""
 
     def __init__(self) -> None:
         self._file: IO[bytes] | None = None

@@ -29,7 +29,7 @@ class Taxa:
 
     @cached_property
     def counted(self) -> Bools:
-        """Prokaryote reads, after the paper's removals. Where the table names domains, reads need one."""
+        """Prokaryote reads, after the paper's removals. Where the table names domains, reads need some name."""
         kinds = {Kind.PROKARYOTE} if any(taxon.has_domain for taxon in self.each) else {Kind.PROKARYOTE, Kind.UNPLACED}
         return np.array([taxon.kind in kinds for taxon in self.each])
 

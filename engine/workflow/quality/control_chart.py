@@ -17,7 +17,7 @@ MARKS: dict[Verdict, tuple[str, str, Shape]] = {
 def levey_jennings(target: str, runs: Sequence[ControlRun], limits: ControlLimits | None, most: int = 60) -> Chart:
     numbers = range(1, max(len(runs), 1) + 1)[-most:]
     x = Axis(
-        "Run of this lot",
+        "Run, in order",
         numbers[0] - 0.5,
         numbers[-1] + 0.5,
         tuple((n, str(n)) for n in numbers[:: 1 + len(numbers) // 10]),
