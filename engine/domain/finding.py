@@ -1,5 +1,6 @@
 """What a test finds in one sample. The call is not its to make."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from enum import StrEnum
 
@@ -117,3 +118,8 @@ class Finding:
     facts: tuple[tuple[str, str], ...] = ()
     adjustments: tuple[str, ...] = ()  # exclusions, and choices that the user made
     second_result: SecondResult | None = None
+
+
+def why_invalid(flags: Iterable[Flag]) -> str:
+    """For the list of those whom a cohort leaves out; "" if no flag makes it so."""
+    return next((f"Invalid: {flag.code.replace('_', ' ')}" for flag in flags if flag.effect is Effect.INVALID), "")

@@ -29,3 +29,7 @@ class Settings:
 
     def options_with(self, assay: str, key: str, value: Value) -> dict[str, dict[str, Value]]:
         return self.options | {assay: self.options_of(assay) | {key: value}}
+
+
+def band_words(model: str, band: float) -> str:
+    return f"Results of {model} within {band:g} of its cut-off are inconclusive"

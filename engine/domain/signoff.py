@@ -15,8 +15,6 @@ class Standing(StrEnum):
 
 @dataclass(frozen=True)
 class Signoff:
-    """Where a result stands in the lab's record."""
-
     scored_at: str
     operator: str = ""
     lot: str = ""

@@ -17,7 +17,7 @@ from engine.workflow.column_choices import NOT_USED, mapping_of, uses_offered
 from engine.workflow.intake import Loaded
 from gui.lab import Lab
 from gui.theme import theme
-from gui.widgets.basics import STRETCH, Chooser, button, chooser, column, label, panel, row
+from gui.widgets.basics import STRETCH, Chooser, button, chooser, column, label, literal, panel, row
 from gui.widgets.dialogs import Dialog
 
 _ONE_COLUMN_EACH = ("Sample", "Patient ID")
@@ -31,7 +31,7 @@ class ReadingDialog(Dialog):
         if len(pages) > 1:
             content = tabs = QTabWidget()
             for page, reading in zip(pages, item.readings, strict=True):
-                tabs.addTab(page, (reading.sheet or reading.kind).replace("&", "&&"))
+                tabs.addTab(page, literal(reading.sheet or reading.kind))
         self.setLayout(column(label(item.dropped.path.name, "heading", wrap=True), content, margin=18))
         self.resize(*((980, 580) if any(page.account for page in pages) else (560, 200)))
 

@@ -7,7 +7,6 @@ from pathlib import Path
 from PySide6.QtWidgets import QTabBar
 
 from engine.core.jobs import Job
-from engine.core.options import Choices
 from engine.domain.assay import Analysed, QualityStudy
 from engine.domain.letterhead import letterhead
 from engine.records.observations import CORRECTIVE_ACTION, SIGN_OFF, add_note
@@ -105,7 +104,7 @@ class QualityScreen(Screen):
     def _run(self) -> None:
         study, batch = self._study, self.files.batch.copy()
         if isinstance(study, RecordStudy):
-            self._start(partial(study.run, self.test.currentData(), Choices(dict(self.form.values))))
+            self._start(partial(study.run, self.test.currentData(), self.form.choices))
         else:
             self._start(partial(study.run, batch.readings, batch.context) if batch.readings else None)
 

@@ -10,6 +10,7 @@ from engine.core.folders import home
 from engine.domain.assay import Assay
 from engine.domain.letterhead import read_logo
 from engine.domain.sample import Sample
+from engine.domain.settings import band_words
 from engine.files.numbers import small_number
 from engine.workflow.assays import ASSAYS
 from gui.change_control import ask_why
@@ -154,7 +155,7 @@ class SettingsScreen(Screen):
                 self.lab.change, column_mappings=tuple(each for each in settings.column_mappings if each != mapping)
             )
         for model, band in settings.bands.items():
-            words = f"Results of {model} within {band:g} of its cut-off are inconclusive"
+            words = band_words(model, band)
             lines[words] = partial(
                 self._take_back, words, bands={m: b for m, b in settings.bands.items() if m != model}
             )

@@ -46,6 +46,10 @@ def make_keys(chromosomes: Ints | int, indices: Ints) -> Ints:
     return np.asarray((chromosomes << _SHIFT) + np.minimum(indices, _LAST), dtype=np.int32)
 
 
+def autosomal(keys: Ints) -> Bools:
+    return split_keys(keys, 1)[0] < AUTOSOMES
+
+
 def split_keys(keys: Ints, size: int) -> tuple[Ints, Ints]:
     """Chromosome numbers and 0-based starts."""
     return keys >> _SHIFT, (keys & _LAST).astype(np.int64) * size

@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from engine.assays.qpcr.limits import DETECTION_LIMIT
-from engine.assays.qpcr.panel import WITH_PSA, MarkerRange, Panel
+from engine.assays.qpcr.panel import NEARLY_ALWAYS, WITH_PSA, MarkerRange, Panel
 from engine.assays.qpcr.psa import psa_and_age
 from engine.assays.qpcr.samples import QpcrSample
 from engine.assays.qpcr.wells import KEY
@@ -43,7 +43,7 @@ class PanelCalibrator:
         spreads = [
             (high - low) / (marker.benign[2] - marker.benign[0])
             for marker, (low, _, high), share in zip(panel.markers, own, detected, strict=True)
-            if marker.usually_detected and share >= 0.9 and marker.benign[2] > marker.benign[0]
+            if marker.usually_detected and share >= NEARLY_ALWAYS and marker.benign[2] > marker.benign[0]
         ]
         slope = float(np.clip(np.median(spreads), *_SLOPES)) if spreads else 1
         markers = (_moved(*each, slope) for each in zip(panel.markers, own, detected, strict=True))

@@ -14,7 +14,7 @@ from engine.stats.trees import Trees, logistic
 Kind = Literal["boosting", "forest", "svc", "bayes", "mlp", "logistic"]
 CUTOFF = 0.5
 WITH_PSA = "with PSA and age"  # the part of a model that has `clinical`
-_NEARLY_ALWAYS = 0.9
+NEARLY_ALWAYS = 0.9
 _NON_DETECTS_UNDER = -22  # the −ΔCt of Ct 50, for references that average Ct 28 or less
 
 
@@ -72,7 +72,7 @@ class MarkerRange:
     def usually_detected(self) -> bool:
         if self.detected is None:
             return min(self.cancer[0], self.benign[0]) > _NON_DETECTS_UNDER
-        return self.detected >= _NEARLY_ALWAYS
+        return self.detected >= NEARLY_ALWAYS
 
 
 def min_max(values: Floats, low: Floats, high: Floats) -> Floats:

@@ -46,6 +46,9 @@ class Replicates:
         cts, mean = self.cts, self.ct
         return math.sqrt(math.fsum((ct - mean) ** 2 for ct in cts) / (len(cts) - 1)) if len(cts) > 1 else 0
 
+    def is_too_near(self, blank_ct: float, gap: float) -> bool:
+        return blank_ct < self.ct + gap - 1e-9
+
     def disagrees(self, widest_sd: float) -> bool:
         return 0 < len(self.cts) < len(self.wells) or self.spread > widest_sd + 1e-9
 

@@ -10,6 +10,7 @@ from engine.domain.assay import Analysed, Proposal
 from engine.domain.document import Document, Section, Table, Value
 from engine.domain.observation import Observation
 from engine.domain.result import Call
+from engine.domain.settings import band_words
 from engine.stats.agreement import Precision, precision
 
 BAND_SDS = 1.645  # a true score this far from the cut-off gets its call 95 times in 100
@@ -60,7 +61,7 @@ def precision_study(observations: Sequence[Observation], cutoffs: dict[str, floa
     document = Document("Precision", model, [Section("Summary", facts=facts), *sections], is_example, signed=True)
     proposal = None
     if band and not is_example:
-        change = f"Results of {model} within {band:g} of its cut-off are inconclusive"
+        change = band_words(model, band)
         proposal = Proposal("Use this band…", change, lambda settings: {"bands": settings.bands | {model: band}})
     return Analysed(document, {"model": model, "band": band, "materials": found}, {}, proposal)
 

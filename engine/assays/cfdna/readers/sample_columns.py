@@ -8,6 +8,7 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from engine.core.arrays import Floats
+from engine.domain.control_names import control_named
 from engine.files.sheet import vocabulary, word
 
 _ANNOTATIONS = vocabulary(
@@ -20,7 +21,6 @@ _ANNOTATIONS = vocabulary(
         "statistic": "coverage depth reads count weight score zscore pvalue qvalue padj fdr",
     }
 )
-_CONTROLS = {"blank", "ntc", "control", "negativecontrol", "positivecontrol"}
 _ROUNDING = 0.0051  # a summary may have been cut to two decimals
 _MOST_COMPARED = 30
 
@@ -47,7 +47,7 @@ def doubt_about(names: Sequence[str], left_out: Sequence[str], glance: Callable[
     for at in lone:
         name, has_digit = names[at], "0" in patterns[at]
         is_word = name.islower() and (capitals or (not has_digit and len(name) > 2))
-        if word(name) not in _CONTROLS and (is_word or (numbered and not has_digit)):
+        if not (control_named(name) or word(name) == "control") and (is_word or (numbered and not has_digit)):
             return f"“{name}” is not named like a sample"
     if not lone or len(names) < 3:
         return ""

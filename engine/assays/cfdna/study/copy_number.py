@@ -33,7 +33,7 @@ class Profiles:
 def profiles(members: Sequence[Member], job: Job) -> Profiles:
     tracks = {at: member.genome.bins for at, member in enumerate(members) if member.genome.bins}
     keys = common_keys(list(tracks.values())) if len(tracks) >= 4 else np.empty(0, dtype=np.int32)
-    keys = keys[genome.split_keys(keys, genome.BIN)[0] < genome.AUTOSOMES]
+    keys = keys[genome.autosomal(keys)]
     if len(keys) < 20:
         raise Lacking("Needs copy-number bins of at least 4 samples.")
     values = value_matrix(list(tracks.values()), keys, job)

@@ -81,7 +81,7 @@ def most_variable(tracks: Sequence[Track], blacklist: Sequence[tuple[int, int]],
         sums = moments(tracks, block)
         present = np.flatnonzero(sums[0] >= max(2, _PRESENT * len(tracks)))
         keys = (present + block * BLOCK).astype(np.int32)
-        kept = ~genome.within_spans(keys, blacklist) & (genome.split_keys(keys, genome.WINDOW)[0] < genome.AUTOSOMES)
+        kept = ~genome.within_spans(keys, blacklist) & genome.autosomal(keys)
         samples, total, squares = sums[:, present[kept]]
         return strongest(keys[kept], (squares - total**2 / samples) / (samples - 1))
 

@@ -22,7 +22,7 @@ from engine.core.options import SEED, Choices
 from engine.domain.cohort import ListedSamples
 from engine.domain.context import Context
 from engine.domain.document import Document, Section
-from engine.domain.finding import Effect
+from engine.domain.finding import why_invalid
 from engine.domain.model import Evidence, Model
 from engine.domain.provenance import files_table, left_out_table, settings_facts
 from engine.domain.result import Result
@@ -35,9 +35,8 @@ def _enrol(pool: ListedSamples[CfdnaSample], choices: Choices, context: Context)
     build: Build = "hg38" if choices.text(BUILD) == "hg38" else "hg19"
     everyone = pool.group(pool.samples)
     for sample, info in zip(everyone.samples, everyone.infos, strict=True):
-        for flag in quality(sample, info, build, context.limits(KEY))[0]:
-            if flag.effect is Effect.INVALID:
-                left_out.setdefault(sample.id, f"Invalid: {flag.code.replace('_', ' ')}")
+        if why := why_invalid(quality(sample, info, build, context.limits(KEY))[0]):
+            left_out.setdefault(sample.id, why)
     members = [
         Member(s, info) for s, info in zip(everyone.samples, everyone.infos, strict=True) if s.id not in left_out
     ]

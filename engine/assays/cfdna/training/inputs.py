@@ -77,7 +77,7 @@ class Inputs:
     def _add_cnv(self, group: Group[CfdnaSample], choices: Choices, job: Job) -> None:
         tracks, seed = tracks_of(group.samples, "cnv"), choices.whole(SEED)
         keys = common_keys(tracks)
-        keys = keys[genome.split_keys(keys, genome.BIN)[0] < genome.AUTOSOMES]  # X and Y would teach it the sex
+        keys = keys[genome.autosomal(keys)]  # X and Y would teach it the sex
         if len(keys) < 20:
             raise InputError(
                 "The samples share fewer than 20 autosomal bins. Check that the copy-number files are whole."
@@ -114,9 +114,7 @@ class Inputs:
                 common_keys(tracks_of(cohort.training.samples, "methylation")),
                 "The table's own windows as markers",
             )
-        keys = keys[
-            ~genome.within_spans(keys, blacklist) & (genome.split_keys(keys, genome.WINDOW)[0] < genome.AUTOSOMES)
-        ]
+        keys = keys[~genome.within_spans(keys, blacklist) & genome.autosomal(keys)]
         if not 0 < len(keys) <= _MOST_WINDOWS:
             raise InputError(
                 f"{self.origin}: {len(keys):,} windows, but training needs 1 to {_MOST_WINDOWS:,}. "

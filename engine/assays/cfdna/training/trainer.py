@@ -26,7 +26,7 @@ from engine.core.options import SEED, Choices, Option
 from engine.domain.cohort import Cohort, Fitted, Group, out_of_fold_reference
 from engine.domain.context import Context
 from engine.domain.document import Section, Table, Value
-from engine.domain.finding import Effect
+from engine.domain.finding import why_invalid
 from engine.domain.sample_info import SampleInfo
 from engine.stats.crossval import OutOfFold, cross_validate, from_cutoff, patient_folds, repeated_folds, spread_of
 from engine.stats.roc import auc, specificity_cutoff
@@ -85,9 +85,10 @@ class EnsembleTrainer:
         }
         for sample in samples:
             info = infos[sample.id]
-            for flag in quality(sample, info, cast(genome.Build, choices.text(BUILD)), context.limits(KEY))[0]:
-                if flag.effect is Effect.INVALID:
-                    reasons.setdefault(sample.id, f"Invalid: {flag.code.replace('_', ' ')}")
+            if why := why_invalid(
+                quality(sample, info, cast(genome.Build, choices.text(BUILD)), context.limits(KEY))[0]
+            ):
+                reasons.setdefault(sample.id, why)
             for part in cast(list[Part], ["methylation"]) if info.set == "markers" else needed:
                 if not _has(sample, info, part):
                     reasons.setdefault(sample.id, f"No {INPUTS[part]}")

@@ -38,7 +38,7 @@ def _no_template(run: GroupedPlate, control: Replicates, limits: Choices) -> Con
     patients = (
         replicates for own in run.patients.values() for name, replicates in own.items() if control.target in (name, "")
     )
-    too_close = any(ct < replicates.ct + limits.number(CONTROL_GAP) - 1e-9 for replicates in patients)
+    too_close = any(replicates.is_too_near(ct, limits.number(CONTROL_GAP)) for replicates in patients)
     return _state(run, Role.NO_TEMPLATE, control.target, f"Ct {ct:.1f}", Status.FAILED if too_close else Status.WARNING)
 
 

@@ -161,7 +161,7 @@ class Quality:
         for replicates in targets:
             # The earliest replicate counts: a mean would let a clean well hide a contaminated one.
             signals = [ct for control in self._controls(replicates, Role.NO_TEMPLATE) for ct in control.cts]
-            if signals and min(signals) < replicates.ct + gap - 1e-9:
+            if signals and replicates.is_too_near(min(signals), gap):
                 failed.append(f"{replicates.target} (Ct {min(signals):.1f}, sample {_shown_ct(replicates)})")
             elif signals:
                 late.append(f"{replicates.target} (Ct {min(signals):.1f})")

@@ -34,7 +34,7 @@ from engine.core.options import SEED, Choices, Option
 from engine.domain.cohort import Cohort, Fitted, Group
 from engine.domain.context import Context
 from engine.domain.document import Section, Table
-from engine.domain.finding import Effect
+from engine.domain.finding import why_invalid
 from engine.domain.patient import Sex
 from engine.domain.sample_info import SampleInfo
 from engine.stats.crossval import cross_validate, repeated_folds
@@ -78,9 +78,8 @@ class PanelTrainer:
         for sample in samples:
             if lacking := [name for name in names if name not in sample.markers]:
                 reasons.setdefault(sample.id, f"Invalid: {listed(lacking, 3)} missing")
-            for flag in Quality(sample, names, context.limits(KEY)).flags:
-                if flag.effect is Effect.INVALID:
-                    reasons.setdefault(sample.id, f"Invalid: {flag.code.replace('_', ' ')}")
+            if why := why_invalid(Quality(sample, names, context.limits(KEY)).flags):
+                reasons.setdefault(sample.id, why)
         return reasons
 
     def fit(self, cohort: Cohort[QpcrSample], choices: Choices, context: Context, job: Job) -> Fitted:
