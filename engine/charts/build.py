@@ -122,11 +122,9 @@ def box_chart(
     return Chart(title, axis, rows, tuple(bars), None, tuple(lines), tuple(points), caption=caption, height=height)
 
 
-def roc_frame(
-    title: str, lines: Iterable[Line], points: Iterable[Points] = (), bars: Iterable[Bars] = (), caption: str = ""
-) -> Chart:
+def roc_frame(title: str, lines: Iterable[Line], points: Iterable[Points] = (), bars: Iterable[Bars] = ()) -> Chart:
     x, y = percent_axis("1 − specificity"), percent_axis("Sensitivity")
-    return Chart(title, x, y, tuple(bars), None, (DIAGONAL, *lines), tuple(points), caption=caption, height=260)
+    return Chart(title, x, y, tuple(bars), None, (DIAGONAL, *lines), tuple(points), height=260)
 
 
 def roc_line(labels: ArrayLike, scores: ArrayLike, tone: str = "accent", label: str = "") -> Line:
@@ -134,12 +132,12 @@ def roc_line(labels: ArrayLike, scores: ArrayLike, tone: str = "accent", label: 
     return Line(series(false_rate, 4), series(true_rate, 4), tone, label)
 
 
-def roc_chart(title: str, labels: ArrayLike, scores: Mapping[str, ArrayLike], caption: str = "") -> Chart:
+def roc_chart(title: str, labels: ArrayLike, scores: Mapping[str, ArrayLike]) -> Chart:
     lines = [
         roc_line(labels, values, tone, f"{short(name, 26)} {auc(labels, values):.2f}")
         for (name, values), tone in zip(scores.items(), cycle(SERIES))
     ]
-    return roc_frame(title, lines, caption=caption)
+    return roc_frame(title, lines)
 
 
 def line_chart(
@@ -150,9 +148,7 @@ def line_chart(
     return Chart(title, number_axis(x_label, series(x)), y_axis, lines=drawn, caption=caption)
 
 
-def scatter_chart(
-    title: str, x_label: str, y_label: str, x: ArrayLike, y: ArrayLike, groups: Sequence[str], caption: str = ""
-) -> Chart:
+def scatter_chart(title: str, x_label: str, y_label: str, x: ArrayLike, y: ArrayLike, groups: Sequence[str]) -> Chart:
     """Points coloured by group. Past seven groups, the smallest are drawn together."""
     xs, ys = np.asarray(x, dtype=float), np.asarray(y, dtype=float)
     names = sorted(sorted(set(groups), key=lambda name: (-groups.count(name), name))[: len(SERIES) - 1])
@@ -170,7 +166,7 @@ def scatter_chart(
         for name, tone in zip(dict.fromkeys([*names, "Other"]), SERIES, strict=False)
         if (shown == name).any()
     )
-    return Chart(title, number_axis(x_label, xs), number_axis(y_label, ys), points=points, caption=caption, height=260)
+    return Chart(title, number_axis(x_label, xs), number_axis(y_label, ys), points=points, height=260)
 
 
 def grid_chart(
@@ -193,11 +189,11 @@ def grid_chart(
     return Chart(title, x, row_axis(rows), heat=heat, notes=notes, caption=caption, height=rows_height(len(rows)))
 
 
-def matrix_chart(title: str, label: str, names: Sequence[str], matrix: ArrayLike, caption: str = "") -> Chart:
+def matrix_chart(title: str, label: str, names: Sequence[str], matrix: ArrayLike) -> Chart:
     """A small square table of values from -1 to 1, as a labelled heat map."""
     numbers = [str(at + 1) for at in range(len(names))]
     rows = [f"{name} ({number})" for name, number in zip(names, numbers, strict=True)]
-    chart = grid_chart(title, rows, numbers, matrix, 0, f"{label}. {caption}".strip())
+    chart = grid_chart(title, rows, numbers, matrix, 0, f"{label}.")
     return replace(chart, height=56 + 30 * len(names))
 
 

@@ -28,6 +28,7 @@ DARK = {
     "grid": "#333b47",
     "paper": "#1d232c",
 }
+_STEPS = 33  # of a heat map
 
 
 def blend(first: str, second: str, share: float) -> str:
@@ -35,7 +36,7 @@ def blend(first: str, second: str, share: float) -> str:
     return "#" + bytes(round(a + (b - a) * share) for a, b in channels).hex()
 
 
-def heat_colours(scale: str, palette: dict[str, str], steps: int = 33) -> list[str]:
+def heat_colours(scale: str, palette: dict[str, str], steps: int = _STEPS) -> list[str]:
     """From a heat map's low to its high."""
     shares = [step / (steps - 1) for step in range(steps)]
     if scale == "sequential":
@@ -43,5 +44,5 @@ def heat_colours(scale: str, palette: dict[str, str], steps: int = 33) -> list[s
     return [blend(palette["paper"], palette["cancer" if s > 0.5 else "benign"], abs(2 * s - 1)) for s in shares]
 
 
-def heat_step(value: float, low: float, high: float, steps: int = 33) -> int:
-    return min(steps - 1, max(0, round((value - low) / (high - low) * (steps - 1))))
+def heat_step(value: float, low: float, high: float) -> int:
+    return min(_STEPS - 1, max(0, round((value - low) / (high - low) * (_STEPS - 1))))

@@ -10,7 +10,6 @@ from engine.domain.details import DetailColumns, is_id
 from engine.domain.reading import SAMPLE_SHEET, Claim, Reading, SheetReader
 from engine.domain.sample_info import Fault, SampleInfo, info_from, merge
 from engine.domain.sheet_roles import Roles, find_roles, names_samples
-from engine.domain.sheet_roles import id_column as id_column
 from engine.domain.specimen import SpecimenKind, is_known_kind, names_a_specimen, specimen_word
 from engine.files.account import Account, account_of, confirm
 from engine.files.dates import AmbiguousDate, orders_shown

@@ -111,7 +111,7 @@ class Source:
     def sheet_names(self) -> list[str]:
         return self.workbook.names if self.workbook else [""]
 
-    def sheet(self, name: str = "") -> Sheet:
+    def sheet(self, name: str) -> Sheet:
         if name not in self._sheets:
             book = self.workbook
             self._sheets[name] = book.sheet(name, self.job) if book else read_text(self.name, self.content(), self.job)

@@ -43,10 +43,6 @@ def run_numbered(store: Store, number: int) -> Run | None:
     return unpacked_run(row[0]) if row and row[0] else None
 
 
-def add_run(store: Store, token: str, started: str) -> int:
-    return store.execute("INSERT INTO runs (token, started) VALUES (?, ?)", (token, started)).lastrowid or 0
-
-
 def keep_run(store: Store, number: int, run: Run) -> None:
     title = listed(dict.fromkeys(each.file.name for each in sorted(run.files, key=lambda each: not each.assay)), 2)
     values = (packed_run(run), title, bool(run.plans), number)
@@ -158,4 +154,4 @@ def describe(store: Store, number: int) -> str:
 
 
 def start(store: Store, run: Run) -> int:
-    return add_run(store, run.token, now())
+    return store.execute("INSERT INTO runs (token, started) VALUES (?, ?)", (run.token, now())).lastrowid or 0

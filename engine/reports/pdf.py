@@ -100,7 +100,7 @@ def _worksheet_page(entry: Entry, plates: Collection[Chart]) -> dict[str, Any]:
         "checks": [(check.name, check.found, check.limit, check.status, check.status.tone) for check in result.checks],
         "unit": result.unit or "Value",
         "values": [
-            (name, explain.number(value), remarks.get(name, "")) for name, value in explain.main_features(result, 40)
+            (name, explain.number(value), remarks.get(name, "")) for name, value in explain.main_features(result)
         ],
         "replicates": explain.replicate_rows(result),
         "provenance": [

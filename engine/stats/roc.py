@@ -74,13 +74,13 @@ def times_drawn(random: Random, size: int, resamples: int) -> Ints:
     return np.bincount(picks.ravel(), minlength=picks.size).reshape(picks.shape)
 
 
-def _resamples(cancer: Bools, patients: ArrayLike | None, seed: int, count: int) -> Iterator[Ints]:
+def _resamples(cancer: Bools, patients: ArrayLike | None) -> Iterator[Ints]:
     """How often each sample is drawn. Whole patients are drawn, within their class, in batches."""
     cluster = np.arange(len(cancer)) if patients is None else np.unique(np.asarray(patients), return_inverse=True)[1]
     kind = (np.bincount(cluster, cancer) > 0) + 2 * (np.bincount(cluster, ~cancer) > 0)
-    random = np.random.default_rng(seed)
-    for start in range(0, count, 250):
-        drawn = np.zeros((min(250, count - start), len(kind)), dtype=np.int64)
+    random = np.random.default_rng(0)
+    for start in range(0, BOOTSTRAPS, 250):
+        drawn = np.zeros((min(250, BOOTSTRAPS - start), len(kind)), dtype=np.int64)
         for members in (np.flatnonzero(kind == each) for each in np.unique(kind)):
             drawn[:, members] = times_drawn(random, len(members), len(drawn))
         yield drawn[:, cluster]
@@ -94,9 +94,9 @@ def _resampled_curves(cancer: Bools, values: Floats, drawn: Ints) -> tuple[Float
     return false_rate, true_rate
 
 
-def bootstrap_aucs(labels: ArrayLike, scores: ArrayLike, patients: ArrayLike | None = None, seed: int = 0) -> Floats:
+def bootstrap_aucs(labels: ArrayLike, scores: ArrayLike, patients: ArrayLike | None = None) -> Floats:
     cancer, values = _arrays(labels, scores)
-    curves = (_resampled_curves(cancer, values, drawn) for drawn in _resamples(cancer, patients, seed, BOOTSTRAPS))
+    curves = (_resampled_curves(cancer, values, drawn) for drawn in _resamples(cancer, patients))
     return np.concatenate([np.trapezoid(true_rate, false_rate, axis=1) for false_rate, true_rate in curves])
 
 
@@ -117,7 +117,7 @@ def roc_band(labels: ArrayLike, scores: ArrayLike, patients: ArrayLike | None, f
     cancer, values = _arrays(labels, scores)
     heights = [
         np.interp(false_rates, x, y)
-        for drawn in _resamples(cancer, patients, 0, BOOTSTRAPS)
+        for drawn in _resamples(cancer, patients)
         for x, y in zip(*_resampled_curves(cancer, values, drawn), strict=True)
     ]
     return np.quantile(heights, [0.025, 0.975], axis=0)

@@ -154,9 +154,9 @@ def model_facts(card: ModelCard, reference: Reference) -> Facts:
     ]
 
 
-def score_chart(reference: Reference, score: float | None, cutoff: float | None = None) -> Chart:
+def score_chart(reference: Reference, score: float | None) -> Chart:
     """The score on a bar with the cut-off, over the reference samples' scores."""
-    cutoff = reference.cutoff if cutoff is None else cutoff
+    cutoff = reference.cutoff
     marked = [] if score is None else [score]
     rows = build.row_axis(
         ["This sample"] * len(marked)
@@ -267,7 +267,7 @@ def code_words(codes: Sequence[str]) -> str:
     return ", ".join(dict.fromkeys(code.replace("_", " ") for code in codes)).capitalize()
 
 
-def main_features(result: Result, most: int = 12) -> list[tuple[str, float]]:
+def main_features(result: Result, most: int = 40) -> list[tuple[str, float]]:
     """The measured values that fit on a page: those that moved the score most, in their own order."""
     kept = set(sorted(result.features, key=lambda name: -abs(result.contributions.get(name, 0)))[:most])
     return [(name, value) for name, value in result.features.items() if name in kept]

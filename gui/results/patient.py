@@ -171,8 +171,7 @@ class PatientPane(QWidget):
             )
         )
         values = [
-            (name, explain.number(value), result.remarks.get(name, ""))
-            for name, value in explain.main_features(result, 40)
+            (name, explain.number(value), result.remarks.get(name, "")) for name, value in explain.main_features(result)
         ]
         self._values.compose(
             lambda: table_html(("Measured", result.unit or "Value", ""), values, (False, True, False)) if values else ""

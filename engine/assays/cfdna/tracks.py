@@ -116,10 +116,10 @@ def value_matrix(tracks: Sequence[Track], keys: Ints, job: Job = UNWATCHED) -> F
     return matrix
 
 
-def common_keys(tracks: Sequence[Track], share: float = 0.5) -> Ints:
-    """The keys at which at least this share of the tracks, and at least one, has a value."""
+def common_keys(tracks: Sequence[Track]) -> Ints:
+    """The keys at which at least half of the tracks, and at least one, have a value."""
     found = [np.empty(0, dtype=np.int64)]
     for block in used_blocks(tracks):
         times = np.bincount(np.concatenate([track.block(block)[0] for track in tracks]) - block * BLOCK)
-        found.append(np.flatnonzero(times >= max(1, share * len(tracks))) + block * BLOCK)
+        found.append(np.flatnonzero(times >= max(1, len(tracks) / 2)) + block * BLOCK)
     return np.concatenate(found).astype(np.int32)
