@@ -51,7 +51,7 @@ class Workspace(QObject):
         batch = self.files.batch
         if (run := replace(batch.run, **facts)) != batch.run:
             batch.run = run
-            if batch.files:
+            if batch.files or self.scoring.busy:  # or that scoring would bring back the run as it was
                 self.files.announce()
 
     @property

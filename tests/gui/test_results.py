@@ -243,3 +243,10 @@ def test_many_bad_files_are_counted_and_hold_up_no_other(user, write):
     assert (
         len(user.rows()) == 4 and "10 more problems will be shown as these are settled." in user.results.problems.texts
     )
+
+
+def test_what_is_typed_while_an_empty_run_is_being_scored_is_kept(user):
+    user.wait()
+    user.results.files.announce()
+    user.type("Instrument", "CFX 2")
+    assert user.results.files.batch.run.instrument == user.results.facts.instrument.text() == "CFX 2"

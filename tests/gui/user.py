@@ -49,7 +49,9 @@ class User:
     def button(self, text):
         found = [button for button in self._shown(QAbstractButton) if button.text() == text]
         if not found:
-            raise LookupError(f"No “{text}” beside: {self.sees()}")
+            raise LookupError(
+                f"No “{text}” among {[each.text() for each in self._shown(QAbstractButton)]}: {self.sees()}"
+            )
         return found[0]
 
     def click(self, text, wait=True):
