@@ -11,6 +11,7 @@ import chardet
 
 from engine.core.errors import InputError
 from engine.core.jobs import Job
+from engine.files import sizes
 from engine.files.lines import Line
 from engine.files.sheet import HEADER_SEARCH_ROWS, Row, Sheet, build_sheet, composed
 
@@ -21,7 +22,7 @@ ENCODINGS = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", 
 if _CODE_PAGE == "cp1252":
     ENCODINGS += ["cp1250", "cp1251", "cp932", "cp949", "gb18030"]
 LARGE_CHARACTERS = 200_000
-_LINE, _UNIX_LINE = re.compile(r"([^\r\n]*)(?:\r\n?|\n|\Z)"), re.compile(r"(.*)\n?")
+_LINE = re.compile(r"([^\r\n]*)(?:\r\n?|\n|\Z)")
 SEPARATORS = "\t;,|"
 NUMBER = re.compile(r"\s*[-+]?[\d.,]+(e[-+]?\d+)?\s*%?", re.IGNORECASE)
 
@@ -73,8 +74,9 @@ def read_text(file: str, data: bytes, job: Job) -> Sheet:
 
 def _plain_rows(content: str, separator: str) -> Iterator[Row]:
     """With no quotes, a line is a row. The first are split at once, since they are looked at again and again."""
-    for number, found in enumerate(_LINE.finditer(content) if "\r" in content else _UNIX_LINE.finditer(content)):
-        line = Line(found[1], separator)
+    unix = content.replace("\r\n", "\n").replace("\r", "\n") if "\r" in content else content
+    for number, written in enumerate(unix.split("\n", 2 * sizes.ROWS)):  # far past the limit, so never a silent cut
+        line = Line(written, separator)
         yield line if number > HEADER_SEARCH_ROWS and len(line) > 24 else tuple(line)
 
 

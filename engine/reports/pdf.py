@@ -27,7 +27,7 @@ Item = TypeVar("Item")
 TYPESETTERS = min(CORES, 4)
 # Typst keeps what its last ten runs made, so these set the memory that an export takes.
 _REPORTS_IN_A_PART, _SHEETS_IN_A_PART = 20, 6
-_IN_A_PART = {"rows": 200, "plates": 12, "controls": 300}
+_IN_A_PART = {"rows": 100, "plates": 12, "controls": 300}
 _BANNERS = {
     Standing.DRAFT: "Not approved. Do not act on it.",
     Standing.SUPERSEDED: "A later version replaces this one. Do not act on it.",
