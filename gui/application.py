@@ -3,11 +3,12 @@
 import gc
 import importlib
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from types import TracebackType
 
-from PySide6.QtCore import QEvent, QTimer
+from PySide6 import QtCore, QtGui, QtSvg, QtWidgets
+from PySide6.QtCore import QEvent
 from PySide6.QtGui import QFileOpenEvent
 from PySide6.QtWidgets import QApplication
 
@@ -39,6 +40,18 @@ def keep_responsive() -> None:
     gc.set_threshold(20_000, 2, 1000)
 
 
+def make_qt_classes() -> Iterator[None]:
+    """PySide makes each class when it is first named, and crashes if two threads do that at once.
+
+    pyqtgraph names them all, so they are made here, a few at a time, before a worker imports it.
+    """
+    for module in (QtCore, QtGui, QtWidgets, QtSvg):
+        for made, name in enumerate(dir(module)):
+            getattr(module, name)
+            if made % 10 == 0:
+                yield
+
+
 def load_behind_the_window() -> None:
     from engine.files.scratch import clear_leftovers
     from engine.files.text import decode
@@ -65,6 +78,7 @@ def launch(files: Sequence[Path], demo: bool) -> int:
     from engine.workflow.examples import example_files
     from gui.tasks import Runner
     from gui.theme import theme
+    from gui.widgets.gradual import Gradual
     from gui.window import MainWindow
 
     theme.follow_system(app)
@@ -85,7 +99,12 @@ def launch(files: Sequence[Path], demo: bool) -> int:
     examples = [path for assay in ASSAYS for path in example_files(assay.key)] if demo else []
     if files or examples:
         single.gather([*files, *examples])
-    QTimer.singleShot(50, window, lambda: Runner(window).start(lambda job: load_behind_the_window(), lambda _: None))
+
+    def warm_up() -> Iterator[None]:
+        yield from make_qt_classes()
+        Runner(window).start(lambda job: load_behind_the_window(), lambda _: None)
+
+    Gradual(window).run(warm_up())
     status = app.exec()
     single.release()
     return status
