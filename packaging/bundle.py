@@ -12,7 +12,7 @@ from slim_linux import slim
 
 HERE = Path(__file__).resolve().parent
 DIST = HERE.parent / "dist"
-APP = DIST / "UroCall"
+APP = DIST / ("windows/UroCall" if sys.platform == "win32" else "UroCall")  # one checkout builds both
 MOST_MEGABYTES = 430
 
 
@@ -37,7 +37,7 @@ def bytes_by_part() -> Counter[str]:
 
 
 def main() -> int:
-    folders = ["--distpath", str(DIST), "--workpath", str(HERE.parent / "build" / "bundle")]
+    folders = ["--distpath", str(APP.parent), "--workpath", str(HERE.parent / "build" / sys.platform)]
     subprocess.run(
         [sys.executable, "-m", "PyInstaller", "--noconfirm", "--log-level=WARN", *folders, HERE / "urocall.spec"],
         check=True,

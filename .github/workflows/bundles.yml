@@ -15,7 +15,7 @@ jobs:
       matrix:
         include:
           - { os: ubuntu-22.04, program: dist/UroCall/urocall }
-          - { os: windows-latest, program: dist/UroCall/urocall-cli.exe }
+          - { os: windows-latest, program: dist/windows/UroCall/urocall-cli.exe }
           - { os: macos-latest, program: dist/UroCall.app/Contents/MacOS/urocall }
     runs-on: ${{ matrix.os }}
     defaults:

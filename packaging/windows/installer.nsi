@@ -1,11 +1,11 @@
-; Packs dist/UroCall into a per-user installer. The lab's data lies elsewhere, in %LOCALAPPDATA%\UroCall, and is never touched.
+; Packs dist/windows/UroCall into a per-user installer. The lab's data lies elsewhere, in %LOCALAPPDATA%\UroCall, and is never touched.
 Unicode true
 SetCompressor /SOLID lzma
 !include MUI2.nsh
 !include FileFunc.nsh
 
 !define DIST "..\..\dist"
-!getdllversion "${DIST}\UroCall\UroCall.exe" PART
+!getdllversion "${DIST}\windows\UroCall\UroCall.exe" PART
 !define VERSION "${PART1}.${PART2}.${PART3}"
 !define UNINSTALL "Software\Microsoft\Windows\CurrentVersion\Uninstall\UroCall"
 !define CLASSES "Software\Classes"
@@ -92,7 +92,7 @@ For Research Use Only. Not for use in diagnostic procedures."
 Section
     !insertmacro RemoveProgram
     SetOutPath "$INSTDIR"
-    File /r "${DIST}\UroCall\*"
+    File /r "${DIST}\windows\UroCall\*"
     WriteUninstaller "$INSTDIR\uninstall.exe"
     CreateShortcut "$SMPROGRAMS\UroCall.lnk" "$INSTDIR\UroCall.exe"
     CreateShortcut "$DESKTOP\UroCall.lnk" "$INSTDIR\UroCall.exe"
