@@ -56,7 +56,7 @@ def test_window_totals_equal_a_pandas_group_by_at_any_block_size_and_order(write
         ("S1.bismark.cov", "1\t301\t301\t100\t29\t0\n1\t1\t1\t100\t15\t0\n1\t300\t300\t0\t0\t15\n"),
         (
             "S1_bismark_bt2_pe.deduplicated.bismark.cov.gz",
-            gzip.compress(b"chr1\t1\t1\t100\t15\t0\r\nchr1\t300\t300\t0\t0\t15\r\n"),
+            gzip.compress(b"chr1\t1\t1\t100\t15\t0\r\nchr1\t300\t300\t0\t0\t15\r\n", mtime=0),
         ),
         (
             "S1.CX_report.txt",
@@ -133,7 +133,7 @@ def test_a_large_table_reads_as_a_small_one_does(place, write, monkeypatch):
 @pytest.mark.parametrize(
     ("name", "content", "cause"),
     [
-        ("S.bedGraph.gz", gzip.compress(b"chr1\t9\t10\t66\t6\t3\n" * 50)[:-12], "cut off"),
+        ("S.bedGraph.gz", gzip.compress(b"chr1\t9\t10\t66\t6\t3\n" * 50, mtime=0)[:-12], "cut off"),
         ("S.bedGraph", TRACK.format("CpG") + "chr1\t9\t10\t66\t6\t3\nchr1\t19\t20\t66", "cut off"),
         ("S.bedGraph", TRACK.format("CpG") + "chr1\t0\t1\t0.5\n", "no methylated and unmethylated read counts"),
         ("S.bedGraph", TRACK.format("CpG"), "no counts"),
