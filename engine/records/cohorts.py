@@ -17,6 +17,7 @@ from engine.domain.sample import Measured, Sample
 from engine.domain.sample_info import Diagnosis
 from engine.records import rows
 from engine.records.diagnoses import DIAGNOSED, outcome_in
+from engine.records.rows import STANDING
 from engine.records.store import Store, transaction
 from engine.stats.intervals import wilson_brown
 from engine.workflow.directory import Identity
@@ -26,10 +27,8 @@ WORTH_TRAINING = 30  # patients of each diagnosis
 
 
 def _diagnosed(store: Store, assay: str) -> list[sqlite3.Row]:
-    """One row a result. A released version stands until its amendment is released."""
-    standing = (
-        "current.assay = ? AND (current.state = 'released' OR (current.state = 'draft' AND current.amends IS NULL))"
-    )
+    """One row a result."""
+    standing = f"current.assay = ? AND {STANDING.format('current')}"
     found = store.execute(DIAGNOSED.format(standing), (assay,))
     return list({row["lineage"]: row for row in found if row["diagnosis"]}.values())
 

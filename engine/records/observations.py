@@ -18,8 +18,8 @@ from engine.records.stored import STATUSES, StoredCheck, unpack
 from engine.workflow.quality.drift import BASELINE, WINDOW, drift
 
 CORRECTIVE_ACTION, SIGN_OFF = "Corrective action", "Quality review signed"
-# A released version stands until its amendment is released. A failure that was retested still counts as one.
-_STANDING = "(state = 'released' OR (state = 'draft' AND amends IS NULL))"
+_STANDING = rows.STANDING.format("results")
+# A failure that was retested still counts as one.
 _TRIED = f"({_STANDING} OR (state = 'superseded' AND id IN (SELECT retest_of FROM results)))"
 _FIRST_SCORED = "(SELECT min(scored_at) FROM results AS own WHERE own.lineage = results.lineage)"
 

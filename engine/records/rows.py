@@ -29,6 +29,8 @@ from engine.records.stored import (
 )
 from engine.workflow.models.stored import StoredCard, converted
 
+# A released version stands until its amendment is released. It takes the name of the table of results.
+STANDING = "({0}.state = 'released' OR ({0}.state = 'draft' AND {0}.amends IS NULL))"
 _SIGNOFF_COLUMNS = (
     "scored_at",
     "operator",
