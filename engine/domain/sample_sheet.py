@@ -9,7 +9,7 @@ from engine.domain.detail_headers import date_order_in
 from engine.domain.details import DetailColumns, is_id
 from engine.domain.reading import SAMPLE_SHEET, Claim, Reading, SheetReader
 from engine.domain.sample_info import Fault, SampleInfo, info_from, merge
-from engine.domain.sheet_roles import Roles, find_roles, names_samples
+from engine.domain.sheet_roles import Roles, find_roles, names_samples, rows_naming_samples
 from engine.domain.specimen import SpecimenKind, is_known_kind, names_a_specimen, specimen_word
 from engine.files.account import Account, account_of, confirm
 from engine.files.dates import AmbiguousDate, orders_shown
@@ -30,12 +30,7 @@ class UnknownDateOrder(UnreadSheet):
 
 def _find_header(sheet: Sheet, columns: DetailColumns, fewest_details: int = 1) -> int | None:
     """The row that names a sample column beside the most known details. A title or a row of groups may name a few."""
-    known = {each for each in set().union(*sheet.top) if not each.isdecimal() and columns.meaning(each)} | {
-        "id",
-        "specimen",
-    }
-    worded = ((row, words) for row, words in enumerate(sheet.top) if not known.isdisjoint(words))
-    rows = [row for row, words in worded if names_samples(words, columns, fewest_details)]
+    rows = rows_naming_samples(sheet.top, columns, fewest_details)
     return max(rows, key=lambda row: len(set(map(columns.meaning, sheet.top[row])) - {None}), default=None)
 
 

@@ -40,6 +40,14 @@ def names_samples(words: Sequence[str], columns: DetailColumns, fewest_details: 
     return "sex" in meanings and bool({"age", "born"} & meanings) and not columns.meaning(words[0])
 
 
+def rows_naming_samples(top: Sequence[Sequence[str]], columns: DetailColumns, fewest_details: int) -> list[int]:
+    """Most rows have none of the words that `names_samples` looks for, and are passed over at once."""
+    known = {each for each in set().union(*top) if not each.isdecimal() and columns.meaning(each)}
+    known |= {"id", "specimen"}
+    worded = (row for row, words in enumerate(top) if not known.isdisjoint(words))
+    return [row for row in worded if names_samples(top[row], columns, fewest_details)]
+
+
 @dataclass(frozen=True)
 class Roles:
     columns: dict[str, int]  # by meaning

@@ -46,10 +46,9 @@ def boost(bins: Floats, labels: Bools, settings: Settings, rounds: int, weights:
     booster = _Booster({**_FIXED, **settings}, [data])
     for done in range(rounds):
         booster.update(data, done)
-    gains = booster.get_score(importance_type="total_gain")
-    return booster.predict(data, validate_features=False), np.array(
-        [gains.get(f"f{at}", 0) for at in range(bins.shape[1])]
-    )
+    used = booster.get_score(importance_type="total_gain")
+    gains = np.array([used.get(f"f{at}", 0) for at in range(bins.shape[1])])
+    return booster.predict(data, validate_features=False), gains
 
 
 @dataclass(frozen=True)

@@ -17,6 +17,8 @@ from engine.workflow.assays import assay_named
 
 Facts = list[tuple[str, str]]
 
+_MOST_FEATURES = 40
+
 
 def how_to_get_real_calls(result: Result) -> str:
     """Empty once the lab has a model of its own."""
@@ -267,7 +269,7 @@ def code_words(codes: Sequence[str]) -> str:
     return ", ".join(dict.fromkeys(code.replace("_", " ") for code in codes)).capitalize()
 
 
-def main_features(result: Result, most: int = 40) -> list[tuple[str, float]]:
+def main_features(result: Result) -> list[tuple[str, float]]:
     """The measured values that fit on a page: those that moved the score most, in their own order."""
-    kept = set(sorted(result.features, key=lambda name: -abs(result.contributions.get(name, 0)))[:most])
+    kept = set(sorted(result.features, key=lambda name: -abs(result.contributions.get(name, 0)))[:_MOST_FEATURES])
     return [(name, value) for name, value in result.features.items() if name in kept]

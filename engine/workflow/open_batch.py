@@ -106,7 +106,7 @@ class OpenBatch:
 
     @property
     def skipped(self) -> list[Path]:
-        return [loaded.dropped.path for loaded in self.files.values() if loaded.problem and loaded.skipped]
+        return [loaded.dropped.path for loaded in self.files.values() if loaded.skipped]
 
     def enlist(self, unread: Loaded) -> Loaded:
         return self.files.setdefault(unread.dropped.place, unread)

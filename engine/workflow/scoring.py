@@ -51,7 +51,7 @@ class ScoredBatch:
 
     @property
     def by_hand(self) -> list[Identity]:
-        return [each for each in self.identities.values() if (each.said.entry or each.said.typed) and each.adjustments]
+        return [each for each in self.identities.values() if each.adjustments]
 
     @property
     def unlisted_note(self) -> str:

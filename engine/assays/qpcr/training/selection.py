@@ -73,10 +73,8 @@ def eliminate(data: Data, splits: list[Split], job: Job, threads: int = CORES) -
         return [(each, CUTOFF) for each in scores]
 
     found = cross_validate(learn, data.labels, [splits], job, threads)
-    accuracies, aucs = (
-        [float(np.mean(each.positive == data.labels)) for each in found],
-        [each.aucs[0] for each in found],
-    )
+    accuracies = [float(np.mean(each.positive == data.labels)) for each in found]
+    aucs = [each.aucs[0] for each in found]
     # Each size is judged with its neighbours, or the luckiest would win.
     steadied = np.convolve(np.pad(aucs, 1, "edge"), np.ones(3), "valid")
     best = max(range(len(sizes)), key=lambda at: (steadied[at], at))

@@ -56,7 +56,7 @@ def _is_annotation(label: str) -> bool:
     """A row of figures about each sample, which would dilute its taxa."""
     return (
         len(label) < 40
-        and not _FEATURE_ID.fullmatch(label)
+        and not is_feature_id(label)
         and "__" not in label
         and bool(_ABOUT_THE_RUN.match(label.replace("_", " ")))
         and not looks_like_taxon(label)
