@@ -118,6 +118,11 @@ class ModelCard:
         return next(iter(self.references.values()))
 
     @property
+    def is_calibrated(self) -> bool:
+        """Its baseline is one lab's own."""
+        return self.evidence is Evidence.CALIBRATED
+
+    @property
     def has_simulated_weights(self) -> bool:
         """Adoption keeps the weights, and names their evidence in `source`."""
         return self.evidence is Evidence.SIMULATED or f"({Evidence.SIMULATED}), validated on" in self.source

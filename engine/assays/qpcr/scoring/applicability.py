@@ -6,21 +6,33 @@ from engine.assays.qpcr.samples import QpcrSample
 from engine.core.errors import listed
 from engine.core.options import Choices
 from engine.domain.finding import Effect, Flag
+from engine.domain.model import ModelCard
 
 # In cycles beyond the training range: 16-fold in any one marker, or twofold in half of them.
 _FAR_FOR_ONE, _FAR_FOR_HALF = 4, 1
 
 
-def applicability_flags(sample: QpcrSample, panel: Panel, limits: Choices) -> list[Flag]:
+def applicability_flags(sample: QpcrSample, panel: Panel, card: ModelCard, limits: Choices) -> list[Flag]:
     detected = [m for m in panel.markers if m.name in sample.values and panel.sees(sample, m.name)]
     flags = _range_flags(sample, detected, limits)
     if sample.normalised == panel.from_ct:
+        flags.append(_other_scale(panel, card))
+    return flags
+
+
+def _other_scale(panel: Panel, card: ModelCard) -> Flag:
+    if not card.is_calibrated:
         message = (
             "Of the model's training data and this sample, one came as Ct and one already normalised. "
             "Check that both are −ΔCt to ACTB and 18S."
         )
-        flags.append(Flag("other_scale", message))
-    return flags
+        return Flag("other_scale", message)
+    # Another choice of reference genes shifts every value by cycles, and nothing in the table would show it.
+    if panel.from_ct:
+        message = "The model was calibrated on Ct values, and these are already normalised. Drop the Ct values."
+    else:
+        message = "The model was calibrated on normalised values, and these are Cts. Normalise them in the same way."
+    return Flag("other_scale", message, Effect.NO_CALL)
 
 
 def _range_flags(sample: QpcrSample, markers: list[MarkerRange], limits: Choices) -> list[Flag]:
@@ -40,5 +52,7 @@ def _range_flags(sample: QpcrSample, markers: list[MarkerRange], limits: Choices
         )
         return [Flag("far_outside_range", message, Effect.NO_CALL)]
     if outside := [m.name for m in markers if not m.low - 1e-9 <= sample.values[m.name] <= m.high + 1e-9]:
-        return [Flag("outside_range", f"Outside the range that the model was trained on: {listed(outside, 9)}.")]
+        # Only a note: good samples often lie just past the range of a few references.
+        message = f"Outside the range that the model was trained on: {listed(outside, 9)}."
+        return [Flag("outside_range", message, Effect.NOTE)]
     return []

@@ -81,7 +81,7 @@ def _finding(
     panel = scored.panel
     usual = [marker.name for marker in panel.markers if marker.usually_detected]
     quality = Quality(sample, panel.names, limits, usual, panel.ct_of(UNDETECTED_CT))
-    flags = [*quality.flags, *applicability_flags(sample, panel, limits)]
+    flags = [*quality.flags, *applicability_flags(sample, panel, card, limits)]
     if scored.score is not None and scored.part not in card.references:
         flags.append(
             Flag("input_missing", "The model needs PSA and age. Add them to the sample sheet.", Effect.INVALID)

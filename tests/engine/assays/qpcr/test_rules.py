@@ -194,3 +194,8 @@ def test_row_order_and_other_patients_never_change_a_score(write, replicates, ra
     together = score(write("b.csv", table([("Ct", "Target", "Sample"), *(row[::-1] for row in mixed)])))["P1"]
     assert together.score == alone.score
     assert together.features["PCA3"] == pytest.approx(20 - sum(replicates) / len(replicates))
+
+
+def test_a_value_just_outside_the_training_range_is_only_a_note(write):
+    flags = score(write("p.csv", plate({"PCA3": 44.5})))["P1"].flags
+    assert [flag.effect for flag in flags if flag.code == "outside_range"] == ["note"]

@@ -204,3 +204,10 @@ def test_methylation_stands_beside_the_call_and_not_in_it():
 def test_a_high_psa_is_never_lost(header, cells, call, write):
     files = cts(write, [("A1", 30, None)], "p.csv"), write("p.tsv", f"sample\tage\t{header}\nA1\t75\t{cells}\n")
     assert score(*files, model=prostate(write))["A1"].call == call
+
+
+def test_values_on_another_scale_than_the_references_get_no_call(write):
+    normalised = write("e.csv", "sample,PCA3,TMPRSS2:ERG\nA1,-8,-16\n")
+    result = score(normalised, model=prostate(write), answers={"values": "expression"})["A1"]
+    assert result.call == "no_call"
+    assert result.flags[0].code == "other_scale"
