@@ -1,8 +1,9 @@
 """Judging a positive control against fixed limits for its target and reagent lot."""
 
+import math
 import statistics
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
 
@@ -12,6 +13,8 @@ REJECTING_SDS = 4.5
 LEAST_SD = 0.2
 _OUTER_THIRD = 2 / 3
 _GROSS_CYCLES, _RUNS_TO_TELL_GROSS = 3, 3
+# A control this near the detection limit is dying, and a patient's weaker signal would be lost altogether.
+_CLEAR_OF_DETECTION_LIMIT = 3
 
 
 class Verdict(StrEnum):
@@ -96,6 +99,15 @@ def _judged(
     return found(Verdict.WARNING, f"near an end of {limits}")
 
 
+def _unless_dying(run: ControlRun, detection_limit: float) -> ControlRun:
+    if run.ct is None or run.ct < detection_limit - _CLEAR_OF_DETECTION_LIMIT:
+        return run
+    if run.verdict is Verdict.REJECTED and not run.is_provisional:
+        return run
+    reason = f"within {_CLEAR_OF_DETECTION_LIMIT} cycles of the detection limit, Ct {detection_limit:g}"
+    return replace(run, verdict=Verdict.REJECTED, reason=reason, limits=None)
+
+
 @dataclass
 class ControlHistory:
     """What is known of a lot's controls before a batch is scored. It grows as the batch's plates are judged."""
@@ -114,12 +126,18 @@ class ControlHistory:
         self._rejected_plates: set[tuple[str, str]] = set()
         self._remember(list(self.runs))
 
-    def judge(self, plate: tuple[str, str], controls: Sequence[ControlRun]) -> list[ControlRun]:
+    def judge(
+        self,
+        plate: tuple[str, str],
+        controls: Sequence[ControlRun],
+        detection_limit: Callable[[str], float] = lambda target: math.inf,
+    ) -> list[ControlRun]:
         """A plate's controls with their verdicts. A rejection stands even if its wells have since been excluded."""
         stored = self.stored.get(plate, ())
         present = {control.target for control in controls}
         gone = {run.target: run for run in stored if run.verdict is Verdict.REJECTED and run.target not in present}
         judged = [self._verdict(run, [each for each in stored if each.target == run.target]) for run in controls]
+        judged = [_unless_dying(run, detection_limit(run.target)) for run in judged]
         self._remember([run for run in judged if run not in stored])
         return [*judged, *gone.values()]
 

@@ -5,10 +5,11 @@ import statistics
 from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, partial
 
 from engine.assays.qpcr.layout import Layout
 from engine.assays.qpcr.layout_matching import LayoutMatching
+from engine.assays.qpcr.limits import detection_limit
 from engine.assays.qpcr.markers import REFERENCES, marker_name
 from engine.assays.qpcr.wells import HIGHEST_CT, KEY, Plate, Role, Well, WellState
 from engine.core.errors import InputError, Question, counted, listed
@@ -198,6 +199,7 @@ def grouped(plate: Plate, context: Context) -> GroupedPlate:
 
 def _with_verdicts(runs: Sequence[GroupedPlate], context: Context) -> list[GroupedPlate]:
     history = context.control_history(KEY, {run.plate.file.sha256 for run in runs})
+    limit_of = partial(detection_limit, limits=context.limits(KEY))
 
     def judged(run: GroupedPlate) -> GroupedPlate:
         plate = (run.plate.file.sha256, run.plate.sheet)
@@ -211,7 +213,7 @@ def _with_verdicts(runs: Sequence[GroupedPlate], context: Context) -> list[Group
             for target, replicates in run.controls[Role.POSITIVE].items()
         ]
         own = ControlHistory() if any(map(is_example, run.patients)) else history  # a lab's limits are not for examples
-        return replace(run, judged=own.judge(plate, controls), unjudged=own.trouble)
+        return replace(run, judged=own.judge(plate, controls, limit_of), unjudged=own.trouble)
 
     return [run if run.normalised else judged(run) for run in runs]
 

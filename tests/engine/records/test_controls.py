@@ -167,3 +167,23 @@ def test_under_three_in_a_hundred_good_runs_of_eleven_targets_are_rejected(sprea
             verdicts = [each.verdict for each in history.judge((str(number), ""), controls)]
             rejected += [Verdict.REJECTED in verdicts] * (number >= 10)
     assert np.mean(rejected) < 0.03
+
+
+@pytest.mark.parametrize(
+    ("ct", "limits", "state"),
+    [
+        (34.9, {}, "No limits yet"),
+        (35, {}, "Failed"),
+        (35, {"detection_limit": 40}, "No limits yet"),
+        (33, {"detection_limit:PCA3": 36}, "Failed"),
+    ],
+)
+def test_a_control_within_three_cycles_of_the_detection_limit_fails_without_limits(ct, limits, state, run):
+    (result,) = batch(run(ct), model=MODEL, options={"qpcr": limits}).results
+    assert control(result) == state
+    assert (result.call == "invalid") == (state == "Failed")
+
+
+def test_typed_limits_do_not_save_a_dying_control(run):
+    type_limits("PCA3", "L1", 34, 38, "Director", "Weak material")
+    assert save(run(36)).call == "invalid"
