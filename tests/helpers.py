@@ -33,6 +33,10 @@ PANEL_CTS = {
 PORPHYROMONAS = 12.65 / 70.03  # its MDA over the sum of the seven
 SPHINGOMONAS = 8.55 / 70.03
 POSITIVE_INDEX = PORPHYROMONAS / 4 - SPHINGOMONAS / 40  # of 1,000 and 100 reads among 4,000
+CONTROLS = [
+    *(("Positive control", target, 25) for target in PANEL_CTS),
+    *(("NTC", target, "Undetermined") for target in PANEL_CTS),
+]
 
 
 def adopted(name):

@@ -9,6 +9,8 @@ from engine.domain.control_limits import ControlRun
 from engine.domain.model import WHOLE
 from engine.files.source import SourceFile
 
+CONTROL_MISSING = "control_missing"  # a flag that holds a result back from release
+
 
 class Effect(StrEnum):
     """What a flag does to the call."""

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from engine.core.errors import InputError
+from engine.domain.finding import CONTROL_MISSING
 from engine.domain.letterhead import Letterhead
 from engine.domain.report import Entry
 from engine.domain.result import Call
@@ -20,6 +21,7 @@ def reasons_to_hold(entry: Entry) -> list[str]:
         "No patient ID": not result.info.patient.id,
         "No operator": not entry.signoff.operator,
         "Sex or age not checked": "population_unknown" in codes,
+        "A control is missing": CONTROL_MISSING in codes,
         "Awaits a repeat": result.needs_repeat,
         "Details in doubt": result.call is Call.NO_CALL and result.is_in_doubt,
     }

@@ -5,7 +5,7 @@ from PySide6.QtGui import QGuiApplication
 
 from engine.records import queries
 from tests.gui.test_plate_editor import select
-from tests.helpers import PANEL_CTS, pdf_pages, plate, table
+from tests.helpers import CONTROLS, PANEL_CTS, pdf_pages, plate, table
 
 SHEET = (
     "sample,patient,name,sex,born\nS1,H1,,M,1950-03-14\nS2,H2,,M,1951-03-15\nS3,H3,,M,1952-03-16\nS4,,,M,1953-01-17\n"
@@ -65,7 +65,7 @@ def test_the_week(launch, write, home):
     assert s2.remarks["PCA3"] == "Ct 31.45 (B7 31.40, B9 31.50)" and "Well B8 (PCA3) excluded: Bubble" in s2.adjustments
 
     user = launch()
-    user.drop(write("retest.csv", plate(sample="S3")))
+    user.drop(write("retest.csv", plate(sample="S3", extra=CONTROLS)))
     user.click("Add these files to run 1")
     for _ in exports:
         user.click("retest.csv")

@@ -65,7 +65,9 @@ def baseline(run):
 )
 def test_a_run_is_judged_against_the_limits_of_the_first_ten(cts, flag, baseline, run):
     result = save(run(*cts))
-    assert {code for code in codes(result) if code.startswith("control")} == ({flag} if flag else set())
+    assert {code for code in codes(result) if code in ("control_warning", "control_failed")} == (
+        {flag} if flag else set()
+    )
     assert (result.call == "invalid") == (flag == "control_failed")
 
 

@@ -9,7 +9,9 @@ from engine.assays.qpcr.wells import Role
 from engine.core.errors import listed
 from engine.core.options import Choices
 from engine.domain.control_limits import ControlRun, Verdict
-from engine.domain.finding import Check, Effect, Flag, Status
+from engine.domain.finding import CONTROL_MISSING, Check, Effect, Flag, Status
+
+_UNPROVEN = "Nothing shows that the run worked."
 
 
 class Quality:
@@ -34,6 +36,7 @@ class Quality:
             self.checks.append(
                 Check("References and controls", "The table is already normalised", "", Status.NOT_ASSESSED)
             )
+            self.flags.append(Flag(CONTROL_MISSING, f"A normalised table holds no controls. {_UNPROVEN}"))
             return
         bases = [sample.references[replicates.target] for replicates in raw] or [sample.references[""]]
         references = list({id(replicates): replicates for basis in bases for replicates in basis.values()}.values())
@@ -41,6 +44,7 @@ class Quality:
         self._replicates(raw, references)
         self._no_template([*raw, *references])
         self._positive([*raw, *references])
+        self._missing_controls([*measured, *references])
 
     def _flag(self, code: str, names: Sequence[str], message: str, effect: Effect) -> None:
         if names:
@@ -154,6 +158,17 @@ class Quality:
     def _controls(self, replicates: Replicates, role: Role) -> list[Replicates]:
         controls = self._runs[replicates.plate].controls[role]
         return [controls[target] for target in (replicates.target, "") if target in controls]
+
+    def _missing_controls(self, targets: Sequence[Replicates]) -> None:
+        lacking = []
+        for role, name in ((Role.POSITIVE, "positive"), (Role.NO_TEMPLATE, "no-template")):
+            # A well that names no target was one reaction, and cannot vouch for all of them.
+            bare = [each.target for each in targets if each.target not in self._runs[each.plate].controls[role]]
+            if bare:
+                whose = "" if len(bare) == len(targets) else f" for {listed(dict.fromkeys(bare), 9)}"
+                lacking.append(f"no {name} control{whose}")
+        if lacking:
+            self.flags.append(Flag(CONTROL_MISSING, f"The plate has {' and '.join(lacking)}. {_UNPROVEN}"))
 
     def _no_template(self, targets: Sequence[Replicates]) -> None:
         gap = self._limits.number(CONTROL_GAP)

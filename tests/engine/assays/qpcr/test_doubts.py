@@ -58,7 +58,9 @@ def result(write, pca3, fusion=(36,), actb=(24,), **settings):
 def test_a_replicate_that_disagrees_matters_only_if_it_decides(pca3, call, says, write):
     found = result(write, pca3)
     assert found.call == call and says in explain.meaning(found)
-    assert [flag.code for flag in found.alerts if flag.code != "near_cutoff"] == (["inconclusive"] if says else [])
+    assert [flag.code for flag in found.alerts if flag.code not in ("near_cutoff", "control_missing")] == (
+        ["inconclusive"] if says else []
+    )
     assert (found.score is None) == (call == "no_call")
 
 
