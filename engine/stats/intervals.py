@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
-from engine.core.arrays import Bools
+from engine.core.arrays import Bools, Floats
 
 Z95 = 1.959963984540054
 
@@ -41,6 +41,12 @@ def wilson_brown(successes: int, trials: int) -> Interval:
     if 0 < trials - successes <= most:
         high = 1 - _POISSON_LIMITS[trials - successes] / trials
     return Interval(share, low if successes else 0.0, high if successes < trials else 1.0)
+
+
+def count_limits(counts: Floats) -> tuple[Floats, Floats]:
+    """95% score limits of Poisson counts. No reads at all may be nearly four."""
+    centre, reach = counts + Z95**2 / 2, Z95 * np.sqrt(counts + Z95**2 / 4)
+    return centre - reach, centre + reach
 
 
 def effective_count(patients: ArrayLike) -> float:

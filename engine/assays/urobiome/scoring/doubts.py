@@ -7,18 +7,12 @@ import numpy as np
 from engine.assays.urobiome.index import Index
 from engine.assays.urobiome.lineage import display_name
 from engine.assays.urobiome.profiles import MicrobiomeSample
-from engine.core.arrays import Floats
+from engine.assays.urobiome.scoring.blanks import explained_by
 from engine.core.errors import listed
 from engine.domain.finding import Doubt, Effect, Flag
-from engine.stats.intervals import Z95
+from engine.stats.intervals import count_limits
 
 _UNUSUAL_TIMES, _UNUSUAL_SHARE = 10, 0.001
-
-
-def count_limits(counts: Floats) -> tuple[Floats, Floats]:
-    """95% score limits of Poisson counts. No reads at all may be nearly four."""
-    centre, reach = counts + Z95**2 / 2, Z95 * np.sqrt(counts + Z95**2 / 4)
-    return centre - reach, centre + reach
 
 
 class Doubts:
@@ -54,16 +48,11 @@ class Doubts:
         at_most = min(float(amounts[amounts > 0].min()), sum(self._amounts.values()) / fewest_reads)
         return at_most if self._profile.is_proportions else max(1, at_most)
 
-    def add_blanks(self, blanks: Sequence[tuple[MicrobiomeSample, dict[str, float]]]) -> None:
-        """A blank's reads of a taxon may be in the sample too. Those of either side may be, without the other's."""
+    def add_blanks(self, blanks: Sequence[MicrobiomeSample]) -> None:
+        """A blank's contaminants may be in the sample too. Those of either side may be, without the other's."""
         members, most = self._index.members, np.zeros(len(self._own))
-        for blank, amounts in blanks:
-            seen = np.array([amounts.get(member.key, 0) for member in members])
-            if blank.has_depth and self._profile.has_depth:
-                seen = np.where(seen > 0, count_limits(seen)[1], 0)
-            else:
-                seen = seen / (sum(amounts.values()) or 1) * sum(self._amounts.values())
-            most = np.maximum(most, seen)
+        for blank in blanks:
+            most = np.maximum(most, explained_by(blank, self._profile, self._index))
         explained = np.minimum(most, self._own) * self._index.weights
         if explained.any():
             taxa = listed(member.name for member, amount in zip(members, explained, strict=True) if amount)

@@ -47,14 +47,12 @@ def control_state(blank: MicrobiomeSample, index: Index) -> Control:
 class Blanks:
     """The negative controls of one run."""
 
-    amounts: Sequence[tuple[MicrobiomeSample, dict[str, float]]] = ()
+    profiles: Sequence[MicrobiomeSample] = ()
     states: Sequence[Control] = ()
 
 
 def blanks_of(profiles: Sequence[MicrobiomeSample], index: Index) -> Blanks:
-    return Blanks(
-        [(each, each.by_name(index.level)) for each in profiles], [control_state(each, index) for each in profiles]
-    )
+    return Blanks(profiles, [control_state(each, index) for each in profiles])
 
 
 def assess(profile: MicrobiomeSample, model: Model, fewest_reads: int, blanks: Blanks) -> Finding:
@@ -90,7 +88,7 @@ def assess(profile: MicrobiomeSample, model: Model, fewest_reads: int, blanks: B
     doubts.add_lookalikes()
     if not any(flag.effect.blocks for flag in flags):  # else only a name can explain why there is no call
         doubts.add_counting_noise(fewest_reads)
-        doubts.add_blanks(blanks.amounts)
+        doubts.add_blanks(blanks.profiles)
         doubts.add_unusual_healthy_side()
     flags += doubts.notes
     contaminated = [f"{control.target}: {control.found}" for control in controls if control.status is Status.WARNING]

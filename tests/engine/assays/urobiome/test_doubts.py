@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from scipy.optimize import brentq
 
 from engine.assays.urobiome.lookalikes import may_be
-from engine.assays.urobiome.scoring.doubts import count_limits
+from engine.stats.intervals import count_limits
 from engine.workflow import explain
 from engine.workflow.models.library import find_model
 from tests.helpers import codes, score, table
@@ -77,6 +77,10 @@ def test_proportions_are_taken_to_be_as_shallow_as_they_may_be(write):
         (1000, {"Porphyromonas": 20}, "positive"),
         (1000, {"Porphyromonas": 600}, "no_call"),
         (1000, {"Sphingomonas": 600}, "positive"),
+        # A shallow blank whose mix fits 50,000 / 300 times, and a deep one whose mix does not fit at all.
+        (1000, {"Porphyromonas": 6, "Escherichia": 300}, "no_call"),
+        (1000, {"Porphyromonas": 5000, "Pseudomonas": 50_000}, "positive"),
+        (1000, {"Porphyromonas": 60, "Escherichia": 300, "Bacillus": 15}, "no_call"),
         (400, {"Sphingomonas": 600}, "no_call"),
         (400, {"Sphingomonas": 600, "Porphyromonas": 400}, "no_call"),
         (400, {"Porphyromonas": 600}, "negative"),
