@@ -9,6 +9,7 @@ from typing import Literal, cast
 
 import numpy as np
 
+from engine.assays.urobiome.hidden_depth import Rounding, rounding_of
 from engine.assays.urobiome.lineage import Kind, Taxon, parse_lineage, split_lineage
 from engine.assays.urobiome.readings import Abundances, Taxonomy, Unit, mixed_ranks
 from engine.assays.urobiome.rivals import last_stages, settle, which_counts
@@ -72,6 +73,7 @@ class MicrobiomeSample(Sample):
     unit: Unit
     blanks: Ints  # the features whose cells were empty
     unsummed: "MicrobiomeSample | None" = None  # with each OTU apart, if those of one lineage were summed here
+    rounding: Rounding | None = None  # of its table, if that holds shares
 
     def by_name(self, level: Rank, counted_only: bool = True) -> dict[str, float]:
         """Amounts summed to a level. Reads with no name there are under ""."""
@@ -195,6 +197,7 @@ def _profiles(table: Abundances, names: Taxonomy | None) -> list[MicrobiomeSampl
         "proportions" if not table.unit and values.sum(axis=1).max() <= 101 and (values % 1).any() else table.unit
     )
     taxa = Taxa(lineages, [parsed[lineage] for lineage in lineages])
+    rounding = rounding_of(values) if unit == "proportions" else None
     profiles = [
         MicrobiomeSample(
             id=sample,
@@ -204,6 +207,7 @@ def _profiles(table: Abundances, names: Taxonomy | None) -> list[MicrobiomeSampl
             amounts=amounts,
             unit=unit,
             blanks=np.flatnonzero(np.isnan(written)) if has_blanks else np.empty(0, dtype=int),
+            rounding=rounding,
         )
         for sample, amounts, written in zip(table.samples, values, table.values, strict=True)
     ]

@@ -3,6 +3,7 @@
 import msgspec
 import numpy as np
 
+from engine.assays.urobiome.hidden_depth import Rounding
 from engine.assays.urobiome.lineage import Kind, Taxon
 from engine.assays.urobiome.profiles import MicrobiomeSample, Taxa
 from engine.assays.urobiome.readings import Unit
@@ -14,16 +15,21 @@ class _Profile(msgspec.Struct):
     amounts: list[float]
     unit: Unit
     gaps: list[int]  # the taxa with a value missing. Only then are those without reads kept
+    rounding: tuple[float, float] | None = None  # the whole, and the last decimal place as a share of it
 
 
 def stored_values(sample: MicrobiomeSample) -> bytes:
+    rounding = (sample.rounding.whole, sample.rounding.step) if sample.rounding else None
     if sample.has_gaps:
         rows = sample.taxa.as_rows
-        return msgspec.json.encode(_Profile(rows, sample.amounts.tolist(), sample.unit, sample.blanks.tolist()))
+        return msgspec.json.encode(
+            _Profile(rows, sample.amounts.tolist(), sample.unit, sample.blanks.tolist(), rounding)
+        )
     taxa, places = sample.taxa.distinct
     sums = np.bincount(places, sample.amounts, len(taxa))
     present = np.flatnonzero(sums)
-    return msgspec.json.encode(_Profile([taxa[at] for at in present.tolist()], sums[present].tolist(), sample.unit, []))
+    rows = [taxa[at] for at in present.tolist()]
+    return msgspec.json.encode(_Profile(rows, sums[present].tolist(), sample.unit, [], rounding))
 
 
 def restored(named: Sample, values: bytes) -> MicrobiomeSample:
@@ -40,4 +46,5 @@ def restored(named: Sample, values: bytes) -> MicrobiomeSample:
         amounts=np.array(amounts, dtype=float),
         unit=stored.unit,
         blanks=np.array(stored.gaps, dtype=int),
+        rounding=Rounding(*stored.rounding) if stored.rounding else None,
     )

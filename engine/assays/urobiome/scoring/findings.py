@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from engine.assays.urobiome.hidden_depth import hidden_depth
 from engine.assays.urobiome.index import Index
 from engine.assays.urobiome.lineage import display_name
 from engine.assays.urobiome.profiles import MicrobiomeSample, Rank
@@ -28,6 +29,13 @@ def depth_rule(profile: MicrobiomeSample, fewest: int) -> tuple[list[Flag], Chec
     if reads == 0 or (reads < fewest and not profile.is_proportions):
         message = f"Only {reads:,.0f} usable reads; at least {fewest:,} are needed. Sequence the sample again."
         return [Flag("low_depth", message, Effect.INVALID)], Check("Read depth", f"{reads:,.0f}", limit, Status.FAILED)
+    if profile.rounding and (depth := hidden_depth(profile.amounts, profile.rounding, fewest)):
+        message = (
+            f"Every share is a multiple of 1/{depth}, so the sample had {depth} reads; at least {fewest:,} are needed. "
+            "Sequence the sample again."
+        )
+        check = Check("Read depth", f"{depth}, by its shares", limit, Status.FAILED)
+        return [Flag("low_depth", message, Effect.INVALID)], check
     if not profile.has_depth:
         message = "The table holds proportions or normalised values, so read depth was not checked. Counts allow it."
         return [Flag("depth_unknown", message)], Check(
