@@ -1,6 +1,7 @@
 """The cfDNA test, as the rest of UroCall sees it."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from engine.assays.cfdna.limits import LIMITS
@@ -14,13 +15,14 @@ from engine.assays.cfdna.readers import (
     tables,
 )
 from engine.assays.cfdna.readings import KEY
-from engine.assays.cfdna.samples import CfdnaSample, join_samples
+from engine.assays.cfdna.samples import CfdnaSample, join_samples, usual_noise
 from engine.assays.cfdna.sheet_fields import SHEET_FIELDS
 from engine.assays.cfdna.study.analysis import Study
 from engine.core.arrays import Floats
 from engine.core.errors import listed
 from engine.core.jobs import Job
 from engine.domain.assay import Assay, Calibrator, Inspection, ReadingsExport, Trainer
+from engine.domain.cohort import Group
 from engine.domain.context import Context
 from engine.domain.control_names import control_kind
 from engine.domain.finding import Control, Finding, Status
@@ -136,6 +138,12 @@ class Cfdna(Assay[CfdnaSample]):
         from engine.assays.cfdna.calibration import CnvCalibrator
 
         return CnvCalibrator()
+
+    def adopted_parameters(self, model: Model, cohort: Group[CfdnaSample]) -> object:
+        from engine.assays.cfdna.ensemble import Ensemble
+
+        ensemble = model.typed(Ensemble)
+        return replace(ensemble, noise=usual_noise(cohort.samples, ensemble.noise))
 
 
 def _summary(sample: CfdnaSample) -> dict[str, object]:

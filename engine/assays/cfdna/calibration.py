@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from engine.assays.cfdna.ensemble import Booster, Ensemble, MarkerWatch, column_medians
-from engine.assays.cfdna.samples import CfdnaSample
+from engine.assays.cfdna.samples import CfdnaSample, usual_noise
 from engine.assays.cfdna.tracks import value_matrix
 from engine.core.arrays import Floats
 from engine.core.errors import InputError
@@ -39,7 +39,8 @@ class CnvCalibrator:
         pattern = np.nan_to_num(column_medians(deviations - column_medians(deviations.T)[:, None]))
         arms = replace(booster.arms, lab_pattern=pattern.round(5).tolist())
         cnv = replace(booster, healthy=(np.array(booster.healthy) + pattern).round(5).tolist(), arms=arms)
-        return replace(ensemble, cnv=cnv, watch=ensemble.watch and _with_range(ensemble.watch, references))
+        watch = ensemble.watch and _with_range(ensemble.watch, references)
+        return replace(ensemble, cnv=cnv, watch=watch, noise=usual_noise(references.samples, ensemble.noise))
 
     def scores(self, model: Model, group: Group[CfdnaSample]) -> dict[str, Floats]:
         return {WHOLE: _cnv(model).scores(_bins(_cnv(model), group))}
@@ -52,6 +53,7 @@ class CnvCalibrator:
             methylation = f"Healthy range {watch.shown_range}. It is reported beside the call, and is not in it"
         return [
             ("The lab's coverage pattern", f"SD {pattern:.3f} in log2 ratio, taken out of every sample"),
+            ("Noise", f"Median MAD {model.typed(Ensemble).noise:.3f}. A much noisier sample gets no Negative"),
             ("Marker methylation", methylation),
         ]
 

@@ -36,6 +36,11 @@ def column_medians(values: Floats) -> Floats:
     return medians
 
 
+def noise_of(rows: Floats) -> Floats:
+    """Each row's SD from its successive differences, which a gain or loss hardly moves. It is ichorCNA's MAD too."""
+    return 1.048 * column_medians(abs(np.diff(rows, axis=1)).T)
+
+
 @dataclass(frozen=True)
 class ArmView:
     """Turns bins into a few measures of how far a genome is from flat, and how far towards a bladder tumour's shape."""
@@ -59,7 +64,7 @@ class ArmView:
             centred -= amounts[:, None] * pattern
         centred[missing] = np.nan
         centred -= column_medians(centred.T)[:, None]
-        noise = 1.048 * column_medians(abs(np.diff(centred, axis=1)).T)  # a normal's SD from its successive differences
+        noise = noise_of(centred)
         standard: Floats = np.nan_to_num(centred / np.fmax(noise, NOISE_FLOOR)[:, None]).clip(-_CLIP, _CLIP)
         return standard
 
@@ -148,6 +153,7 @@ class Ensemble:
     cnv: Booster | None = None
     blacklist: tuple[tuple[int, int], ...] = ()  # as it was in training, since global methylation depends on it
     watch: MarkerWatch | None = None
+    noise: float = 0.06  # the median of the samples that it was set up on; by default, that of the healthy donors
 
     def booster(self, part: Part) -> Booster | None:
         return {"methylation": self.methylation, "cnv": self.cnv}.get(part)

@@ -60,10 +60,15 @@ def region_name(key: int, size: int) -> str:
     return f"chr{CHROMOSOMES[key >> _SHIFT]}:{start}-{start + size}"
 
 
+def arm_numbers(bin_keys: Ints) -> Ints:
+    """Each bin's chromosome arm: 0 for 1p, 1 for 1q, and so on."""
+    chromosomes, starts = split_keys(bin_keys, BIN)
+    return np.asarray(2 * chromosomes + (starts >= np.array(CENTROMERES)[chromosomes] * BIN))
+
+
 def arms(bin_keys: Ints) -> Ints:
     """Each bin's chromosome arm, numbered from 0 among the arms present."""
-    chromosomes, starts = split_keys(bin_keys, BIN)
-    return np.unique(2 * chromosomes + (starts >= np.array(CENTROMERES)[chromosomes] * BIN), return_inverse=True)[1]
+    return np.unique(arm_numbers(bin_keys), return_inverse=True)[1]
 
 
 def past_the_end(last_starts: Sequence[int], build: Build) -> list[str]:

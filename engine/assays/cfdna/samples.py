@@ -3,11 +3,13 @@
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from engine.assays.cfdna.ensemble import noise_of
 from engine.assays.cfdna.genome import within_spans
 from engine.assays.cfdna.pairing import paired
 from engine.assays.cfdna.readings import FeatureFile, GenomeValues, SampleFeatures
@@ -19,6 +21,7 @@ from engine.domain.sample import Measured, Sample
 from engine.domain.sample_info import SampleInfo
 
 GENOME_WIDE = 1_000_000  # with fewer windows than this, their mean is the markers' and not the genome's
+_FEWEST_BINS_FOR_NOISE = 20
 _MEASURES = ("windows", "bins", "conversion", "tumour_fraction", "mad", "odd_size")
 
 
@@ -30,6 +33,14 @@ class CfdnaSample(Sample, GenomeValues):
     def fingerprint_values(self) -> list[float]:
         track = self.bins or self.windows
         return [] if track is None else track.values.read(0, min(200, track.values.length)).tolist()
+
+    @cached_property
+    def noise(self) -> float | None:
+        """Of its own bins, in log2 ratio."""
+        if self.bins is None or self.bins.count < _FEWEST_BINS_FOR_NOISE:
+            return None
+        values = self.bins.values.read().astype(float)
+        return float(noise_of(values[None, ~np.isnan(values)])[0])
 
     def measure(self, name: str, info: SampleInfo) -> float | None:
         """Conversion, tumour fraction or MAD: the pipeline's own figure, else the sample sheet's."""
@@ -47,6 +58,11 @@ class CfdnaSample(Sample, GenomeValues):
         return float(
             (values[~within_spans(self.windows.keys.read(), blacklist)] if blacklist else values).mean(dtype=float)
         )
+
+
+def usual_noise(samples: Sequence[CfdnaSample], otherwise: float) -> float:
+    known = [sample.noise for sample in samples if sample.noise is not None]
+    return round(float(np.median(known)), 4) if known else otherwise
 
 
 def _agree(first: Any, second: Any) -> bool:

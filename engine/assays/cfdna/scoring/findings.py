@@ -1,6 +1,6 @@
 """Scoring one cfDNA sample with an ensemble."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
@@ -9,6 +9,7 @@ from engine.assays.cfdna.limits import MAX_MISSING
 from engine.assays.cfdna.samples import CfdnaSample
 from engine.assays.cfdna.scoring import pictures
 from engine.assays.cfdna.scoring.gaps import score_range
+from engine.assays.cfdna.scoring.negatives import Objections
 from engine.assays.cfdna.scoring.quality import quality
 from engine.assays.cfdna.sheet_fields import mutation_of
 from engine.core.arrays import Floats
@@ -109,11 +110,16 @@ def assess(sample: CfdnaSample, info: SampleInfo, model: Model, limits: Choices)
     shares = {PART_NAMES[part]: scores[part] / len(used) for part in used if part in scores}
     mutation = mutation_of(info)
     score = sum(shares.values()) if shares else None
+    doubts = _gap_doubts(score, gaps, len(used)) if score is not None and gaps else ()
+    if score is not None and not any(flag.effect.blocks for flag in flags):
+        objections = _objections(sample, model, score, key, scores, most_missing)
+        doubts += tuple(objections.doubts)
+        facts += objections.facts
     return Finding(
         sample=sample.id,
         sources=sample.sources,
         score=score,
-        doubts=_gap_doubts(score, gaps, len(used)) if score is not None and gaps else (),
+        doubts=doubts,
         part=key,
         flags=tuple(flags),
         checks=tuple(checks),
@@ -128,6 +134,19 @@ def assess(sample: CfdnaSample, info: SampleInfo, model: Model, limits: Choices)
         adjustments=sample.adjustments,
         second_result=None if mutation is None else SecondResult("Mutation result", mutation),
     )
+
+
+def _objections(
+    sample: CfdnaSample, model: Model, score: float, key: str, parts: Mapping[Part, float], most_missing: float
+) -> Objections:
+    objections, references = Objections(score), model.card.references
+    if references[key].is_positive(score):
+        return objections
+    objections.weigh_noise(sample, model, references.get("cnv", references[key]).cutoff)
+    objections.weigh_tumour_fraction(parts.get("fraction"))
+    if (watch := model.typed(Ensemble).watch) and watch.healthy and sample.windows:
+        objections.weigh_methylation(watch, sample.windows.at(np.array(watch.keys)), most_missing)
+    return objections
 
 
 def _against_healthy_range(watch: MarkerWatch, values: Floats, most_missing: float) -> str:

@@ -57,23 +57,34 @@ def quality(sample: CfdnaSample, info: SampleInfo, build: Build, limits: Choices
         )
     )
 
-    mad, highest, warning = sample.measure("mad", info), limits.number(MAX_MAD), limits.number(WARN_MAD)
-    status = Status.NOT_ASSESSED if mad is None else Status.PASSED
-    if mad is not None and mad > highest:
-        status = fail(
-            "noisy",
+    noisy, check = _noise_rule(sample, info, limits)
+    return [*flags, *noisy], [*checks, check]
+
+
+def _noise_rule(sample: CfdnaSample, info: SampleInfo, limits: Choices) -> tuple[list[Flag], Check]:
+    """By the bins themselves, or by the pipeline's figure if that is worse."""
+    highest, warning = limits.number(MAX_MAD), limits.number(WARN_MAD)
+    known = [each for each in (sample.noise, sample.measure("mad", info)) if each is not None]
+
+    def checked(found: str, status: Status) -> Check:
+        return Check("GC-Map MAD", found, f"At most {highest:g}; warns over {warning:g}", status)
+
+    if not known:
+        return [], checked("No copy number", Status.NOT_ASSESSED)
+    if sample.noise == 0:
+        message = (
+            "Most bins have the same value as their neighbours, which no library gives. "
+            "Export each bin's own log2 ratio, and not segments or copy-number calls."
+        )
+        return [Flag("no_variation", message, Effect.INVALID)], checked("No variation", Status.FAILED)
+    mad = max(known)
+    if mad > highest:
+        message = (
             f"The copy-number profile is too noisy (MAD {mad:.2f}, over {highest:g}). "
-            "Sequence deeper, or a new library.",
+            "Sequence deeper, or a new library."
         )
-    elif mad is not None and mad > warning:
-        flags.append(Flag("noisy", f"The copy-number profile is noisy (MAD {mad:.2f}, over {warning:g})."))
-        status = Status.WARNING
-    checks.append(
-        Check(
-            "GC-Map MAD",
-            "No .params.txt" if mad is None else f"{mad:.3f}",
-            f"At most {highest:g}; warns over {warning:g}",
-            status,
-        )
-    )
-    return flags, checks
+        return [Flag("noisy", message, Effect.INVALID)], checked(f"{mad:.3f}", Status.FAILED)
+    if mad > warning:
+        message = f"The copy-number profile is noisy (MAD {mad:.2f}, over {warning:g})."
+        return [Flag("noisy", message)], checked(f"{mad:.3f}", Status.WARNING)
+    return [], checked(f"{mad:.3f}", Status.PASSED)

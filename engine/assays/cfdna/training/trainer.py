@@ -1,6 +1,7 @@
 """Training the cfDNA ensemble, with the paper's comparison of its 15 combinations."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from itertools import combinations
 from typing import cast
 
@@ -12,7 +13,7 @@ from engine.assays.cfdna.limits import MAX_MISSING
 from engine.assays.cfdna.options import BLACKLIST, BUILD, MAX_FDR, MIN_DIFFERENCE
 from engine.assays.cfdna.readers.annotations import read_blacklist
 from engine.assays.cfdna.readings import KEY
-from engine.assays.cfdna.samples import CfdnaSample
+from engine.assays.cfdna.samples import CfdnaSample, usual_noise
 from engine.assays.cfdna.scoring.findings import INPUTS, plain_parts
 from engine.assays.cfdna.scoring.quality import quality
 from engine.assays.cfdna.tracks import value_matrix
@@ -147,6 +148,7 @@ class EnsembleTrainer:
         ensemble = Ensemble(
             cast(genome.Build, choices.text(BUILD)), final, kept.get("methylation"), kept.get("cnv"), blacklist
         )
+        ensemble = replace(ensemble, noise=usual_noise(group.samples, ensemble.noise))
 
         origin = f"Set at {specificity:.0%} specificity on out-of-fold scores."
         cutoffs = {
