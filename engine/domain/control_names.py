@@ -25,4 +25,12 @@ def control_kind(sample: str, info: SampleInfo | None) -> str:
     """As `control_named`, but the sample sheet comes first: Mr Blank is a patient."""
     if info and info.specimen.kind is SpecimenKind.BLANK:
         return "negative"
+    if info and (by_specimen := control_named(info.specimen.other_kind)):
+        return by_specimen
     return "" if info and (info.patient.sex or info.years) else control_named(sample)
+
+
+def expected_call(sample: str, info: SampleInfo | None) -> str:
+    """As `control_kind`, but empty for a mock community, which is no cancer's."""
+    words = f"{sample} {info.specimen.other_kind if info else ''}"
+    return "" if "mock" in words.lower() else control_kind(sample, info)

@@ -1,12 +1,14 @@
 """One sample's measurements, in a test's own terms."""
 
 import hashlib
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import PurePath
 from typing import Generic, TypeVar
 
 from engine.core.errors import InputError
 from engine.domain.finding import Control
+from engine.files.sheet import composed
 from engine.files.source import SourceFile
 
 
@@ -34,6 +36,12 @@ class Sample:
         """Equal for samples that were run together; empty if the files do not show it."""
         return ""
 
+    @property
+    def run_folders(self) -> set[PurePath]:
+        """Those of its files; the one above, where each sample has a folder of its own."""
+        folders = (PurePath(file.path).parent for file in self.sources)
+        return {folder.parent if composed(folder.name) == self.id else folder for folder in folders}
+
 
 def fingerprint_of(values: Sequence[str]) -> str:
     return hashlib.sha256(" ".join(values).encode()).hexdigest()[:12]
@@ -49,3 +57,5 @@ class Measured(Generic[SampleT]):
     notes: Sequence[str] = ()
     controls: Sequence[Control] = ()  # those that need no model to be judged
     blanks: Sequence[SampleT] = ()  # negative controls that do
+    known: Mapping[SampleT, str] = field(default_factory=dict)  # controls to score: "negative" or "positive"
+    known_runs: Mapping[str, str] = field(default_factory=dict)  # the batch that the sample sheet puts each of them in

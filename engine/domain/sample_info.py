@@ -1,5 +1,6 @@
 """All that the sample sheet says of one sample."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -9,6 +10,8 @@ from typing import TypeVar
 
 from engine.domain.patient import Patient, Sex
 from engine.domain.specimen import Specimen, SpecimenKind
+from engine.files.numbers import is_missing
+from engine.files.sheet import word
 
 FieldValue = str | float | bool
 Detail = FieldValue | date
@@ -17,6 +20,8 @@ COMMON_COLUMNS = (
     "diagnosis", "stage", "grade", "set",
 )  # fmt: skip
 Word = TypeVar("Word", SpecimenKind, "Diagnosis")
+
+_RUN_HEADER = re.compile("(seq|sequencing|q?pcr|library)?(plate|run|batch|flowcell)(id|no|number|name)?")
 
 
 class Diagnosis(StrEnum):
@@ -65,6 +70,12 @@ class SampleInfo:
         if self.patient.age is not None or born is None:
             return self.patient.age
         return on.year - born.year - ((on.month, on.day) < (born.month, born.day))
+
+    @property
+    def run(self) -> str:
+        """The plate or batch that the sheet says it was in."""
+        cells = (cell for column, cell in sorted(self.extra.items()) if _RUN_HEADER.fullmatch(word(column)))
+        return next((cell.casefold() for cell in cells if not is_missing(cell)), "")
 
     def has_cancer_elsewhere(self, organ: str) -> bool:
         """The diagnosis names another organ's cancer."""

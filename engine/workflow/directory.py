@@ -5,12 +5,12 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from engine.domain.consistency import with_contradictions
-from engine.domain.control_names import control_named
+from engine.domain.control_names import control_kind
 from engine.domain.correction import Correction
 from engine.domain.reading import SAMPLE_SHEET, Reading
 from engine.domain.sample import Sample
 from engine.domain.sample_info import SampleInfo, merge
-from engine.domain.specimen import Specimen, SpecimenKind
+from engine.domain.specimen import Specimen
 from engine.files.source import SourceFile
 from engine.workflow.near_ids import near_matches
 
@@ -88,8 +88,4 @@ class Directory:
         return Identity(info, said, on_file, self._files.get(entry or ""), self.has_sheet and not (entry or said.typed))
 
     def unused(self) -> list[str]:
-        return [
-            name
-            for name, info in self.entries.items()
-            if name not in self._used and info.specimen.kind is not SpecimenKind.BLANK and not control_named(name)
-        ]
+        return [name for name, info in self.entries.items() if name not in self._used and not control_kind(name, info)]

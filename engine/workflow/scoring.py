@@ -11,8 +11,8 @@ from engine.core.jobs import UNWATCHED, Job
 from engine.domain.assay import Assay
 from engine.domain.consistency import with_record
 from engine.domain.context import Context
-from engine.domain.finding import Control, Doubt, Effect, Finding, Flag
-from engine.domain.model import Evidence, Model, Reference
+from engine.domain.finding import Control, Effect, Finding, Flag
+from engine.domain.model import Evidence, Model
 from engine.domain.observation import scale_name
 from engine.domain.reading import Reading
 from engine.domain.report import Entry
@@ -26,8 +26,10 @@ from engine.files.source import SourceFile
 from engine.workflow.assays import ASSAYS, assays_in
 from engine.workflow.directory import Directory, Identity
 from engine.workflow.identity_flags import identity_flags, population_flags
+from engine.workflow.inconclusive import inconclusive_flags
 from engine.workflow.models.library import default_model
 from engine.workflow.run import Run
+from engine.workflow.scored_controls import with_scored_controls
 
 
 @dataclass(frozen=True)
@@ -64,7 +66,8 @@ def gather(
 ) -> Measured[Sample]:
     measured = assay.measure([r for r in readings if r.assay == assay.key], directory.infos, context)
     sizes.within(len(measured.samples), sizes.SAMPLES, "samples", "This batch")
-    return measured
+    runs = {each.id: directory.infos[each.id].run for each in measured.known if each.id in directory.infos}
+    return replace(measured, known_runs=runs)
 
 
 def score_batch(
@@ -142,22 +145,12 @@ def score_samples(
     """Without `weigh_doubts`, an inconclusive sample keeps its score and its doubts, as a cohort's figures need."""
     infos = {name: identity.info for name, identity in identities.items()}
     findings, controls = assay.assess(measured, infos, model, context, job)
+    if measured.known and model.card.evidence is not Evidence.EXTERNAL:
+        findings, controls = with_scored_controls(assay, measured, infos, model, context, findings, controls)
     return [
         _decide(finding, identities[finding.sample], model, assay, context.settings, weigh_doubts)
         for finding in findings
     ], controls
-
-
-def inconclusive_flags(score: float, doubts: Sequence[Doubt], reference: Reference) -> list[Flag]:
-    """A call stands only if it survives the sample's own doubts. There is a flag for each that it does not."""
-    positive = reference.is_positive(score)
-    deciding = [
-        doubt for doubt in doubts if reference.is_positive(doubt.lowest if positive else doubt.highest) != positive
-    ]
-    return [
-        Flag("inconclusive", f"The call depends on {doubt.subject}: {doubt.next_step}.", Effect.NO_CALL)
-        for doubt in [doubt for doubt in deciding if not doubt.joint] or deciding
-    ]
 
 
 def _decide(

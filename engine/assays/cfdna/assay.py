@@ -24,8 +24,8 @@ from engine.core.jobs import Job
 from engine.domain.assay import Assay, Calibrator, Inspection, ReadingsExport, Trainer
 from engine.domain.cohort import Group
 from engine.domain.context import Context
-from engine.domain.control_names import control_kind
-from engine.domain.finding import Control, Finding, Status
+from engine.domain.control_names import control_kind, expected_call
+from engine.domain.finding import Control, Finding
 from engine.domain.model import Model
 from engine.domain.reading import Reading
 from engine.domain.sample import Measured, Sample
@@ -82,14 +82,11 @@ class Cfdna(Assay[CfdnaSample]):
     ) -> Measured[CfdnaSample]:
         joined = join_samples(readings, context.answers)
         kinds = {sample: control_kind(sample.id, infos.get(sample.id)) for sample in joined.samples}
-        controls = [
-            Control(KEY, sample.sources[0], "", f"{kind.capitalize()} control", sample.id, "", Status.NOT_ASSESSED)
-            for sample, kind in kinds.items()
-            if kind
-        ]
-        notes = [f"Taken as controls, and not scored: {listed(c.target for c in controls)}."] if controls else []
         patients = [sample for sample, kind in kinds.items() if not kind]
-        return Measured(patients, joined.problems, [*joined.notes, *notes], controls)
+        known = {each: call for each in joined.samples if (call := expected_call(each.id, infos.get(each.id)))}
+        controls = [sample.id for sample, kind in kinds.items() if kind]
+        notes = [f"Taken as controls: {listed(controls)}."] if controls else []
+        return Measured(patients, joined.problems, [*joined.notes, *notes], known=known)
 
     def assess(
         self, measured: Measured[CfdnaSample], infos: Mapping[str, SampleInfo], model: Model, context: Context, job: Job
@@ -100,7 +97,7 @@ class Cfdna(Assay[CfdnaSample]):
         for done, sample in enumerate(measured.samples):
             job.step(done / len(measured.samples))
             found.append(findings.assess(sample, infos[sample.id], model, context.limits(KEY)))
-        return found, list(measured.controls)
+        return found, []
 
     def predict(self, model: Model, features: Floats) -> Floats:
         from engine.assays.cfdna.ensemble import Ensemble

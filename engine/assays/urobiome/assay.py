@@ -10,28 +10,19 @@ from engine.assays.urobiome.lineage import display_name
 from engine.assays.urobiome.profiles import MicrobiomeSample, join_profiles
 from engine.assays.urobiome.readers import biom, kaiju, kraken, qiime_artifact, side_files, sintax, tables
 from engine.assays.urobiome.readings import KEY
-from engine.assays.urobiome.sample_names import own_folder
 from engine.core.arrays import Floats
 from engine.core.errors import listed
 from engine.core.jobs import Job
 from engine.domain.assay import Assay, Calibrator, Inspection, Trainer
 from engine.domain.cohort import Group
 from engine.domain.context import Context
-from engine.domain.control_names import control_kind
+from engine.domain.control_names import control_kind, expected_call
 from engine.domain.finding import Control, Finding
 from engine.domain.model import Model
 from engine.domain.reading import Reading
 from engine.domain.sample import Measured, Sample
 from engine.domain.sample_info import SampleInfo
 from engine.domain.specimen import SpecimenKind
-from engine.files.sheet import composed
-
-
-def _run_folder(sample: MicrobiomeSample) -> PurePath:
-    """A blank speaks for the samples of its folder; of the one above, where each sample has a folder of its own."""
-    path = PurePath(sample.sources[0].path)
-    folder = own_folder(path)
-    return folder.parent if composed(folder.name) == sample.id else path.parent
 
 
 class Urobiome(Assay[MicrobiomeSample]):
@@ -85,8 +76,9 @@ class Urobiome(Assay[MicrobiomeSample]):
         patients = [profile for profile, kind in roles.items() if not kind]
         declared = {name for name, info in infos.items() if info.specimen.kind is SpecimenKind.BLANK}
         controls = [profile.id for profile, kind in roles.items() if kind and profile.id not in declared]
-        notes = [f"Taken as controls by their names, and not scored: {listed(controls)}."] if controls else []
-        return Measured(patients, joined.problems, [*joined.notes, *notes], blanks=blanks)
+        notes = [f"Taken as controls by their names: {listed(controls)}."] if controls else []
+        known = {each: call for each in joined.samples if (call := expected_call(each.id, infos.get(each.id)))}
+        return Measured(patients, joined.problems, [*joined.notes, *notes], blanks=blanks, known=known)
 
     def assess(
         self,
@@ -100,13 +92,13 @@ class Urobiome(Assay[MicrobiomeSample]):
 
         by_folder: dict[PurePath, list[MicrobiomeSample]] = defaultdict(list)
         for blank in measured.blanks:
-            by_folder[_run_folder(blank)].append(blank)
+            by_folder[blank.run_folder].append(blank)
         blanks = {folder: findings.blanks_of(own, model.typed(Index)) for folder, own in by_folder.items()}
         fewest_reads = context.limits(KEY).whole(MIN_READS)
         found = []
         for done, profile in enumerate(measured.samples):
             job.step(done / len(measured.samples))
-            own = blanks.get(_run_folder(profile), findings.Blanks())
+            own = blanks.get(profile.run_folder, findings.Blanks())
             found.append(findings.assess(profile, model, fewest_reads, own))
         return found, [state for each in blanks.values() for state in each.states]
 

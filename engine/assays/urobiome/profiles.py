@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from pathlib import Path
+from pathlib import Path, PurePath
 from typing import Literal, cast
 
 import numpy as np
@@ -13,10 +13,12 @@ from engine.assays.urobiome.hidden_depth import Rounding, rounding_of
 from engine.assays.urobiome.lineage import Kind, Taxon, parse_lineage, split_lineage
 from engine.assays.urobiome.readings import Abundances, Taxonomy, Unit, mixed_ranks
 from engine.assays.urobiome.rivals import last_stages, settle, which_counts
+from engine.assays.urobiome.sample_names import own_folder
 from engine.core.arrays import Bools, Floats, Ints
 from engine.core.errors import InputError, Question, counted, listed
 from engine.domain.reading import Reading, of_kind
 from engine.domain.sample import Measured, Sample
+from engine.files.sheet import composed
 
 Rank = Literal["genus", "species"]
 
@@ -81,6 +83,17 @@ class MicrobiomeSample(Sample):
         sums = np.bincount(places, self.amounts * self.taxa.counted if counted_only else self.amounts, len(names))
         present = np.flatnonzero(sums)
         return dict(zip([names[place] for place in present.tolist()], sums[present].tolist(), strict=True))
+
+    @property
+    def run_folder(self) -> PurePath:
+        """A blank speaks for the samples of its folder; of the one above, where each has a folder of its own."""
+        path = PurePath(self.sources[0].path)
+        folder = own_folder(path)
+        return folder.parent if composed(folder.name) == self.id else path.parent
+
+    @property
+    def run_folders(self) -> set[PurePath]:
+        return {self.run_folder}
 
     def fingerprint_values(self) -> list[float]:
         return sorted(self.by_name("genus").values())

@@ -15,7 +15,7 @@ from engine.domain.sample import Sample
 from engine.domain.sample_info import Diagnosis
 from engine.workflow.evaluation.enrolment import Pool
 from engine.workflow.evaluation.performance_sections import characteristics_table
-from engine.workflow.scoring import inconclusive_flags
+from engine.workflow.inconclusive import inconclusive_flags
 
 _INTERVALS = (
     "AUC intervals are Newcombe's, widened to DeLong's variance where that is larger; "
