@@ -37,6 +37,11 @@ class Sample:
         return ""
 
     @property
+    def covariates(self) -> dict[str, float]:
+        """Measures of how much material there was. A model could learn those in place of the disease."""
+        return {}
+
+    @property
     def run_folders(self) -> set[PurePath]:
         """Those of its files; the one above, where each sample has a folder of its own."""
         folders = (PurePath(file.path).parent for file in self.sources)

@@ -42,6 +42,10 @@ class CfdnaSample(Sample, GenomeValues):
         values = self.bins.values.read().astype(float)
         return float(noise_of(values[None, ~np.isnan(values)])[0])
 
+    @property
+    def covariates(self) -> dict[str, float]:
+        return {} if self.noise is None else {"noise": self.noise}
+
     def measure(self, name: str, info: SampleInfo) -> float | None:
         """Conversion, tumour fraction or MAD: the pipeline's own figure, else the sample sheet's."""
         own: float | None = getattr(self, name)

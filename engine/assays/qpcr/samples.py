@@ -96,6 +96,11 @@ class QpcrSample(Sample):
         is_plate = any(plate.sheet or plate.is_export or (plate.wells and plate.wells[0].position) for plate in plates)
         return " ".join(sorted(plate.key for plate in plates)) if is_plate else ""
 
+    @property
+    def covariates(self) -> dict[str, float]:
+        cts = [self.reference_ct(name) for name in self.values if self.is_raw(name)]
+        return {"reference Ct": float(cts[0])} if cts else {}
+
     def fingerprint_values(self) -> list[float]:
         return sorted(self.values.values())
 

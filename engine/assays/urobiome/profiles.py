@@ -95,6 +95,10 @@ class MicrobiomeSample(Sample):
     def run_folders(self) -> set[PurePath]:
         return {self.run_folder}
 
+    @property
+    def covariates(self) -> dict[str, float]:
+        return {"read depth": float(self.amounts.sum())} if self.has_depth else {}
+
     def fingerprint_values(self) -> list[float]:
         return sorted(self.by_name("genus").values())
 

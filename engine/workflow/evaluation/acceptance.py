@@ -50,7 +50,7 @@ def rule_facts(choices: Choices, fewest: int, found: Sequence[Confounder]) -> li
     rule = (
         f"There are {fewest} patients of each diagnosis; "
         f"the AUC's {100 * choices.number(CONFIDENCE):g}% interval clears "
-        f"0.5; sensitivity reaches {choices.number(MIN_SENSITIVITY):.0%} and specificity "
+        f"0.5; sensitivity is not clearly under {choices.number(MIN_SENSITIVITY):.0%}, nor specificity under "
         f"{choices.number(MIN_SPECIFICITY):.0%}; at most {choices.number(MAX_NO_CALL):.0%} of either diagnosis gets no "
         "call; and no test set contradicts it."
     )
@@ -152,8 +152,9 @@ class Acceptance:
 
     def _on_rates(self) -> Iterator[Criterion]:
         for name, least, own in self._rates(self.performance):
-            why = f"At this cut-off the {name} is {own.value:.0%}, under {least:.0%}, so no model is kept."
-            yield Criterion(name.capitalize(), f"At least {least:.0%}", own.percent, own.value >= least - 1e-9, why)
+            why = f"At this cut-off the {name} is {own.percent}, clearly under {least:.0%}, so no model is kept."
+            needed = f"Its 95% interval reaches {least:.0%}"
+            yield Criterion(name.capitalize(), needed, own.percent, own.high >= least - 1e-9, why)
 
     def _on_test_set(self) -> Iterator[Criterion]:
         if not (test := self.test):
@@ -190,7 +191,8 @@ class Acceptance:
         )
         text = (
             "The rule was fixed before the run. "
-            "Plate, run, lot, date, sex, age and the sheet's other columns were checked against the diagnosis."
+            "Plate, run, lot, date, sex, age, the amount of material and the sheet's other columns were checked "
+            "against the diagnosis."
         )
         return Section(
             "Acceptance", text, facts, tables=[Table("Acceptance rule", ("", "Needed", "Found", "State"), rows)]

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Collection, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
@@ -19,11 +19,10 @@ from engine.stats.roc import auc
 
 _RUN = re.compile("plate|run|batch|flowcell|lane")
 _HANDLING = re.compile(rf"{_RUN.pattern}|lot$|^lot|kit|operator|instrument|extract|cent(re|er)|hospital|freez|storage")
-# What follows from the disease, or only names it again.
-_CONSEQUENCE = re.compile(
-    "gleason|isup|tnm|stage|grade|^p?[tnm]$|histol|pathol|biops|cytol|cystosc|tumou?r|cancer|malign|metasta|recurr|invas|"
-    "mibc|risk|pirads|^dre|psa|mutat|diagnos|disease|condition|outcome|status|label|^group$|^arm$|^case|treat|therap|"
-    "surg|surviv|follow|ha?ematuria|symptom"
+# Whole headers only: "Collected at surgery" is how the urine was taken, and no field of the disease.
+_DISEASE_FIELDS = re.compile(
+    "(gleason|isup|pirads)(score|sum|grade|group|gradegroup)?|gradegroup|(tnm|[cp]?[tnm])(stage)?|"
+    "(tumou?r|clinical|pathological)(stage|grade|size)|histology|pathology|mibc|muscleinvasive|metastasis"
 )
 _ALPHA = 0.05
 _FEWEST_KNOWN = 3  # of each diagnosis
@@ -38,6 +37,7 @@ class Confounder:
     strata: NDArray[np.str_]  # each sample's
     p: float
     labels: Bools
+    is_measured: bool = False  # it is of the samples' own data, and no column of the sheet
 
     @property
     def shared(self) -> Bools:
@@ -48,6 +48,8 @@ class Confounder:
     def remedy(self) -> str:
         if self.name in ("sex", "age"):
             return f"Add patients so that cancer and benign are alike in {self.name}."
+        if self.is_measured:
+            return f"Collect and prepare cancer and benign samples in the same way, so that their {self.name} is alike."
         if self.name == "data file":
             return (
                 "If the files were not separate runs, add a column “run” to the sample sheet. "
@@ -67,7 +69,11 @@ def confounders(group: Group[Sample], consequences: Collection[str] = ()) -> lis
     """`consequences` are columns that the lab says follow from the disease."""
     once = np.zeros(len(group.labels), dtype=bool)
     once[np.unique(np.char.add(group.patients, group.labels.astype(str)), return_index=True)[1]] = True
-    found = (_judged(name, values, group.labels, once) for name, values in _candidates(group, consequences))
+    found = [_judged(name, values, group.labels, once) for name, values in _candidates(group, consequences)]
+    covariates = [sample.covariates for sample in group.samples]
+    for name in sorted({name for own in covariates for name in own}):
+        if judged := _judged(name, [own.get(name) for own in covariates], group.labels, once):
+            found.append(replace(judged, is_measured=True))
     return sorted((each for each in found if each and each.p < _ALPHA), key=lambda each: each.p)
 
 
@@ -84,7 +90,7 @@ def _candidates(group: Group[Sample], consequences: Collection[str]) -> Iterator
     declared = set(map(word, consequences))
     for column in columns:
         cells = [None if is_missing(cell := info.extra.get(column, "")) else cell for info in infos]
-        follows = _CONSEQUENCE.search(word(column)) or word(column) in declared
+        follows = _DISEASE_FIELDS.fullmatch(word(column)) or word(column) in declared
         names_it = all(word(cell) in DIAGNOSES for cell in cells if cell)
         if _HANDLING.search(word(column)) or not (follows or names_it):
             yield column, _as_values(cells, column)

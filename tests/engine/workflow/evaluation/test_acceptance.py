@@ -9,10 +9,13 @@ from engine.core.jobs import UNWATCHED
 from engine.core.options import Choices
 from engine.domain.context import Context
 from engine.domain.letterhead import Letterhead
+from engine.domain.performance import Performance
 from engine.records import model_notes
 from engine.records.erasure import erase_patient
 from engine.records.saving import save_batch
 from engine.workflow import explain
+from engine.workflow.evaluation.acceptance import Acceptance
+from engine.workflow.evaluation.confounding import confounders
 from engine.workflow.evaluation.validate import validate
 from engine.workflow.examples import example_cohort
 from engine.workflow.models.file import encode_model
@@ -39,6 +42,8 @@ def validated(paths, model, known=frozenset(), **options):
     [
         {"batch": np.where(CANCER, 1, 2)},
         {"Extraction kit": np.where(CANCER, "A", "B")},
+        {"Collected at surgery": np.where(CANCER, "yes", "no")},
+        {"Treatment room": np.where(CANCER, "A", "B")},
         {"Fridge": np.where(CANCER, "North", "South")},
         {"collected": np.where(CANCER, "2026-03-01", "2026-09-01")},
     ],
@@ -65,7 +70,7 @@ def test_cancers_on_their_own_plates_are_refused(write):
 
 
 def test_what_follows_from_the_disease_or_only_counts_rows_is_no_reason_to_refuse(cohort):
-    follows = {"Gleason": np.where(CANCER, 7, 0), "Group": np.where(CANCER, "A", "B"), "No": range(60)}
+    follows = {"Gleason": np.where(CANCER, 7, 0), "Group": np.where(CANCER, "cancer", "benign"), "No": range(60)}
     edit(
         cohort[0],
         psa=np.where(CANCER, 20, 2),
@@ -159,3 +164,44 @@ def test_simulated_weights_take_30_of_each_few_failures_and_keep_their_name(tmp_
     assert "needs 30 scored patients" in validated([folder], demo).obstacle
     cts.assign(ACTB=np.where(cts.index % 3 == 0, 37, cts["ACTB"])).to_csv(folder / "ct-values.csv", index=False)
     assert "get no call, which is over 25%" in validated([folder], demo).obstacle
+
+
+def test_a_signal_that_is_only_the_amount_of_rna_keeps_no_model(write):
+    random = np.random.default_rng(0)
+    reference = 23 + 1.5 * CANCER + random.normal(0, 0.6, 60)
+    dimer = random.normal(33, 0.3, 60)  # whatever the sample
+    cts = {"ACTB": reference, "18S": reference - 8, "PCA3": dimer, "MALAT1": reference + random.normal(4, 1, 60)}
+    samples = pd.Index([f"S{n}" for n in range(60)], name="sample")
+    sheet = pd.DataFrame({"diagnosis": np.where(CANCER, "cancer", "benign")}, samples)
+    files = write("ct.csv", pd.DataFrame(cts, samples).round(2).to_csv()), write("s.csv", sheet.to_csv())
+    training = trained(*files, classifier="logistic", repeats=1, markers="PCA3,MALAT1")
+    assert training.honest.auc.low > 0.7
+    assert training.model is None and "like reference Ct" in training.acceptance.obstacle
+
+
+def test_read_depth_and_noise_are_checked_against_the_diagnosis(write):
+    samples = [f"S{n}" for n in range(60)]
+    sheet = write(
+        "s.csv", pd.DataFrame({"sample": samples, "diagnosis": np.where(CANCER, "cancer", "benign")}).to_csv()
+    )
+    random = np.random.default_rng(0)
+    counts = pd.DataFrame(random.poisson(2000 + 500 * CANCER, (2, 60)), ["Porphyromonas", "Escherichia"], samples)
+    regions = [f"chr1:{n}000000-{n + 1}000000" for n in range(1, 200)]
+    bins = pd.DataFrame(random.normal(0, 0.05 + 0.02 * CANCER, (199, 60)).round(3), regions, samples)
+    for name, data in (("read depth", counts.rename_axis("Genus")), ("noise", bins.rename_axis("region"))):
+        found = pool(write("d.csv", data.to_csv()), sheet)
+        assert [each.name for each in confounders(found.group(found.samples)) if each.is_measured] == [name]
+
+
+def test_a_rate_fails_its_floor_only_when_its_interval_lies_below_it(cohort):
+    found = pool(*cohort, answers=EXPRESSION)
+    group = found.group(found.samples)
+
+    def sensitivity_is_met(called):
+        scores = group.labels.astype(float)
+        positive = group.labels & (np.cumsum(group.labels) <= called)
+        criteria = Acceptance(Choices({}), Performance(group, scores, positive), [], []).criteria
+        return next(each.met for each in criteria if each.name == "Sensitivity")
+
+    # Wilson's upper limits for 13 and 12 of 30 are 60.8% and 57.7%.
+    assert sensitivity_is_met(13) and not sensitivity_is_met(12)

@@ -30,7 +30,8 @@ def write_cohort(folder, assay, cancer, patients, shift=0.0, markers=5):
     values = np.random.default_rng(5).normal(size=(max(patients) + 1, markers if assay == "qpcr" else 25))[patients]
     values[:, :2] += shift * cancer[:, None]
     names = [f"miR-{n + 1}-5p" if assay == "qpcr" else f"Genus{chr(97 + n)}monas" for n in range(values.shape[1])]
-    frame = pd.DataFrame(values.round(2) if assay == "qpcr" else np.exp(6 + values).astype(int), samples, names)
+    reads = (20_000 * np.exp(values) / np.exp(values).sum(axis=1, keepdims=True)).round().astype(int)
+    frame = pd.DataFrame(values.round(2) if assay == "qpcr" else reads, samples, names)
     frame.rename_axis("sample").to_csv(folder / "data.csv")
     return folder / "sheet.csv", folder / "data.csv"
 

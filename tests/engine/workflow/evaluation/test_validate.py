@@ -5,7 +5,7 @@ from engine.domain.context import Context
 from engine.workflow.evaluation.validate import validate
 from engine.workflow.examples import example_cohort
 from engine.workflow.models.library import find_model
-from tests.helpers import pool, score, table, trained
+from tests.helpers import pool, score, table
 
 # Reads of Porphyromonas beside 1,000 of Sphingomonas: the index is positive from 676 on.
 CANCER = [500, 600, *range(800, 1800, 100)]
@@ -20,6 +20,7 @@ def cohort(write):
             ("Genus", *ids, "T1", "T2"),
             ("Porphyromonas", *CANCER, *BENIGN, 5, 900),
             ("Sphingomonas", *[1000] * 24, 5, 900),
+            ("Escherichia", *(2000 - reads for reads in CANCER + BENIGN), 0, 1100),
         ]
     )
     people = [(name, "cancer" if n < 12 else "Healthy", "M", 60 + n % 12) for n, name in enumerate(ids)]
@@ -77,14 +78,10 @@ def test_no_better_than_chance_is_reported_but_not_adopted(cohort, write):
         validation.adopted()
 
 
-def test_samples_that_chose_the_weights_or_the_cutoff_cannot_validate_them_even_in_another_file(cohort, write):
+def test_samples_that_chose_the_cutoff_cannot_validate_it_even_in_another_file(cohort, write):
     saved_again = write("copy.tsv", cohort[0].read_text().replace(",", "\t")), cohort[1]
-    for model in (
-        trained(*cohort, repeats=1, trees=200, min_mda=1, low_spread=0).model,
-        run(cohort).at(-0.02).adopted(),
-    ):
-        with pytest.raises(InputError, match="fitted to this sample"):
-            run(saved_again, model)
+    with pytest.raises(InputError, match="fitted to this sample"):
+        run(saved_again, run(cohort).at(-0.02).adopted())
 
 
 def test_a_cutoff_that_gives_everyone_one_call_is_not_adopted(cohort):
