@@ -20,8 +20,7 @@ from engine.core.jobs import UNWATCHED
 from engine.domain.model import WHOLE, Evidence, ModelCard, Population, measured_reference
 from engine.stats.roc import auc, specificity_cutoff
 from engine.workflow.assays import assay_named
-from engine.workflow.models.file import SUFFIX, save_model, seal
-from engine.workflow.models.library import BUNDLED
+from engine.workflow.models.file import BUNDLED, SUFFIX, save_model, seal
 
 SEED = 1
 FOLDS = 9

@@ -11,8 +11,7 @@ from engine.assays.qpcr.training.trainer import CUTOFF_ORIGIN
 from engine.core.jobs import UNWATCHED
 from engine.domain.model import WHOLE, Evidence, ModelCard, Population, measured_reference
 from engine.workflow.assays import assay_named
-from engine.workflow.models.file import SUFFIX, save_model, seal
-from engine.workflow.models.library import BUNDLED
+from engine.workflow.models.file import BUNDLED, SUFFIX, save_model, seal
 
 SEED = 1
 PANELS = {

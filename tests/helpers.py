@@ -14,8 +14,10 @@ from engine.domain.context import Context
 from engine.domain.letterhead import Letterhead
 from engine.domain.model import Evidence
 from engine.domain.settings import Settings
+from engine.records import model_notes, queries
 from engine.records.amending import Amendment, amend
 from engine.records.review import Decision, decide
+from engine.records.store import transaction
 from engine.records.view import LabRecord
 from engine.workflow.assays import assay_named
 from engine.workflow.evaluation.calibrate import calibrate, choose_references
@@ -163,7 +165,9 @@ def calibrated(*paths, model=None, **options):
     batch, choices = opened(*paths, lot=None), Choices(options)
     cohort = batch.pool()
     start = find_model(model or cohort.assay.calibration_model)
-    return calibrate(choose_references(cohort, start, choices, batch.context), choices, batch.context)
+    done = calibrate(choose_references(cohort, start, choices, batch.context), choices, batch.context)
+    model_notes.keep(done.model, done.document, done.met)
+    return done
 
 
 def as_own(paths, folder):
@@ -174,7 +178,16 @@ def as_own(paths, folder):
     return folder
 
 
+def verify(*keys):
+    """Puts these models in the record as Verified, without the patients that it takes."""
+    with transaction(writing=True) as store:
+        statement = "INSERT OR IGNORE INTO model_states VALUES (?, '', 'verified', '', NULL)"
+        store.executemany(statement, [(key,) for key in keys])
+
+
 def release(records, head=None, reason="", approver="Director"):
+    """As if their models were Verified."""
+    verify(*{entry.result.model_key for entry in queries.entries(records)})
     decide([Decision(record, True, comment="Seen") for record in records], approver, head or Letterhead(), reason)
 
 

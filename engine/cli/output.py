@@ -102,6 +102,8 @@ def result_json(entry: Entry) -> dict[str, Any]:
         "assay": result.card.assay,
         "model": result.card.name,
         "evidence": result.card.evidence,
+        "model_state": result.model_state,
+        "verified": result.is_verified,
         "call": result.call,
         "combined_call": result.combined_call,
         "score": result.score,
@@ -122,7 +124,7 @@ def print_results(entries: Sequence[Entry], as_json: bool, notes: Sequence[str])
     rows = [
         (
             r.sample,
-            r.card.name,
+            f"{r.card.name} ({r.model_state.word})",
             r.call.word,
             explain.score_of(r),
             explain.score_words(r.reference.cutoff, r.card.assay),

@@ -24,8 +24,8 @@ from engine.workflow.evaluation.enrolment import enrol
 from engine.workflow.evaluation.train import train
 from engine.workflow.examples import example_cohort, example_files, example_references, example_study
 from engine.workflow.intake import expand
-from engine.workflow.models.file import SUFFIX
-from engine.workflow.models.library import BUNDLED, open_model
+from engine.workflow.models.file import BUNDLED, SUFFIX
+from engine.workflow.models.library import open_model
 from engine.workflow.open_batch import NoRecord, OpenBatch
 from engine.workflow.scoring import ScoredBatch, unsaved_entries
 

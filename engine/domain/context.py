@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from engine.core.options import Choices
 from engine.domain.control_limits import ControlHistory
 from engine.domain.correction import Correction
+from engine.domain.model import Model, ModelState
 from engine.domain.patient import Patient
 from engine.domain.settings import Settings
 
@@ -21,6 +22,7 @@ class Context:
     known_patients: Callable[[Collection[str], Collection[str]], Mapping[str, tuple[Patient, int]]] = (
         lambda ids, files: {}
     )
+    model_state: Callable[[Model], ModelState | None] = lambda model: None  # None if the record does not know it
 
     def limits(self, assay: str) -> Choices:
         return Choices(self.settings.options_of(assay))

@@ -105,6 +105,7 @@ class Finding:
     companions: tuple[SourceFile, ...] = ()  # layout, taxonomy, sample sheet
     score: float | None = None
     part: str = WHOLE  # which of the model's references the score belongs to
+    marker_score: float | None = None  # that of the whole model, where `score` also has the patient's own details in it
     flags: tuple[Flag, ...] = ()
     doubts: tuple[Doubt, ...] = ()  # weighed when the call is made, and not kept
     checks: tuple[Check, ...] = ()

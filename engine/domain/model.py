@@ -1,5 +1,6 @@
 """What a model says about itself. Every result carries its model's card."""
 
+import hashlib
 from dataclasses import dataclass
 from enum import StrEnum
 from functools import cached_property
@@ -11,7 +12,7 @@ from numpy.typing import ArrayLike
 
 from engine.core.arrays import Bools, Floats
 from engine.stats.auc_intervals import auc_interval
-from engine.stats.intervals import Interval
+from engine.stats.intervals import Interval, wilson_brown
 from engine.stats.roc import is_positive
 
 Parameters = TypeVar("Parameters")
@@ -29,12 +30,37 @@ class Evidence(StrEnum):
     @property
     def meaning(self) -> str:
         return {
-            "published": "Its weights are printed in a paper. It has not been validated on this lab's patients.",
+            "published": "Its weights are printed in a paper.",
             "external": "Fitted to real data from elsewhere. It gives no call until this lab calibrates it.",
-            "calibrated": "Its baseline and cut-off come from a lab's own cancer-free patients. "
-            "Its weights and its sensitivity come from elsewhere.",
+            "calibrated": "A lab's cancer-free patients set its baseline and cut-off. Its weights come from elsewhere.",
             "local": "Trained or validated on a lab's own samples with known diagnoses.",
             "simulated": "Fitted to simulated patients. Its calls are demonstrations and say nothing about a patient.",
+        }[self.value]
+
+
+class ModelState(StrEnum):
+    """What this lab has shown of a model. The record holds it, and no model file does."""
+
+    DEMO = "demo"
+    UNVERIFIED = "unverified"
+    VERIFIED = "verified"
+    SUSPENDED = "suspended"
+
+    @property
+    def word(self) -> str:
+        return self.value.capitalize()
+
+    @property
+    def tone(self) -> str:
+        return {"demo": "purple", "unverified": "amber", "verified": "accent", "suspended": "cancer"}[self.value]
+
+    @property
+    def meaning(self) -> str:
+        return {
+            "demo": "It is a demonstration, and says nothing about a patient.",
+            "unverified": "This lab has not shown that it finds cancer with this model.",
+            "verified": "This lab has shown, on its own patients, that it finds cancer with this model.",
+            "suspended": "This lab's later diagnoses contradict the accuracy that it was verified with.",
         }[self.value]
 
 
@@ -44,18 +70,19 @@ class Reference:
 
     cutoff: float
     cutoff_origin: str
-    cancer: tuple[float, ...]
+    cancer: tuple[float, ...]  # none in a calibration that no cancers have verified
     benign: tuple[float, ...]
-    auc: Interval
+    auc: Interval | None
     origin: str
     reconstructed: bool = False  # rebuilt from a paper's summary, so not UroCall's own measurement
     elsewhere: str = ""  # how the model has done in labs other than the one that the curve is from
-    cancer_from: str = ""  # whose the cancer scores are, for a lab that borrows them
-    specificity: Interval | None = None  # as calibrated. The cancer scores are then borrowed
+    specificity: Interval | None = None  # as calibrated
+    source: "Reference | None" = None  # of the model that it was calibrated from, whose scores are on another scale
 
     @property
-    def is_approximate(self) -> bool:
-        return self.reconstructed or self.specificity is not None
+    def curve(self) -> "Reference | None":
+        """The one that has cancers to draw an ROC curve from."""
+        return self if self.cancer else self.source
 
     @property
     def labels(self) -> Bools:
@@ -68,7 +95,7 @@ class Reference:
     @cached_property
     def near(self) -> float:
         """A score this close to the cut-off is flagged."""
-        return 0.1 * float(self.scores.std())
+        return 0.1 * float((self.curve or self).scores.std())
 
     def is_positive(self, score: float) -> bool:
         return bool(is_positive(score, self.cutoff))
@@ -76,6 +103,13 @@ class Reference:
     def rates(self, threshold: float) -> tuple[float, float]:
         """Sensitivity and specificity if the cut-off stood here."""
         return float(is_positive(self.cancer, threshold).mean()), float((~is_positive(self.benign, threshold)).mean())
+
+    @property
+    def measured_rates(self) -> tuple[Interval, Interval]:
+        """Sensitivity and specificity at its cut-off."""
+        found, cleared = is_positive(self.cancer, self.cutoff), ~is_positive(self.benign, self.cutoff)
+        specificity = self.specificity or wilson_brown(int(cleared.sum()), len(cleared))
+        return wilson_brown(int(found.sum()), len(found)), specificity
 
 
 def measured_reference(
@@ -112,6 +146,7 @@ class ModelCard:
     paper_claim: str = ""
     figures: tuple[tuple[str, str], ...] = ()
     fitted_to: tuple[str, ...] = ()  # fingerprints of the samples that chose its weights or its cut-off
+    lab: str = ""  # the one that made it
 
     @property
     def reference(self) -> Reference:
@@ -120,7 +155,19 @@ class ModelCard:
     @property
     def is_calibrated(self) -> bool:
         """Its baseline is one lab's own."""
-        return self.evidence is Evidence.CALIBRATED
+        return self.evidence is Evidence.CALIBRATED or self.reference.source is not None
+
+    def state(self, recorded: ModelState | None) -> ModelState:
+        """`recorded` is what this lab's record says of it, if anything."""
+        return ModelState.DEMO if self.evidence is Evidence.SIMULATED else recorded or ModelState.UNVERIFIED
+
+    def why_no_calls(self, recorded: ModelState | None) -> str:
+        """Empty if it gives calls in this lab."""
+        if self.evidence is Evidence.EXTERNAL:
+            return "This model gives no call until this lab calibrates it."
+        if self.is_calibrated and self.lab and self.state(recorded) is not ModelState.DEMO and not recorded:
+            return f"This model was calibrated elsewhere ({self.lab}). It gives no call until it is set up here."
+        return ""
 
     @property
     def has_simulated_weights(self) -> bool:
@@ -141,6 +188,14 @@ class Model:
     card: ModelCard
     parameters: dict[str, object]  # plain JSON values, which only the model's own test interprets
     known: KnownAnswers
+
+    @cached_property
+    def key(self) -> str:
+        """What the record knows it by: the same under any name, and after an export and an import. A stored format."""
+        references = self.card.references.values()
+        facts = [self.known.scores, [(each.cutoff, each.benign) for each in references], self.card.fitted_to]
+        cancers = [each.cancer for each in references] if self.card.lab else []
+        return hashlib.sha256(msgspec.json.encode([*facts, *cancers])).hexdigest()
 
     def typed(self, kind: type[Parameters]) -> Parameters:
         """The parameters as the test's own dataclass, checked once."""

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from enum import StrEnum
 
 from engine.domain.finding import Effect, Finding, Flag
-from engine.domain.model import Evidence, ModelCard, Reference
+from engine.domain.model import WHOLE, Evidence, ModelCard, ModelState, Reference
 from engine.domain.sample_info import SampleInfo
 
 EXAMPLE_PREFIX = "DEMO-"
@@ -44,11 +44,24 @@ class Result(Finding):
     call: Call
     info: SampleInfo
     card: ModelCard
+    model_key: str = ""
+    model_state: ModelState = ModelState.UNVERIFIED  # today's for a draft, and that at its release for any other
     prevalence: float | None = None
 
     @property
     def reference(self) -> Reference:
         return self.card.references[self.part]
+
+    @property
+    def is_verified(self) -> bool:
+        return self.model_state is ModelState.VERIFIED
+
+    @property
+    def markers_positive(self) -> bool:
+        """What the laboratory's measurement alone says. PSA would hide a dead assay."""
+        if self.marker_score is None or WHOLE not in self.card.references:
+            return self.call.is_positive
+        return self.card.references[WHOLE].is_positive(self.marker_score)
 
     @property
     def alerts(self) -> list[Flag]:

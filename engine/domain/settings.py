@@ -24,6 +24,11 @@ class Settings:
     aliases: dict[str, str] = field(default_factory=dict)
     column_mappings: tuple[ColumnMapping, ...] = ()
 
+    @property
+    def maker(self) -> str:
+        """The lab, as the models that it makes name it."""
+        return self.lab_name.strip() or "a lab that gave no name"
+
     def options_of(self, assay: str) -> dict[str, Value]:
         return self.options.get(assay, {})
 

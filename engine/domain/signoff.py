@@ -31,6 +31,7 @@ class Signoff:
     held: bool = False
     comment: str = ""  # the approver's
     run: int | None = None
+    is_outdated: bool = False  # it was scored by an earlier UroCall, with fewer checks
 
     def is_operator(self, name: str) -> bool:
         return bool(self.operator) and name.casefold().split() == self.operator.casefold().split()

@@ -12,6 +12,7 @@ from engine.domain.consistency import impossibilities
 from engine.domain.context import Context
 from engine.domain.correction import Correction
 from engine.domain.finding import Effect, Flag
+from engine.domain.model import ModelState
 from engine.domain.patient import Patient
 from engine.domain.result import IDENTITY_CODES, Call, Result
 from engine.domain.sample import Measured, Sample
@@ -21,6 +22,7 @@ from engine.domain.signoff import Signoff, Standing
 from engine.records import patients, rows
 from engine.records.changes import drop_pending_amendments
 from engine.records.diagnoses import keep_from_sheet
+from engine.records.model_states import recorded_in
 from engine.records.store import Store, log, required, transaction
 from engine.workflow.assays import assay_named
 from engine.workflow.directory import Identity
@@ -46,6 +48,11 @@ def amend(record: int, who: str, change: Amendment, settings: Settings) -> int:
         if row["state"] != Standing.RELEASED:
             raise InputError("Only a released result can be amended. To change a draft, open its run.")
         old = entry.result
+        if recorded_in(store, old.model_key) is not ModelState.VERIFIED:
+            raise InputError(
+                f"Its model, {old.card.name}, is not Verified, so an amendment could not be released. "
+                "If this result is wrong, retract it."
+            )
         info = _amended_info(store, row, old.info, change)
         if info == old.info:
             raise InputError("Nothing is changed.")
@@ -101,14 +108,13 @@ def _decided_again(store: Store, record: int, old: Result, info: SampleInfo, set
     own = [flag for flag in old.flags if flag.code not in _ABOUT_THE_PATIENT]
     flags = [*own, *population_flags(info, old.card.population, assay.men_only)]
     values = store.execute("SELECT body FROM measurements WHERE result = ?", (record,)).fetchone()
-    model = next(
-        (m for m in all_models()[0] if (m.card.name, m.card.references) == (old.card.name, old.card.references)), None
-    )
+    model = next((each for each in all_models()[0] if each.key == old.model_key), None)
     if not any(flag.effect.blocks for flag in flags):
         if values and model:
             sample = assay.restored(Sample(id=old.sample, sources=old.sources), zlib.decompress(values[0]))
             whose = {old.sample: Identity(info, Correction(old.sample, frozenset()), info)}
-            (new,), _ = score_samples(assay, Measured([sample]), whose, model, Context(settings), UNWATCHED)
+            context = Context(settings, model_state=lambda model: ModelState.VERIFIED)
+            (new,), _ = score_samples(assay, Measured([sample]), whose, model, context, UNWATCHED)
             more = [flag for flag in own if flag.code not in {each.code for each in new.flags} | {"near_cutoff"}]
             kept = {name: getattr(old, name) for name in ("companions", "checks", "remarks", "pictures", "adjustments")}
             return replace(new, flags=(*new.flags, *more), card=old.card, prevalence=old.prevalence, **kept)
@@ -119,7 +125,7 @@ def _decided_again(store: Store, record: int, old: Result, info: SampleInfo, set
         flags.append(Flag("details_in_doubt", message, Effect.NO_CALL))
     call = Call.INVALID if old.call is Call.INVALID else Call.NO_CALL
     flags.sort(key=lambda flag: not flag.effect.blocks)
-    unscored = replace(old, score=None, contributions={}, baseline="", facts=(), second_result=None)
+    unscored = replace(old, score=None, marker_score=None, contributions={}, baseline="", facts=(), second_result=None)
     return replace(unscored, info=info, call=call, flags=tuple(flags))
 
 

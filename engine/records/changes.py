@@ -6,9 +6,10 @@ from collections.abc import Sequence
 from engine.core.clock import now
 from engine.core.errors import InputError
 from engine.core.folders import home
-from engine.domain.model import Evidence
+from engine.domain.model import Evidence, ModelState
 from engine.domain.signoff import Standing
 from engine.records import rows
+from engine.records.model_states import recorded_in
 from engine.records.store import FILE_NAME, Store, StoreError, log, required, transaction
 
 
@@ -21,10 +22,16 @@ def release_one(store: Store, record: int, approver: str, letterhead: str, reaso
     row = rows.row_of(store, record)
     if row["evidence"] == Evidence.SIMULATED:
         raise InputError(f"{row['sample']} was scored by a simulated model, so it cannot be released.")
+    if (state := recorded_in(store, row["model_key"]) or ModelState.UNVERIFIED) is not ModelState.VERIFIED:
+        raise InputError(
+            f"{row['sample']} cannot be released: its model, {row['model']}, is {state.word}. {state.meaning} "
+            "Nothing was released."
+        )
     _refuse_if_rejected_in_hindsight(store, record)
     why = required(row["reason"] or reason, f"the reason for amending {row['sample']}") if row["amends"] else ""
     store.execute(
-        "UPDATE results SET state = 'released', approver = ?, released_at = ?, reason = ?, letterhead = ? WHERE id = ?",
+        "UPDATE results SET state = 'released', verified = 1, approver = ?, released_at = ?, reason = ?, "
+        "letterhead = ? WHERE id = ?",
         (approver, now(), why, letterhead, record),
     )
     also = "The approver is also the operator" if rows.signoff_of(row).is_operator(approver) else ""

@@ -11,7 +11,7 @@ from engine.core.jobs import UNWATCHED, Job
 from engine.domain.assay import Assay
 from engine.domain.context import Context
 from engine.domain.correction import Correction
-from engine.domain.model import Evidence, ModelCard
+from engine.domain.model import Evidence, Model
 from engine.domain.result import Call
 from engine.domain.sample import Measured, Sample
 from engine.domain.sample_info import Diagnosis
@@ -74,14 +74,14 @@ def _still_needed(found: Sequence[sqlite3.Row], each: int) -> str:
     return f"Needs {' and '.join(lacking)}. {so_far}." if lacking else f"Within reach: {so_far}."
 
 
-def follow_up(assay: Assay[Sample], cards: Sequence[ModelCard]) -> dict[str, list[tuple[str, str]]]:
+def follow_up(assay: Assay[Sample], models: Sequence[Model]) -> dict[str, list[tuple[str, str]]]:
     """For each model's card: how it has done since it was made, and what the lab's next steps still need."""
     with transaction() as store:
         kept = {row[0]: row for row in store.execute("SELECT result, fingerprint, trainable FROM measurements")}
         found = [row for row in _diagnosed(store, assay.key) if row["id"] in kept and row["call"] != Call.INVALID]
     training = _still_needed([row for row in found if kept[row["id"]]["trainable"]], WORTH_TRAINING)
     facts = {}
-    for card in cards:
+    for card in (model.card for model in models):
         met = set(card.fitted_to)
         unseen = [row for row in found if kept[row["id"]]["fingerprint"] not in met]
         facts[card.name] = _since_made([row for row in unseen if row["model"] == card.name])

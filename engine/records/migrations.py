@@ -5,17 +5,21 @@ import uuid
 import zlib
 from collections import defaultdict
 from collections.abc import Callable
+from contextlib import suppress
 from functools import partial
 from typing import Any
 
 import msgspec
 
-from engine.core.errors import listed
+from engine.core.errors import InputError, listed
 from engine.domain.control_limits import ControlHistory, ControlRun, lot_key
+from engine.domain.model import Evidence, ModelCard
 from engine.records.control_rows import insert_limits, insert_run
 from engine.records.digest import digest
-from engine.records.schema import VERSION_1, VERSION_2, VERSION_4, VERSION_5, VERSION_6, VERSION_6_LOCKS
+from engine.records.schema import VERSION_1, VERSION_2, VERSION_4, VERSION_5, VERSION_6, VERSION_6_LOCKS, VERSION_7
 from engine.records.stored import StoredControl, StoredResult, pack, unpack
+from engine.workflow.models.file import format_of
+from engine.workflow.models.library import open_model, own_files
 from engine.workflow.models.stored import StoredCard
 
 
@@ -110,6 +114,34 @@ def _to_version_6(store: sqlite3.Connection) -> None:
     _run_script(store, VERSION_6_LOCKS)
 
 
+def _to_version_7(store: sqlite3.Connection) -> None:
+    """Models that this lab trained or adopted are Verified. The record has their reports, unless they are format 1."""
+    _run_script(store, VERSION_7)
+    reports = {
+        key: msgspec.msgpack.decode(zlib.decompress(body)) for key, body in store.execute("SELECT * FROM model_reports")
+    }
+    verified = {key for key, each in reports.items() if each["title"] != "Calibration report" and not each["simulated"]}
+    cards = store.execute("SELECT digest, body FROM shared WHERE digest IN (SELECT card FROM contents)").fetchall()
+    digests: dict[object, list[str]] = defaultdict(list)
+    for key, body in cards:
+        digests[_model_marks(unpack(body, StoredCard))].append(key)
+    for path in own_files():
+        with suppress(InputError):
+            model = open_model(path)
+            if model.card.evidence is Evidence.LOCAL and format_of(path) == 1:
+                verified.add(model.key)
+            store.executemany(
+                "UPDATE results SET model_key = ? WHERE id IN (SELECT result FROM contents WHERE card = ?)",
+                [(model.key, key) for key in digests[_model_marks(model.card)]],
+            )
+    statement = "INSERT INTO model_states VALUES (?, '', 'verified', 'Trained or adopted by this lab.', NULL)"
+    store.executemany(statement, [(key,) for key in verified])
+
+
+def _model_marks(card: StoredCard | ModelCard) -> object:
+    return card.name, card.evidence, tuple((each.cutoff, each.benign) for each in card.references.values())
+
+
 def _run_of_old_results(store: sqlite3.Connection, rows: list[sqlite3.Row], results: dict[int, StoredResult]) -> int:
     """It gets the files of its standing results. Their layouts and exclusions were never stored."""
     standing = [row for row in rows if row["state"] != "superseded"] or rows
@@ -155,4 +187,5 @@ MIGRATIONS: tuple[Callable[[sqlite3.Connection], None], ...] = (
     partial(_run_script, script=VERSION_4),
     partial(_run_script, script=VERSION_5),
     _to_version_6,
+    _to_version_7,
 )

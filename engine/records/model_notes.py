@@ -1,6 +1,5 @@
 """What the lab keeps about a model, and its file must not hold: its report, and whom it was fitted to."""
 
-import hashlib
 import zlib
 from collections.abc import Collection
 
@@ -9,7 +8,8 @@ from msgspec import Struct
 
 from engine.charts.shapes import Chart
 from engine.domain.document import Document, Section, Table
-from engine.domain.model import Model
+from engine.domain.model import Evidence, Model, ModelState
+from engine.records.model_states import keep_state
 from engine.records.store import Store, transaction
 from engine.records.stored_charts import StoredChart
 from engine.workflow.evaluation.own_patients import Met
@@ -39,13 +39,6 @@ class _Report(Struct):
     signed: bool
 
 
-def _key(model: Model) -> str:
-    """The same under any name, and after an export and an import."""
-    card = model.card
-    cutoffs = [(each.cutoff, each.benign) for each in card.references.values()]
-    return hashlib.sha256(msgspec.json.encode([model.known.scores, cutoffs, card.fitted_to])).hexdigest()
-
-
 def _packed(report: _Report) -> bytes:
     return zlib.compress(msgspec.msgpack.encode(report))
 
@@ -54,30 +47,32 @@ def _unpacked(body: bytes) -> _Report:
     return msgspec.msgpack.decode(zlib.decompress(body), type=_Report)
 
 
-def keep(model: Model, report: Document, fitted_to: Collection[Met]) -> None:
+def keep(model: Model, report: Document, fitted_to: Collection[Met], who: str = "") -> None:
     plain = msgspec.to_builtins(report, enc_hook=lambda value: value.item())  # NumPy's own numbers
-    key, body = _key(model), _packed(msgspec.convert(plain, _Report))
+    key, body = model.key, _packed(msgspec.convert(plain, _Report))
     with transaction(writing=True) as store:
         store.execute("INSERT OR REPLACE INTO model_reports VALUES (?, ?)", (key, body))
         rows = [(key, each.sample, each.patient, each.collected) for each in fitted_to]
         store.executemany("INSERT OR IGNORE INTO model_patients VALUES (?, ?, ?, ?)", rows)
+        is_proven = model.card.evidence is Evidence.LOCAL
+        keep_state(store, model, model.card.state(ModelState.VERIFIED if is_proven else None), "", who)
 
 
 def patients_of(model: Model) -> frozenset[Met]:
     with transaction() as store:
-        found = store.execute("SELECT sample, patient, collected FROM model_patients WHERE model = ?", (_key(model),))
+        found = store.execute("SELECT sample, patient, collected FROM model_patients WHERE model = ?", (model.key,))
         return frozenset(Met(*row) for row in found)
 
 
 def with_reports(models: Collection[Model]) -> set[str]:
     with transaction() as store:
         kept = {row[0] for row in store.execute("SELECT model FROM model_reports")}
-    return {model.card.name for model in models if _key(model) in kept}
+    return {model.card.name for model in models if model.key in kept}
 
 
 def report_of(model: Model) -> Document | None:
     with transaction() as store:
-        row = store.execute("SELECT body FROM model_reports WHERE model = ?", (_key(model),)).fetchone()
+        row = store.execute("SELECT body FROM model_reports WHERE model = ?", (model.key,)).fetchone()
         if row is None:
             return None
         stored = _unpacked(row[0])

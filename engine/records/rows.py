@@ -4,7 +4,7 @@ import hashlib
 import sqlite3
 from collections.abc import Iterable
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, partial
 from typing import Any
 
 import msgspec
@@ -12,10 +12,11 @@ import msgspec
 from engine.core.errors import InputError
 from engine.domain.finding import Control
 from engine.domain.letterhead import Letterhead
-from engine.domain.model import ModelCard
+from engine.domain.model import ModelCard, ModelState
 from engine.domain.report import Entry
 from engine.domain.result import Result
 from engine.domain.signoff import Signoff, Standing
+from engine.records.model_states import recorded_in
 from engine.records.store import Store
 from engine.records.stored import (
     StoredControl,
@@ -27,6 +28,7 @@ from engine.records.stored import (
     stored_result,
     unpack,
 )
+from engine.workflow.models.file import upgraded
 from engine.workflow.models.stored import StoredCard, converted
 
 # A released version stands until its amendment is released. It takes the name of the table of results.
@@ -97,6 +99,8 @@ def insert(store: Store, result: Result, digest: str, signoff: Signoff, links: L
         "patient": result.info.patient.id,
         "assay": result.card.assay,
         "model": result.card.name,
+        "model_key": result.model_key,
+        "markers_positive": result.markers_positive,
         "evidence": result.card.evidence.value,
         "call": result.call.value,
         "score": result.score,
@@ -137,6 +141,7 @@ def records_of_patient(store: Store, record: int) -> list[int]:
 
 def signoff_of(row: sqlite3.Row) -> Signoff:
     columns: dict[str, Any] = {name: row[name] for name in _SIGNOFF_COLUMNS} | {"held": bool(row["held"])}
+    columns["is_outdated"] = bool(row["is_outdated"])
     return Signoff(record=row["id"], run=row["run"], state=Standing(row["state"]), **columns)
 
 
@@ -155,16 +160,20 @@ def entries_of(store: Store, records: Iterable[int]) -> list[Entry]:
 
     @cache
     def card(key: str) -> ModelCard:
-        return converted(unpack(shared(key), StoredCard), ModelCard)
+        return upgraded(converted(unpack(shared(key), StoredCard), ModelCard))
 
     @cache
     def head(key: str) -> Letterhead:
         return converted(unpack(shared(key), StoredLetterhead), Letterhead)
 
+    recorded = cache(partial(recorded_in, store))
     entries = []
     for record in records:
         row = row_of(store, record)
-        result = result_of(unpack(row["body"], StoredResult), card(row["card"]), row["prevalence"])
+        at_release = ModelState.VERIFIED if row["verified"] else None
+        own, key = card(row["card"]), row["model_key"]
+        state = own.state(at_release if row["approver"] else recorded(key))
+        result = result_of(unpack(row["body"], StoredResult), own, key, state, row["prevalence"])
         entries.append(Entry(result, signoff_of(row), head(row["letterhead"])))
     return entries
 

@@ -93,11 +93,10 @@ def left_open() -> int | None:
     return row and int(row[0])
 
 
-def released_models(store: Store, number: int) -> dict[str, str]:
-    """By test. A run goes on with the model that it was released under."""
-    return dict(
-        store.execute("SELECT assay, model FROM results WHERE run = ? AND state = 'released'", (number,)).fetchall()
-    )
+def released_models(store: Store, number: int) -> dict[tuple[str, str], str]:
+    """By test and sample. A run goes on with the model that it was released under."""
+    found = store.execute("SELECT assay, sample, model FROM results WHERE run = ? AND state = 'released'", (number,))
+    return {(assay, sample): model for assay, sample, model in found}
 
 
 def forget_runs(store: Store, numbers: Collection[int]) -> None:

@@ -20,6 +20,7 @@ from engine.records.changes import supersede
 from engine.records.controls import forget_corrected, save_verdicts
 from engine.records.diagnoses import keep_from_sheet
 from engine.records.digest import digest
+from engine.records.model_states import recorded_in
 from engine.records.observations import drift_note
 from engine.records.store import Store, log, transaction
 from engine.records.stored import StoredResult, pack, stored_control, stored_result, unpack
@@ -72,6 +73,7 @@ def save_batch(
         for done, entry in enumerate(entries):
             job.step(done / len(entries), "Saving")
             entries[done] = entry if entry.result.is_example else saver.save(entry, insist)
+        entries = _with_todays_states(store, entries)
         if batch.files:
             if not batch.problems:  # else a sample may only be waiting for an answer
                 saver.withdraw_the_vanished(run.operator)
@@ -96,6 +98,19 @@ def withdraw_run(number: int, who: str, why: str) -> None:
         for row in store.execute("SELECT id FROM results WHERE run = ? AND state = 'draft'", (number,)).fetchall():
             supersede(store, row[0], who, why)
         runs.forget_runs(store, [number])
+
+
+def _with_todays_states(store: Store, entries: Sequence[Entry]) -> list[Entry]:
+    """A model may have been verified or suspended since these were scored."""
+    recorded = {key: recorded_in(store, key) for key in {entry.result.model_key for entry in entries}}
+
+    def today(entry: Entry) -> Entry:
+        state = entry.result.card.state(recorded[entry.result.model_key])
+        if entry.signoff.approver or state is entry.result.model_state:
+            return entry
+        return replace(entry, result=replace(entry.result, model_state=state))
+
+    return list(map(today, entries))
 
 
 def _real_controls(batch: ScoredBatch) -> list[Control]:
@@ -194,6 +209,8 @@ class _Saver:
         """A draft also follows what stands beside its call, since the approver releases what the screen shows."""
         if row["state"] != Standing.DRAFT or row["reason"]:
             return False
+        if row["is_outdated"] or row["model_key"] != result.model_key:
+            return True
         old = unpack(rows.row_of(self.store, row["id"])["body"], StoredResult)
         new = stored_result(replace(result, pictures=()))
         statuses = {check.name: check.status for check in old.checks}

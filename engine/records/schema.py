@@ -125,3 +125,21 @@ VERSION_6_LOCKS = """
     CREATE TRIGGER only_drafts_are_reviewed BEFORE UPDATE OF instrument, changes, held, comment ON results
         WHEN OLD.state != 'draft' BEGIN SELECT RAISE(ABORT, 'locked'); END;
 """
+VERSION_7 = """
+    CREATE TABLE model_states (  -- of the models that this lab has made. A model is known by its key
+        model TEXT PRIMARY KEY, assay TEXT NOT NULL,
+        state TEXT NOT NULL CHECK (state IN ('unverified', 'verified', 'suspended')), reason TEXT NOT NULL,
+        failing_from INTEGER  -- for a suspended one, the first of the results that contradict it
+    );
+    ALTER TABLE results ADD COLUMN model_key TEXT NOT NULL DEFAULT '';
+    ALTER TABLE results ADD COLUMN verified INTEGER NOT NULL DEFAULT 0;  -- its model was, when it was released
+    ALTER TABLE results ADD COLUMN is_outdated INTEGER NOT NULL DEFAULT 0;  -- a draft of an earlier version's rules
+    ALTER TABLE results ADD COLUMN markers_positive INTEGER;
+    UPDATE results SET verified = approver != '' AND evidence = 'local', is_outdated = state = 'draft',
+        markers_positive = call = 'positive';
+    CREATE INDEX results_by_model ON results (model_key);
+    CREATE TRIGGER only_verified_models_are_released BEFORE UPDATE OF state ON results
+        WHEN NEW.state = 'released' AND NOT EXISTS (
+            SELECT 1 FROM model_states WHERE model = NEW.model_key AND model_states.state = 'verified'
+        ) BEGIN SELECT RAISE(ABORT, 'unverified'); END;
+"""

@@ -12,7 +12,7 @@ from msgspec import Struct
 
 from engine.charts.shapes import Chart
 from engine.domain.finding import Check, Control, Effect, Flag, Replicate, SecondResult, Status
-from engine.domain.model import ModelCard
+from engine.domain.model import ModelCard, ModelState
 from engine.domain.result import Call, Result
 from engine.domain.sample_info import Fault, SampleInfo, info_from
 from engine.files.source import SourceFile
@@ -102,6 +102,7 @@ class StoredResult(Struct):
     adjustments: tuple[str, ...]
     starts_from: float | None = None
     replicates: tuple[tuple[str, str, str, float | None, str], ...] = ()  # plate, well, target, Ct, why it is left out
+    marker_score: float | None = None
 
 
 def stored_details(info: SampleInfo) -> StoredDetails:
@@ -140,11 +141,12 @@ def stored_result(result: Result) -> StoredResult:
         facts=result.facts,
         adjustments=result.adjustments,
         starts_from=result.starts_from,
+        marker_score=result.marker_score,
         replicates=tuple((r.plate, r.well, r.target, r.ct, r.left_out) for r in result.replicates),
     )
 
 
-def result_of(stored: StoredResult, card: ModelCard, prevalence: float | None) -> Result:
+def result_of(stored: StoredResult, card: ModelCard, key: str, state: ModelState, prevalence: float | None) -> Result:
     return Result(
         sample=stored.sample,
         info=info_of(stored.details),
@@ -167,8 +169,11 @@ def result_of(stored: StoredResult, card: ModelCard, prevalence: float | None) -
         facts=stored.facts,
         adjustments=stored.adjustments,
         starts_from=stored.starts_from,
+        marker_score=stored.marker_score,
         replicates=tuple(Replicate(*each) for each in stored.replicates),
         card=card,
+        model_key=key,
+        model_state=state,
         prevalence=prevalence,
     )
 

@@ -4,6 +4,7 @@ from collections.abc import Collection, Mapping
 
 from engine.core.folders import home
 from engine.domain.control_limits import ControlHistory
+from engine.domain.model import Evidence, Model, ModelState
 from engine.domain.patient import Patient
 
 
@@ -27,3 +28,10 @@ class LabRecord:
         from engine.records.patients import known_patients
 
         return known_patients(token, ids, checksums)
+
+    def model_state(self, model: Model) -> ModelState | None:
+        if model.card.evidence is Evidence.SIMULATED or not _exists():
+            return None
+        from engine.records.model_states import model_state
+
+        return model_state(model)

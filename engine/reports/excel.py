@@ -10,6 +10,7 @@ from engine.domain.report import Report
 from engine.files.spreadsheet import Value as Cell
 from engine.files.spreadsheet import Worksheet, write_tables
 from engine.workflow import explain
+from engine.workflow.accuracy import accuracy_facts
 
 
 def write_report_workbook(report: Report, path: Path, job: Job = UNWATCHED) -> None:
@@ -22,15 +23,18 @@ def write_report_workbook(report: Report, path: Path, job: Job = UNWATCHED) -> N
         ("", "", "Laboratory", "\n".join(filter(None, [report.letterhead.name, report.letterhead.address])), ""),
         ("", "", "Program", f"UroCall {VERSION}", ""),
     ]
-    models = {(entry.result.card.name, entry.result.part): entry.result for entry in report.entries}
+    models = {(r.card.name, r.part, r.model_state): r for r in (entry.result for entry in report.entries)}
     for result in models.values():
-        facts = [*explain.model_facts(result.card, result.reference), *explain.roc_facts(result.reference)]
+        facts = [*explain.model_facts(result.card, result.reference), explain.state_fact(result.model_state)]
+        facts += accuracy_facts(result.reference, result.model_state)
         provenance += [("", result.card.name, label, fact, "") for label, fact in facts]
     for entry in report.entries:
         job.check()
         result, info, signoff = entry.result, entry.result.info, entry.signoff
         who = (result.sample, result.card.name)
-        rates = result.reference.rates(result.score) if result.score is not None else (None, None)
+        rates = (
+            result.reference.rates(result.score) if result.score is not None and result.is_verified else (None, None)
+        )
         results.append(
             (
                 result.sample,
@@ -47,7 +51,7 @@ def write_report_workbook(report: Report, path: Path, job: Job = UNWATCHED) -> N
                 " ".join(flag.message for flag in result.flags),
                 "; ".join(": ".join(fact) for fact in explain.other_findings(result)),
                 *rates,
-                result.reference.origin,
+                result.reference.origin if result.is_verified else None,
                 result.card.name,
                 result.card.evidence.value,
                 signoff.word,
@@ -57,6 +61,7 @@ def write_report_workbook(report: Report, path: Path, job: Job = UNWATCHED) -> N
                 info.patient.born,
                 info.requester,
                 signoff.lot,
+                result.model_state.word,
             )
         )
         values += [
@@ -106,6 +111,7 @@ def write_report_workbook(report: Report, path: Path, job: Job = UNWATCHED) -> N
         "Born",
         "Requester",
         "Lot",
+        "Model state",
     )
     tables = [
         Worksheet("Results", header, results),

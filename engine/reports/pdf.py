@@ -13,7 +13,7 @@ from engine.core.clock import minute
 from engine.core.errors import counted, listed
 from engine.core.jobs import CORES, UNWATCHED, Job
 from engine.domain.letterhead import Letterhead
-from engine.domain.model import Evidence
+from engine.domain.model import Evidence, ModelState
 from engine.domain.report import Entry, Report
 from engine.domain.result import Call
 from engine.domain.signoff import Standing
@@ -42,6 +42,9 @@ def _call(call: Call) -> dict[str, str]:
 def _banner(entry: Entry) -> dict[str, str] | None:
     signoff = entry.signoff
     words = [_BANNERS.get(signoff.state, "")]
+    state = entry.result.model_state
+    if signoff.state is Standing.DRAFT and state in (ModelState.UNVERIFIED, ModelState.SUSPENDED):
+        words.append(f"The model is {state.word}, so this result cannot be released.")
     if signoff.amends:
         verb = "replaces" if signoff.released_at else "will replace"
         changes = signoff.changes and f"What changed: {signoff.changes}"
@@ -78,8 +81,13 @@ def _patient_page(entry: Entry) -> dict[str, Any]:
         "identity": [(label, given.get(label, "Not given")) for label in labels],
         "flags": [remark for remark in explain.remarks(result) if remark[0] == "Flag"],
         "facts": explain.other_findings(result),
-        "context": why and {"score": drawn(why.score, 440), "roc": drawn(why.roc, 180), "facts": why.roc_facts},
-        "evidence": [("Model", f"{card.title}, version {card.version}"), ("Evidence", evidence)],
+        "context": why
+        and {"score": drawn(why.score, 440), "roc": why.roc and drawn(why.roc, 180), "facts": why.roc_facts},
+        "evidence": [
+            ("Model", f"{card.title}, version {card.version}"),
+            ("Evidence", evidence),
+            explain.state_fact(result.model_state),
+        ],
         "signed": [(label, signed[label]) for label in ("Approver's comment", "Approver", "Record") if label in signed],
     }
 
@@ -105,6 +113,7 @@ def _worksheet_page(entry: Entry, plates: Collection[Chart]) -> dict[str, Any]:
         "replicates": explain.replicate_rows(result),
         "provenance": [
             *explain.model_facts(result.card, result.reference),
+            explain.state_fact(result.model_state),
             *(("Adjustment", adjustment) for adjustment in result.adjustments),
             *entry.signoff.facts,
         ],
@@ -133,7 +142,7 @@ def _summary(report: Report) -> dict[str, Any]:
             (
                 result.sample,
                 ", ".join(filter(None, [result.info.patient.id, result.info.patient.name])),
-                result.card.title,
+                f"{result.card.title} ({result.model_state.word})",
                 _call(result.call),
                 explain.score_of(result),
                 explain.flag_words(result),

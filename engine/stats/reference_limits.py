@@ -31,16 +31,6 @@ def reference_cutoff(scores: Floats, specificity: float, floor: float = -math.in
     return cutoff, Interval(under / count, low, high if under < count else 1.0)
 
 
-def moved_beside(cancer: Floats, their_benign: Floats, own_benign: Floats) -> Floats:
-    """Another cohort's cancer scores, each put at the same rank among this lab's benign scores. None exceeds 1."""
-    theirs = np.sort(their_benign)
-    ranks = np.arange(1, len(theirs) + 1) / (len(theirs) + 1)
-    ours = np.quantile(own_benign, ranks, method="weibull")
-    top = max(float(cancer.max()), just_above(theirs[-1]))
-    own_top = max(min(1, ours[-1] + top - theirs[-1]), just_above(ours[-1]))
-    return np.asarray(np.interp(cancer, [*theirs, top], [*ours, own_top]))
-
-
 def far_out(scores: Floats, least: float) -> Bools:
     """Past Tukey's outer fences, and at least this far from the median."""
     lower, middle, upper = np.quantile(scores, [0.25, 0.5, 0.75])

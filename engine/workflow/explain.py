@@ -5,14 +5,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from engine.charts import build
-from engine.charts.shapes import Bars, Chart, Line, Points
+from engine.charts.shapes import Bars, Chart, Points
 from engine.core.errors import listed
 from engine.domain.finding import Control, Effect, Status
-from engine.domain.model import Evidence, ModelCard, Reference
+from engine.domain.model import Evidence, ModelCard, ModelState, Reference
 from engine.domain.result import Call, Result
 from engine.domain.sample_info import SampleInfo
-from engine.stats.intervals import Interval, wilson_brown
-from engine.stats.usefulness import predictive_intervals
+from engine.workflow.accuracy import accuracy_facts, roc_chart
 from engine.workflow.assays import assay_named
 
 Facts = list[tuple[str, str]]
@@ -20,13 +19,15 @@ Facts = list[tuple[str, str]]
 _MOST_FEATURES = 40
 
 
-def how_to_get_real_calls(result: Result) -> str:
-    """Empty once the lab has a model of its own."""
-    if result.card.evidence is Evidence.PUBLISHED:
-        return "This cut-off was not set in your lab, and may not fit it. 20 cancer-free urines are enough to set one."
-    if result.card.evidence in (Evidence.SIMULATED, Evidence.EXTERNAL):
-        return "For real calls, calibrate this test on 20 of your lab's cancer-free urines."
-    return ""
+def way_to_release(result: Result) -> str:
+    """Empty once the lab has a Verified model."""
+    if result.is_verified:
+        return ""
+    if result.model_state is ModelState.SUSPENDED:
+        return "To release results again, find the cause, and set up this test on new samples."
+    if result.card.is_calibrated and result.score is not None:
+        return "To release results, verify this test on 10 or more of your lab's patients with cancer."
+    return "To release results, set up this test on your lab's urines: 20 without cancer, and 10 or more with."
 
 
 def number(value: float | None) -> str:
@@ -109,41 +110,8 @@ def other_findings(result: Result) -> Facts:
     return facts
 
 
-def auc_fact(reference: Reference) -> tuple[str, str]:
-    whose = " reported by the paper" if reference.reconstructed else " elsewhere" if reference.specificity else ""
-    return f"AUC{whose} (95% CI)", str(reference.auc)
-
-
-def roc_facts(reference: Reference, score: float | None = None, prevalence: float | None = None) -> Facts:
-    about = "about " if reference.is_approximate else ""
-
-    def words(share: Interval | None) -> str:
-        return f"{about}{share.value:.0%} (95% CI {100 * share.low:.0f}–{share.high:.0%})" if share else "undefined"
-
-    sensitivity, specificity = (
-        wilson_brown(round(rate * len(scores)), len(scores))
-        for rate, scores in zip(reference.rates(reference.cutoff), (reference.cancer, reference.benign), strict=True)
-    )
-    facts = [("Sensitivity", words(sensitivity)), ("Specificity", words(specificity)), auc_fact(reference)]
-    if reference.specificity:
-        specificity = reference.specificity
-        borrowed = f"Not measured here: {words(sensitivity)} in {reference.cancer_from}."
-        facts[:2] = [("Specificity in this lab", words(specificity).removeprefix(about)), ("Sensitivity", borrowed)]
-    if score is not None:
-        benign, cancer = (
-            f"{sum(each < score for each in scores)} of {len(scores)}"
-            for scores in (reference.benign, reference.cancer)
-        )
-        kind = "reconstructed" if reference.reconstructed else "reference"
-        rank = f"Higher than {benign} benign and {cancer} cancer {kind} scores"
-        facts.append(("This score", f"Higher than {benign} cancer-free references" if reference.specificity else rank))
-    if score is not None and prevalence is not None:
-        ppv, npv = map(words, predictive_intervals(sensitivity, specificity, prevalence))
-        facts.append((f"At {prevalence * 100:g}% prevalence", f"PPV {ppv}, NPV {npv}"))
-    facts.append(("Curve made from", reference.origin))
-    if reference.elsewhere:
-        facts.append(("In other labs", reference.elsewhere))
-    return facts
+def state_fact(state: ModelState) -> tuple[str, str]:
+    return "In this lab", f"{state.word}. {state.meaning}"
 
 
 def model_facts(card: ModelCard, reference: Reference) -> Facts:
@@ -157,54 +125,30 @@ def model_facts(card: ModelCard, reference: Reference) -> Facts:
 
 
 def score_chart(reference: Reference, score: float | None) -> Chart:
-    """The score on a bar with the cut-off, over the reference samples' scores."""
+    """The score on a bar with the cut-off, over the scores of those reference samples that are real ones."""
     cutoff = reference.cutoff
     marked = [] if score is None else [score]
-    rows = build.row_axis(
-        ["This sample"] * len(marked)
-        + (["Cancer, elsewhere", "Benign, this lab"] if reference.specificity else ["Cancer", "Benign"])
-    )
-    axis = build.number_axis(
-        "Score (not a probability of cancer)", [*reference.cancer, *reference.benign, cutoff, *marked]
-    )
+    groups = [("Cancer", "cancer", reference.cancer), ("No cancer", "benign", reference.benign)]
+    groups = [group for group in groups if group[2] and not reference.reconstructed]
+    rows = build.row_axis(["This sample"] * len(marked) + [name for name, _, _ in groups])
+    heights = [at for at, _ in rows.ticks]
+    axis = build.number_axis("Score (not a probability of cancer)", [*reference.scores, cutoff, *marked])
     points = []
-    for at, tone, scores in ((1.5, "cancer", reference.cancer), (0.5, "benign", reference.benign)):
+    for at, (_, tone, scores) in zip(heights[len(marked) :], groups, strict=True):
         shown = scores[:: 1 + len(scores) // 200]
-        heights = tuple(at + offset for offset in build.scatter_offsets(len(shown), 0.28))
-        points.append(Points(shown, heights, tone, size=5, opacity=0.55))
+        scattered = tuple(at + offset for offset in build.scatter_offsets(len(shown), 0.28))
+        points.append(Points(shown, scattered, tone, size=5, opacity=0.55))
     bars = []
     if score is not None:
+        band = heights[0] - 0.18, heights[0] + 0.18
         bars = [
-            Bars(((axis.low, cutoff, 2.32, 2.68),), "benign", opacity=0.25),
-            Bars(((cutoff, axis.high, 2.32, 2.68),), "cancer", opacity=0.25),
+            Bars(((axis.low, cutoff, *band),), "benign", opacity=0.25),
+            Bars(((cutoff, axis.high, *band),), "cancer", opacity=0.25),
         ]
-        points.append(Points((score,), (2.5,), "ink", "This sample", 13, "diamond"))
+        points.append(Points((score,), (heights[0],), "ink", "This sample", 13, "diamond"))
     line = build.upright(cutoff, rows, f"Cut-off {number(cutoff)}", "ink", dashed=True)
-    title = (
-        "Score among reconstructed reference scores"
-        if reference.reconstructed and not reference.specificity
-        else "Score among reference samples"
-    )
-    return Chart(title, axis, rows, tuple(bars), None, (line,), tuple(points), height=150, wide=True)
-
-
-def reference_roc(reference: Reference, score: float | None = None) -> Chart:
-    def mark(threshold: float) -> tuple[tuple[float], tuple[float]]:
-        sensitivity, specificity = reference.rates(threshold)
-        return (1 - specificity,), (sensitivity,)
-
-    curve: Line = build.roc_line(reference.labels, reference.scores)
-    points = [Points(*mark(reference.cutoff), "ink", "Cut-off", 11, "ring")]
-    if score is not None:
-        points.append(Points(*mark(score), "ink", "This sample", 11, "diamond"))
-    kind = (
-        ", with cancers from elsewhere"
-        if reference.specificity
-        else ", reconstructed"
-        if reference.reconstructed
-        else ""
-    )
-    return build.roc_frame(f"ROC curve{kind}", [curve], points)
+    title = "Score among the model's reference samples" if groups else "Score and cut-off"
+    return Chart(title, axis, rows, tuple(bars), None, (line,), tuple(points), height=60 + 30 * len(heights), wide=True)
 
 
 @dataclass(frozen=True)
@@ -212,7 +156,7 @@ class Explanation:
     """The parts of a result that exist only when it has a score."""
 
     score: Chart
-    roc: Chart
+    roc: Chart | None
     roc_facts: Facts
     why: Chart
 
@@ -230,8 +174,8 @@ def explain(result: Result) -> Explanation | None:
         why = build.waterfall("Why this score", result.starts_from, shown, result.reference.cutoff, result.baseline)
     return Explanation(
         score_chart(result.reference, result.score),
-        reference_roc(result.reference, result.score),
-        roc_facts(result.reference, result.score, result.prevalence),
+        roc_chart(result.reference, result.model_state, result.score),
+        accuracy_facts(result.reference, result.model_state, result.score, result.prevalence),
         why,
     )
 

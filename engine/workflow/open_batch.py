@@ -11,7 +11,7 @@ from engine.core.jobs import UNWATCHED, Job
 from engine.domain.context import Context
 from engine.domain.control_limits import ControlHistory
 from engine.domain.correction import Correction
-from engine.domain.model import Model
+from engine.domain.model import Model, ModelState
 from engine.domain.patient import Patient
 from engine.domain.reading import SAMPLE_SHEET, Reading
 from engine.domain.sample_sheet import UnreadSheet
@@ -42,6 +42,8 @@ class Record(Protocol):
         self, token: str, ids: Collection[str], checksums: Collection[str]
     ) -> Mapping[str, tuple[Patient, int]]: ...
 
+    def model_state(self, model: Model) -> ModelState | None: ...
+
 
 class NoRecord:
     """For scoring in which the lab's record must play no part."""
@@ -54,6 +56,9 @@ class NoRecord:
     ) -> Mapping[str, tuple[Patient, int]]:
         return {}
 
+    def model_state(self, model: Model) -> ModelState | None:
+        return None
+
 
 @dataclass
 class OpenBatch:
@@ -64,6 +69,7 @@ class OpenBatch:
     files: dict[Path, Loaded] = field(default_factory=dict)  # in the order that they came
     unreadable_settings: str = ""
     models: Mapping[str, str] = field(default_factory=dict)  # by test, in place of the lab's default
+    released: Collection[tuple[str, str]] = ()  # the tests and samples that those models were released for
     resumed: bool = False  # it is from an earlier sitting, and no file has been added since
     is_reopened: bool = False
 
@@ -71,13 +77,14 @@ class OpenBatch:
         """For work in another thread, while this one goes on changing."""
         return replace(self, files=dict(self.files))
 
-    def holding(self, run: Run, models: Mapping[str, str]) -> "OpenBatch":
-        """A stored run, ready for its files."""
-        return replace(self, run=run, files={}, models=models, resumed=True, is_reopened=True)
+    def holding(self, run: Run, released: Mapping[tuple[str, str], str]) -> "OpenBatch":
+        """A stored run, ready for its files. `released` has the model of each released result, by test and sample."""
+        models = {assay: model for (assay, _), model in released.items()}
+        return replace(self, run=run, files={}, models=models, released=set(released), resumed=True, is_reopened=True)
 
     def afresh(self) -> "OpenBatch":
         run = Run(operator=self.settings.operator, instrument=self.run.instrument)
-        return replace(self, run=run, files={}, models={}, resumed=False, is_reopened=False)
+        return replace(self, run=run, files={}, models={}, released=(), resumed=False, is_reopened=False)
 
     @property
     def readings(self) -> list[Reading]:
@@ -96,7 +103,7 @@ class OpenBatch:
         def control_history(assay: str, checksums: Collection[str]) -> ControlHistory:
             return record.control_history(None if self.is_cohort else run.lot_of(assay), checksums)
 
-        context = Context(self.settings, run.answers, control_history, run.corrections)
+        context = Context(self.settings, run.answers, control_history, run.corrections, model_state=record.model_state)
         return context if self.is_cohort else replace(context, known_patients=partial(record.known_patients, run.token))
 
     @property
@@ -255,6 +262,10 @@ class OpenBatch:
         scored = score_batch(
             readings, replace(context, settings=settings), {model.card.assay: model} if model else {}, job
         )
+        stuck = [r for r in scored.results if r.card.assay in self.models and not r.is_verified]
+        if drafts := {(result.card.assay, result.sample) for result in stuck}.difference(self.released):
+            # Under the run's own model they could never be released.
+            scored = scored.with_results_of(score_batch(readings, context, {}, job), drafts)
         used = {file.sha256 for result in scored.results for file in (*result.sources, *result.companions)}
         # While a question is open, a later file may still turn out to be another run's.
         is_open = scored.problems or any(result.is_in_doubt for result in scored.results)

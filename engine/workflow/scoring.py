@@ -1,7 +1,7 @@
 """From readings to results. Every call is made here, by the same rules for all tests."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -12,7 +12,7 @@ from engine.domain.assay import Assay
 from engine.domain.consistency import with_record
 from engine.domain.context import Context
 from engine.domain.finding import Control, Effect, Finding, Flag
-from engine.domain.model import Evidence, Model
+from engine.domain.model import Model, ModelState
 from engine.domain.observation import scale_name
 from engine.domain.reading import Reading
 from engine.domain.report import Entry
@@ -46,6 +46,12 @@ class ScoredBatch:
     run: Run | None = None  # as it is to be saved; None while it is not sure which files are its own
     is_reopened: bool = False
     spare_entries: Sequence[SampleInfo] = ()  # those of the sample sheet that matched no sample
+
+    def with_results_of(self, other: "ScoredBatch", keys: Collection[tuple[str, str]]) -> "ScoredBatch":
+        """For these tests and samples."""
+        theirs = {key: result for result in other.results if (key := (result.card.assay, result.sample)) in keys}
+        results = tuple(theirs.get((result.card.assay, result.sample), result) for result in self.results)
+        return replace(self, results=results, samples={**self.samples, **{key: other.samples[key] for key in theirs}})
 
     @property
     def unlisted(self) -> list[Identity]:
@@ -145,10 +151,11 @@ def score_samples(
     """Without `weigh_doubts`, an inconclusive sample keeps its score and its doubts, as a cohort's figures need."""
     infos = {name: identity.info for name, identity in identities.items()}
     findings, controls = assay.assess(measured, infos, model, context, job)
-    if measured.known and model.card.evidence is not Evidence.EXTERNAL:
+    recorded = context.model_state(model)
+    if measured.known and not model.card.why_no_calls(recorded):
         findings, controls = with_scored_controls(assay, measured, infos, model, context, findings, controls)
     return [
-        _decide(finding, identities[finding.sample], model, assay, context.settings, weigh_doubts)
+        _decide(finding, identities[finding.sample], model, recorded, assay, context.settings, weigh_doubts)
         for finding in findings
     ], controls
 
@@ -157,6 +164,7 @@ def _decide(
     finding: Finding,
     identity: Identity,
     model: Model,
+    recorded: ModelState | None,
     assay: Assay[Sample],
     settings: Settings,
     weigh_doubts: bool,
@@ -169,9 +177,9 @@ def _decide(
     fit = population_flags(info, model.card.population, assay.men_only)
     about_patient += [flag for flag in fit if flag.effect.blocks or not in_doubt]
     flags = [*finding.flags, *about_patient]
-    if model.card.evidence is Evidence.EXTERNAL:
+    if why := model.card.why_no_calls(recorded):
         flags = [flag for flag in flags if flag.effect is Effect.INVALID or flag in about_patient]
-        flags.append(Flag("not_calibrated", "This model gives no call until this lab calibrates it.", Effect.NO_CALL))
+        flags.append(Flag("not_calibrated", why, Effect.NO_CALL))
         finding = replace(finding, doubts=(), pictures=())
     invalid = any(flag.effect is Effect.INVALID for flag in flags)
     band = settings.bands.get(scale_name(model.card.name, finding.part), 0)
@@ -184,7 +192,7 @@ def _decide(
         finding = replace(finding, doubts=())
     if any(flag.effect.blocks for flag in flags):
         call = Call.INVALID if invalid else Call.NO_CALL
-        finding = replace(finding, score=None, contributions={}, baseline="")
+        finding = replace(finding, score=None, marker_score=None, contributions={}, baseline="")
     elif score is None or not math.isfinite(score):
         raise ValueError("a test gave neither a score nor a reason")
     else:
@@ -201,8 +209,16 @@ def _decide(
     # The age is fixed now, so that a reprint next year shows the same one.
     age = info.patient.age if any(fault.column in ("born", "collected") for fault in info.faults) else info.years
     info = replace(info, patient=replace(info.patient, age=age), faults=())
-    prevalence = settings.prevalence.get(assay.key)
-    return Result(**found, test=assay.title, call=call, info=info, card=model.card, prevalence=prevalence)
+    return Result(
+        **found,
+        test=assay.title,
+        call=call,
+        info=info,
+        card=model.card,
+        model_key=model.key,
+        model_state=model.card.state(recorded),
+        prevalence=settings.prevalence.get(assay.key),
+    )
 
 
 def unsaved_entries(batch: ScoredBatch) -> list[Entry]:

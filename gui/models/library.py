@@ -1,12 +1,13 @@
 """The lab's models: choose the default, import, export, and the way in to validating and training."""
 
 from collections.abc import Iterator
+from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import Signal
 from PySide6.QtGui import QShowEvent
-from PySide6.QtWidgets import QTabBar
+from PySide6.QtWidgets import QFrame, QTabBar
 
 from engine.core.errors import InputError
 from engine.domain.assay import Analysed
@@ -14,6 +15,7 @@ from engine.domain.document import Document
 from engine.domain.model import Evidence, Model
 from engine.records import model_notes
 from engine.records.cohorts import follow_up
+from engine.records.model_states import Recorded, all_recorded
 from engine.workflow.assays import ASSAYS, assay_named
 from engine.workflow.evaluation.calibrate import why_not_calibratable
 from engine.workflow.models import library
@@ -27,20 +29,28 @@ from gui.widgets.dialogs import ask_file
 from gui.widgets.gradual import Gradual
 from gui.widgets.screen import Screen
 
-FollowUp = dict[str, list[tuple[str, str]]]
+
+@dataclass
+class _Shelf:
+    """The models, and what the record holds on them."""
+
+    models: list[Model] = field(default_factory=list)
+    problems: list[InputError] = field(default_factory=list)
+    states: dict[str, Recorded] = field(default_factory=dict)  # by key
+    follow_up: dict[str, list[tuple[str, str]]] = field(default_factory=dict)  # by name
+    with_reports: set[str] = field(default_factory=set)
 
 
-def _models_and_follow_up() -> tuple[list[Model], FollowUp, set[str], list[InputError]]:
-    models, problems = library.all_models()
-    facts: FollowUp = {}
-    reported: set[str] = set()
+def _load_shelf() -> _Shelf:
+    shelf = _Shelf(*library.all_models())
     try:
-        reported = model_notes.with_reports(models)
+        shelf.states = all_recorded()
+        shelf.with_reports = model_notes.with_reports(shelf.models)
         for assay in ASSAYS:
-            facts |= follow_up(assay, [model.card for model in models if model.card.assay == assay.key])
+            shelf.follow_up |= follow_up(assay, [model for model in shelf.models if model.card.assay == assay.key])
     except InputError as problem:
-        problems.append(problem)
-    return models, facts, reported, problems
+        shelf.problems.append(problem)
+    return shelf
 
 
 class LibraryScreen(Screen):
@@ -52,9 +62,7 @@ class LibraryScreen(Screen):
 
     def __init__(self, lab: Lab) -> None:
         super().__init__(lab)
-        self.models: list[Model] = []
-        self._follow_up: FollowUp = {}
-        self._with_reports: set[str] = set()
+        self._shelf = _Shelf()
         self.loading, self._building = Runner(self), Gradual(self)
         self.loading.failed.connect(self.messages.problem)
         self.tabs = QTabBar(expanding=False, drawBase=False)
@@ -80,12 +88,16 @@ class LibraryScreen(Screen):
     def showEvent(self, event: QShowEvent) -> None:
         self.refresh()
 
-    def refresh(self) -> None:
-        self.loading.queue(lambda job: _models_and_follow_up(), self._loaded)
+    @property
+    def models(self) -> list[Model]:
+        return self._shelf.models
 
-    def _loaded(self, found: tuple[list[Model], FollowUp, set[str], list[InputError]]) -> None:
-        self.models, self._follow_up, self._with_reports, problems = found
-        for problem in problems:
+    def refresh(self) -> None:
+        self.loading.queue(lambda job: _load_shelf(), self._loaded)
+
+    def _loaded(self, shelf: _Shelf) -> None:
+        self._shelf = shelf
+        for problem in shelf.problems:
             self.messages.problem(problem)
         self._redraw()
 
@@ -99,24 +111,28 @@ class LibraryScreen(Screen):
         for model in sorted(
             (model for model in self.models if model.card.assay == assay), key=lambda model: model.card.name != default
         ):
-            is_usable, buttons = model.card.evidence is not Evidence.EXTERNAL, []
-            if is_usable and model.card.name != default:
-                buttons.append(button("Use for this test", partial(self.use, model)))
-            if not why_not_calibratable(model.card):
-                hint = "Set its baseline and cut-off from this lab's cancer-free samples"
-                buttons.append(button("Calibrate…", partial(self.calibrate.emit, model), hint=hint))
-            if is_usable:
-                hint = "Run it on this lab's samples with known diagnoses"
-                buttons.append(button("Validate…", partial(self.validate.emit, model), hint=hint))
-            if model.card.name in self._with_reports:
-                buttons.append(
-                    button("Report", partial(self._open_report, model), hint="The evidence that it was kept on")
-                )
-            buttons.append(button("Export…", partial(self._export, model)))
-            self._cards.addWidget(
-                model_card(model.card, model.card.name == default, buttons, self._follow_up.get(model.card.name, []))
-            )
+            self._cards.addWidget(self._card(model, model.card.name == default))
             yield
+
+    def _card(self, model: Model, is_default: bool) -> QFrame:
+        card, recorded = model.card, self._shelf.states.get(model.key)
+        state = recorded.state if recorded else None
+        no_calls = card.why_no_calls(state)
+        buttons = []
+        if not (no_calls or is_default):
+            buttons.append(button("Use for this test", partial(self.use, model)))
+        if not why_not_calibratable(card):
+            hint = "Set its baseline and cut-off from this lab's cancer-free samples"
+            buttons.append(button("Calibrate…", partial(self.calibrate.emit, model), hint=hint))
+        if card.evidence is not Evidence.EXTERNAL:
+            hint = "Run it on this lab's samples with known diagnoses"
+            buttons.append(button("Validate…", partial(self.validate.emit, model), hint=hint))
+        if card.name in self._shelf.with_reports:
+            buttons.append(button("Report", partial(self._open_report, model), hint="The evidence that it was kept on"))
+        buttons.append(button("Export…", partial(self._export, model)))
+        why = recorded.reason if recorded else no_calls
+        standing = [*([("Why", why)] if why else []), *self._shelf.follow_up.get(card.name, [])]
+        return model_card(card, card.state(state), is_default, buttons, standing)
 
     def use(self, model: Model, reason: str = "") -> None:
         old = library.default_name(model.card.assay, self.lab.settings)

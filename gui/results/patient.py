@@ -135,7 +135,8 @@ class PatientPane(QWidget):
             )
         )
         self._meaning.compose(lambda: _meaning(result))
-        self._way_in.setText(explain.how_to_get_real_calls(result))
+        is_released = self.entry is not None and bool(self.entry.signoff.approver)
+        self._way_in.setText("" if is_released else explain.way_to_release(result))
         self._offer.setVisible(bool(self._way_in.text()))
         self._paint_mark()
         self.area.verticalScrollBar().setValue(0)
@@ -159,7 +160,7 @@ class PatientPane(QWidget):
                 lambda: "".join(f"<p>{facts_html([(name, '')], 400)}{span(fact)}</p>" for name, fact in why.roc_facts)
             )
             fresh = not self._roc.views
-            for _ in (*self._score.show([why.score]), *self._roc.show([why.roc])):
+            for _ in (*self._score.show([why.score]), *self._roc.show([why.roc] if why.roc else [])):
                 if fresh:
                     yield
 
@@ -192,7 +193,11 @@ def _meaning(result: Result) -> str:
     lines = [span(explain.meaning(result))]
     lines += [span(f"{name}: ", style="font-weight:600") + span(fact) for name, fact in explain.other_findings(result)]
     lines += [span(f"{name}: ", tone, "font-weight:600") + span(text) for name, tone, text in explain.remarks(result)]
-    lines.append(span(f"{result.card.evidence.capitalize()} model: {result.card.title}", "muted"))
+    state = result.model_state
+    lines.append(
+        span(f"{state.word} model: ", state.tone, "font-weight:600")
+        + span(f"{result.card.title}. {state.meaning}", "muted")
+    )
     return "".join(f'<p style="margin:0 0 4px 0">{line}</p>' for line in lines)
 
 

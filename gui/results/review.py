@@ -1,17 +1,18 @@
 """The page on which the approver reviews drafts, and releases or holds each."""
 
 from collections.abc import Callable, Collection, Sequence
+from functools import partial
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QColor
 from PySide6.QtWidgets import QAbstractItemView, QHeaderView, QTableWidget, QTableWidgetItem
 
-from engine.core.errors import counted
+from engine.core.errors import counted, listed
 from engine.core.jobs import Job
 from engine.domain.finding import Status
 from engine.domain.letterhead import letterhead
-from engine.domain.model import Evidence
 from engine.domain.report import Entry
+from engine.domain.result import Result
 from engine.domain.signoff import Standing
 from engine.records.review import Decision, decide, reasons_to_hold
 from engine.workflow import explain
@@ -36,19 +37,28 @@ _HEADER = (
 
 def review(parent: Screen, entries: Sequence[Entry], chosen: Collection[int | None] = ()) -> None:
     """`chosen` are the records that the user has selected. With none, all that are ready are ticked."""
-    drafts = [
-        entry
-        for entry in entries
-        if entry.signoff.record
-        and entry.signoff.state is Standing.DRAFT
-        and entry.result.card.evidence is not Evidence.SIMULATED
-    ]
+    drafts = [entry for entry in entries if entry.signoff.record and entry.signoff.state is Standing.DRAFT]
+    ready = [entry for entry in drafts if entry.result.is_verified]
+    barred = [entry.result for entry in drafts if not entry.result.is_verified]
     if parent.lab.unreadable:
         parent.messages.add(parent.lab.unreadable, "error")
-    elif not drafts:
-        parent.messages.add("There is no draft to release here. Results of a simulated model are never released.")
+    elif ready:
+        ReviewPage(parent, ready, chosen, _why_barred(barred)).open()
+    elif barred:
+        set_up = partial(parent.lab.set_up_wanted.emit, barred[0].card.assay)
+        parent.messages.add(_why_barred(barred), actions={"Set up this test…": set_up})
     else:
-        ReviewPage(parent, drafts, chosen).open()
+        parent.messages.add("There is no draft to release here.")
+
+
+def _why_barred(results: Sequence[Result]) -> str:
+    if not results:
+        return ""
+    models = listed(dict.fromkeys(f"{result.card.title} is {result.model_state.word}" for result in results), 3)
+    return (
+        f"{counted(len(results), 'draft')} cannot be released, as that takes a Verified model: {models}. "
+        "Once a Verified model is in use, opening a draft's run scores it again."
+    )
 
 
 def _controls(entry: Entry) -> tuple[str, str]:
@@ -65,7 +75,7 @@ def _patient(entry: Entry) -> str:
 
 
 class ReviewPage(SubmitDialog):
-    def __init__(self, parent: Screen, drafts: Sequence[Entry], chosen: Collection[int | None]) -> None:
+    def __init__(self, parent: Screen, drafts: Sequence[Entry], chosen: Collection[int | None], barred: str) -> None:
         super().__init__(parent, "Review and release", "Release", lambda _: parent.lab.records_changed.emit())
         self._lab = parent.lab
         self.drafts = sorted(drafts, key=lambda e: (not (reasons_to_hold(e) or e.signoff.held), not e.result.alerts))
@@ -92,7 +102,7 @@ class ReviewPage(SubmitDialog):
         self._remark = label(kind="muted", wrap=True)
         advice = (
             "Releasing locks a result under your name. One that is held back can be released with a comment, "
-            "which goes on its report."
+            f"which goes on its report. {barred}"
         )
         footer = row(self.approver, self.reason, self._remark, button("Cancel", self.reject), self._go)
         footer.setStretch(2, 1)

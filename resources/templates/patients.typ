@@ -32,7 +32,7 @@
     if context_ != none {
       chart(context_.score)
       grid(
-        columns: (180fr, 270fr), column-gutter: 20pt, chart(context_.roc),
+        columns: (180fr, 270fr), column-gutter: 20pt, if context_.roc != none { chart(context_.roc) },
         text(size: 8pt, subhead("How well the test does") + v(4pt) + facts(context_.facts, width: 92pt, gap: 7pt)),
       )
     }

@@ -3,13 +3,13 @@ import threading
 import pytest
 
 from engine.domain.settings import Settings
-from engine.workflow.models.library import add_model, retitled
+from engine.workflow.models.library import add_model, find_model, retitled
 from engine.workflow.settings_file import save_settings
 from gui.tasks import Runner
 from gui.theme import theme
 from gui.window import MainWindow
 from tests.gui.user import User
-from tests.helpers import adopted
+from tests.helpers import adopted, verify
 
 
 @pytest.fixture(scope="session")
@@ -32,7 +32,9 @@ def user(themed, qtbot, home):
 @pytest.fixture
 def launch(themed, qtbot, home):
     """Quits the window and opens another, in a lab whose qPCR model gives real calls."""
-    save_settings(Settings(default_models={"qpcr": add_model(retitled(adopted("prostate-demo"), "Ours")).card.name}))
+    model = add_model(retitled(adopted("prostate-demo"), "Ours"))
+    verify(model.key)
+    save_settings(Settings(default_models={"qpcr": model.card.name}))
     windows = []
 
     def launched():
@@ -47,3 +49,9 @@ def launch(themed, qtbot, home):
     yield launched
     windows[-1].close()
     assert not (home / "urocall.log").exists(), (home / "urocall.log").read_text()
+
+
+@pytest.fixture
+def verified_index(home):
+    """A lab that can release the published index's results."""
+    verify(find_model("wci-genus").key)

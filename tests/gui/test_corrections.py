@@ -21,7 +21,7 @@ def release(user):
     user.release(comment="Checked on the request form")
 
 
-def test_a_corrected_file_supersedes_its_drafts_and_amends_what_was_released(user, write):
+def test_a_corrected_file_supersedes_its_drafts_and_amends_what_was_released(verified_index, user, write):
     user.drop(write("t.csv", COUNTS), write("s.csv", SHEET))
     user.type("Search", "U-1")
     release(user)
@@ -49,7 +49,7 @@ def test_nothing_is_scored_beside_an_unreadable_sample_sheet(user, write):
     assert "Nothing is scored until" in user.sees() and record() == []
 
 
-def test_a_retraction_reaches_the_lab_system(user, write, tmp_path):
+def test_a_retraction_reaches_the_lab_system(verified_index, user, write, tmp_path):
     user.drop(write("t.csv", COUNTS), write("s.csv", SHEET))
     release(user)
     user.click("History")
@@ -62,7 +62,7 @@ def test_a_retraction_reaches_the_lab_system(user, write, tmp_path):
     assert [row["call"] for row in rows if row["sample"] == "U-1"][-1] == "retracted"
 
 
-def test_erasing_a_patient_spares_an_older_sample_with_the_same_id(user, write):
+def test_erasing_a_patient_spares_an_older_sample_with_the_same_id(verified_index, user, write):
     user.drop(write("may.csv", COUNTS))
     release(user)
     user.click("Clear")

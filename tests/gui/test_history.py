@@ -4,7 +4,7 @@ COUNTS = "Genus,U-1,U-2\nPorphyromonas,1000,0\nSphingomonas,100,1000\nEscherichi
 SHEET = "sample,patient,sex,age\nU-1,MRN-1,M,70\nU-2,MRN-2,M,70\n"
 
 
-def test_drop_review_release_amend_and_reprint(user, write):
+def test_drop_review_release_amend_and_reprint(verified_index, user, write):
     user.type("Operator", "Operator 1")
     user.drop(write("t.csv", COUNTS), write("s.csv", SHEET))
     user.type("Reagent lot", "L7")

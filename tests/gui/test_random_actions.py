@@ -26,7 +26,7 @@ def stored():
 
 
 @pytest.mark.parametrize("seed", range(4))
-def test_no_result_changes_patient_and_no_released_one_changes_at_all(seed, user, write):
+def test_no_result_changes_patient_and_no_released_one_changes_at_all(seed, verified_index, user, write):
     dice, seen, windows = random.Random(seed), {}, [user.window]
 
     def drop():

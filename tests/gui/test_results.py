@@ -7,12 +7,13 @@ from PySide6.QtWidgets import QApplication
 
 from engine.records import queries
 from engine.workflow.examples import example_files
+from engine.workflow.models.library import find_model
 from gui.files.panel import FilesPanel
 from gui.tasks import Runner
 from gui.theme import theme
 from gui.window import MainWindow
 from tests.gui.user import LEFT, drop
-from tests.helpers import POSITIVE_INDEX, plate, sheet_rows, table
+from tests.helpers import POSITIVE_INDEX, plate, sheet_rows, table, verify
 
 IDS = ["007", "=1+1", "<b>x", "환자-01"]
 COUNTS = table(
@@ -66,7 +67,7 @@ def test_an_example_is_one_click_says_demo_and_gives_way_to_real_files(user, wri
     assert [call for _, call in user.rows()][:2] == [
         "Demo positive",
         "Demo negative",
-    ] and "For real calls" in user.sees()
+    ] and "To release results" in user.sees()
     user.drop(write("t.csv", COUNTS))
     assert [name for name, _ in user.rows()] == IDS and len(queries.search(queries.Search())) == 4
 
@@ -121,13 +122,14 @@ def test_cfdna_files_can_be_paired_by_hand(user, write):
 
 
 def test_settings_rescore_at_once(user, write):
+    verify(find_model("wci-genus").key)
     user.drop(write("t.csv", COUNTS))
     user.click("Settings")
     user.type("Fewest reads", "10")
     user.give_reason()
     user.type("Prevalence for Microbiome", "12,5")
     user.click("Results")
-    assert user.rows()[2] == ("<b>x", "Positive") and "At 12.5% prevalence" in user.sees()
+    assert user.rows()[2] == ("<b>x", "Positive") and "If 12.5% of those tested" in user.sees()
 
 
 def test_without_the_store_scoring_and_export_still_work(user, write):

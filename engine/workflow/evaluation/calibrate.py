@@ -17,7 +17,7 @@ from engine.domain.model import Evidence, Model, ModelCard, Reference
 from engine.domain.result import Result
 from engine.domain.sample import Sample
 from engine.domain.sample_info import Diagnosis, patient_of
-from engine.stats.reference_limits import moved_beside, reference_cutoff, references_needed
+from engine.stats.reference_limits import reference_cutoff, references_needed
 from engine.stats.roc import just_above
 from engine.workflow.evaluation import report_sections
 from engine.workflow.evaluation.calibration_report import calibration_document
@@ -140,9 +140,6 @@ def _reference(references: References, source: Reference, scores: Floats, specif
     keeps_scale = references.pool.assay.calibrator().keeps_scale
     floor = just_above(max(source.benign)) if keeps_scale else -np.inf
     cutoff, measured = reference_cutoff(scores, specificity, floor)
-    cancer = np.array(source.cancer)
-    if not keeps_scale:
-        cancer = moved_beside(cancer, np.array(source.benign), scores)
     whose = f"{len(scores)} {'synthetic' if references.pool.is_example else 'of the lab’s'} cancer-free patients"
     origin = f"Set for a specificity of at least {100 * specificity:g}% on {whose}, each scored without itself."
     if cutoff == floor:
@@ -151,15 +148,8 @@ def _reference(references: References, source: Reference, scores: Floats, specif
         )
     if dropped := sum(reason == _BY_HAND for reason in references.left_out.values()):
         origin += f" {counted(dropped, 'more sample')} left out by hand."
-    return replace(
-        source,
-        cutoff=cutoff,
-        cutoff_origin=origin,
-        cancer=tuple(cancer.round(7).tolist()),
-        benign=tuple(np.sort(scores).tolist()),
-        origin=f"Benign: {whose}. Cancer: from elsewhere{'' if keeps_scale else ', moved onto their scale'}.",
-        specificity=measured,
-        cancer_from=source.cancer_from or f"the cohort of {references.model.card.name} ({source.origin.rstrip('.')})",
+    return Reference(
+        cutoff, origin, (), tuple(np.sort(scores).tolist()), None, whose, specificity=measured, source=source
     )
 
 
@@ -186,6 +176,7 @@ def calibrate(references: References, choices: Choices, context: Context, job: J
         limits="Its specificity holds for patients, collection and reagents like those of its references; calibrate "
         "again when they change. No cancer of this lab has tested it.",
         figures=(),
+        lab=context.settings.maker,
         fitted_to=fitted_to(pool.assay, references.model, group),
     )
     model = replace(_with_baseline(pool, references.model, group, context), card=card)

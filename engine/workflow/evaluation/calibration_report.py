@@ -91,8 +91,7 @@ def _review_section(rows: Sequence[tuple[Value, ...]], odd: int) -> Section:
 
 def _part_section(part: str, reference: Reference) -> Section:
     cutoff = ("Cut-off", f"{explain.number(reference.cutoff)}. {reference.cutoff_origin}")
-    charts = [explain.score_chart(reference, None), explain.reference_roc(reference)]
-    return Section(f"The score{_suffix(part)}", facts=[cutoff, *explain.roc_facts(reference)], charts=charts)
+    return Section(f"The score{_suffix(part)}", facts=[cutoff], charts=[explain.score_chart(reference, None)])
 
 
 def _cancer_section(results: Sequence[Result]) -> Section:

@@ -10,7 +10,7 @@ from engine.core.options import Choices
 from engine.domain.assay import Assay
 from engine.domain.cohort import Cohort, Group, ListedSamples
 from engine.domain.context import Context
-from engine.domain.model import Model, Population
+from engine.domain.model import Model, ModelState, Population
 from engine.domain.reading import Reading
 from engine.domain.result import Result
 from engine.domain.sample import Measured, Sample
@@ -93,6 +93,9 @@ def pool_of(
     files: Sequence[SourceFile],
     context: Context,
 ) -> Pool:
+    # A cohort is how a model from elsewhere is set up here, so that model must give scores.
+    context = replace(context, model_state=lambda model: ModelState.UNVERIFIED)
+
     def score(group: Group[Sample], model: Model, job: Job) -> list[Result]:
         chosen = replace(measured, samples=group.samples)
         return score_samples(assay, chosen, identities, model, context, job, weigh_doubts=False)[0]

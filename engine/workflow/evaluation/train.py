@@ -124,7 +124,9 @@ def train(cohort: Enrolment, choices: Choices, context: Context, job: Job = UNWA
     document = Document("Training and validation report", pool.assay.title, parts, pool.is_example, signed=True)
     kept, groups = None, (cohort.training, cohort.markers)
     if model and not obstacle:
-        kept = replace(model, card=replace(card, fitted_to=fitted_to(pool.assay, model, *groups)))
+        kept = replace(
+            model, card=replace(card, fitted_to=fitted_to(pool.assay, model, *groups), lab=context.settings.maker)
+        )
     both = test if test and _has_both(test) else None
     selected, optimistic = fitted.selected, dict(fitted.optimistic)
     return Training(

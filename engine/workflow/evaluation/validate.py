@@ -104,6 +104,7 @@ class Validation:
         if self.obstacle:
             raise InputError(self.obstacle)
         old, group = self.model.card, self.performance.group
+        source = old.references[self.part].source
         card = replace(
             old,
             name=f"{old.name}-validated",
@@ -112,10 +113,11 @@ class Validation:
             evidence=Evidence.SIMULATED if self.pool.is_example else Evidence.LOCAL,
             population=group.population(self.pool.assay.men_only, old.population),
             fitted_to=fitted_to(self.pool.assay, self.model, *self._chose_cutoff),
-            references={self.part: self.acceptance.with_headline(self.reference)},
+            references={self.part: replace(self.acceptance.with_headline(self.reference), source=source)},
             source=f"The weights of {old.name} ({old.evidence}), validated on {self.performance.group}. {old.source}",
             limits="Validated at one lab, on patients like those of its cohort.",
             figures=tuple(self.performance.facts()[1:]),
+            lab=self.context.settings.maker,
         )
         assay = self.pool.assay
         return seal(assay, card, assay.adopted_parameters(self.model, group), np.array(self.model.known.inputs))

@@ -3,6 +3,8 @@
 import hashlib
 import io
 import zipfile
+from dataclasses import replace
+from functools import cache
 from pathlib import Path
 
 import msgspec
@@ -10,8 +12,9 @@ import numpy as np
 
 from engine.core.arrays import Floats
 from engine.core.errors import InputError
+from engine.core.folders import RESOURCES
 from engine.domain.assay import Assay
-from engine.domain.model import KnownAnswers, Model, ModelCard
+from engine.domain.model import Evidence, KnownAnswers, Model, ModelCard
 from engine.domain.sample import Sample
 from engine.files import sizes
 from engine.files.archive import open_zip
@@ -19,7 +22,8 @@ from engine.files.stored import write_whole
 from engine.workflow.assays import assay_named
 from engine.workflow.models.stored import StoredModel, converted
 
-FORMAT = 2  # it only adds to 1
+FORMAT = 3
+BUNDLED = RESOURCES / "models"
 SUFFIX = ".urocall"
 DOCUMENT, CHECKSUM = "model.json", "model.sha256"
 
@@ -54,14 +58,50 @@ def load_model(path: Path) -> Model:
         if stored["format"] > FORMAT:
             raise refusal("was made by a newer UroCall. Update UroCall to use it.")
         model = converted(msgspec.convert(stored["model"], StoredModel), Model)
+        model = replace(model, card=upgraded(model.card))
         scores = assay_named(model.card.assay).predict(model, np.array(model.known.inputs))
         sound = scores.size > 0 and np.allclose(scores, model.known.scores, rtol=0, atol=1e-6)
-        complete = bool(model.card.references) and all(r.cancer and r.benign for r in model.card.references.values())
+        references = model.card.references.values()
+        complete = bool(references) and all(each.benign and (each.cancer or each.specificity) for each in references)
     except (msgspec.MsgspecError, ValueError, LookupError, TypeError) as error:
         raise refusal("is damaged: its content is not that of a model. Export it again.") from error
     if not (sound and complete):
         raise refusal("does not reproduce its own known answers, so it cannot be trusted. Train or export it again.")
     return model
+
+
+def format_of(path: Path) -> int:
+    """Of a file that loads."""
+    with open_zip(path) as archive:
+        return int(msgspec.json.decode(archive.read(DOCUMENT))["format"])
+
+
+@cache
+def _real_bundled() -> list[Model]:
+    models = map(load_model, sorted(BUNDLED.glob(f"*{SUFFIX}")))
+    return [model for model in models if model.card.evidence in (Evidence.PUBLISHED, Evidence.EXTERNAL)]
+
+
+def bundled_source(card: ModelCard) -> Model | None:
+    """The bundled model whose weights this one has. A model's `source` ends with that of the one it was made from."""
+    return next((each for each in _real_bundled() if _has_weights_of(card, each.card)), None)
+
+
+def _has_weights_of(card: ModelCard, other: ModelCard) -> bool:
+    return card.inputs == other.inputs and card.source.endswith(other.source)
+
+
+def upgraded(card: ModelCard) -> ModelCard:
+    """Up to format 2, a calibration held another lab's cancer scores. Its source's own curve takes their place."""
+    if card.lab or not any(each.specificity for each in card.references.values()):
+        return card
+    source = bundled_source(card)
+    curves = source.card.references if source else {}
+    references = {
+        part: replace(each, cancer=(), auc=None, reconstructed=False, source=curves.get(part))
+        for part, each in card.references.items()
+    }
+    return replace(card, references=references)
 
 
 def seal(assay: Assay[Sample], card: ModelCard, parameters: object, known_inputs: Floats) -> Model:

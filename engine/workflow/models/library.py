@@ -6,20 +6,22 @@ from functools import lru_cache
 from pathlib import Path
 
 from engine.core.errors import InputError, listed
-from engine.core.folders import RESOURCES, home
+from engine.core.folders import home
 from engine.domain.model import Evidence, Model
 from engine.domain.settings import Settings
 from engine.files.names import is_device
 from engine.files.stored import write_in_home
 from engine.workflow.assays import assay_named
-from engine.workflow.models.file import SUFFIX, encode_model, load_model
+from engine.workflow.models.file import BUNDLED, SUFFIX, encode_model, load_model
 
-BUNDLED = RESOURCES / "models"
+
+def own_files() -> list[Path]:
+    return sorted((home() / "models").glob(f"*{SUFFIX}"))
 
 
 def _files() -> dict[str, Path]:
     bundled = sorted(BUNDLED.glob(f"*{SUFFIX}"))
-    return {path.stem: path for path in (*bundled, *sorted((home() / "models").glob(f"*{SUFFIX}")), *bundled)}
+    return {path.stem: path for path in (*bundled, *own_files(), *bundled)}
 
 
 @lru_cache(maxsize=32)

@@ -29,12 +29,12 @@ class StoredReference(Struct):
     cutoff_origin: str
     cancer: tuple[float, ...]
     benign: tuple[float, ...]
-    auc: StoredInterval
+    auc: StoredInterval | None
     origin: str
     reconstructed: bool
     elsewhere: str = ""
-    cancer_from: str = ""
     specificity: StoredInterval | None = None
+    source: "StoredReference | None" = None
 
 
 class StoredPopulation(Struct):
@@ -57,6 +57,7 @@ class StoredCard(Struct):
     paper_claim: str
     figures: tuple[tuple[str, str], ...]
     fitted_to: tuple[str, ...]
+    lab: str = ""
 
 
 class StoredKnownAnswers(Struct):

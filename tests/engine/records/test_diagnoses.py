@@ -150,7 +150,7 @@ def test_a_retracted_result_leaves_the_cohort_and_erasure_reaches_all_of_it(save
 
 def test_a_card_says_how_its_model_has_done_and_what_is_still_needed(saved):
     diagnoses.enter({1: CANCER, 2: CANCER}, "Operator 2")
-    facts = dict(follow_up(assay_named("urobiome"), [find_model("wci-genus").card])["wci-genus"])
+    facts = dict(follow_up(assay_named("urobiome"), [find_model("wci-genus")])["wci-genus"])
     assert facts["Sensitivity since it was made"].startswith("1 of 2 patients: 50.0%")
     assert facts["To validate it"].startswith("Needs 8 more cancer and 10 more benign.")
 

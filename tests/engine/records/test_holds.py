@@ -8,7 +8,7 @@ from engine.records import queries
 from engine.records.review import Decision, decide, reasons_to_hold
 from engine.records.saving import save_batch
 from engine.reports.export import export_report
-from tests.helpers import CONTROLS, PANEL_CTS, adopted, batch, pdf_pages, plate, table
+from tests.helpers import CONTROLS, PANEL_CTS, adopted, batch, pdf_pages, plate, table, verify
 
 POSITIVES, BLANKS = CONTROLS[:11], CONTROLS[11:]
 
@@ -49,6 +49,7 @@ def test_a_normalised_table_is_held_back(write):
 
 def test_releasing_it_takes_a_reason_which_the_report_prints(write, tmp_path):
     record = saved(write, plate()).signoff.record
+    verify(adopted("prostate-demo").key)
     with pytest.raises(InputError, match="a control is missing"):
         decide([Decision(record, release=True, comment=" ")], "Director", Letterhead())
     decide([Decision(record, release=True, comment="Controls ran on plate 2")], "Director", Letterhead())

@@ -15,6 +15,7 @@ from engine.core.errors import InputError
 from engine.domain.letterhead import Letterhead
 from engine.records import queries
 from engine.records.reopening import reopen
+from engine.records.review import reasons_to_hold
 from engine.records.saving import save_batch
 from engine.records.view import LabRecord
 from engine.reports.export import export_report, export_worksheet
@@ -86,10 +87,18 @@ def test_settings_and_layouts_open_whole_and_survive_saving():
 
 
 @pytest.mark.parametrize("record", [6, 17, 18])
-def test_its_models_give_the_same_scores_and_scoring_again_adds_no_version(record, tmp_path):
+def test_its_models_give_the_same_scores_and_only_a_draft_gets_a_new_version(record, tmp_path):
     stored, scored = score_again(record, tmp_path)
     assert scored.results[0].score == pytest.approx(stored.result.score, abs=1e-12)
-    assert save_batch(scored, Letterhead()).entries[0].signoff.record == record
+    signoff = save_batch(scored, Letterhead()).entries[0].signoff
+    assert (signoff.record == record) == (stored.signoff.word == "Released") and not signoff.is_outdated
+
+
+def test_its_own_models_stay_releasable_and_their_drafts_are_held_until_scored_again():
+    released, draft, published = queries.entries([6, 15, 2])
+    assert (released.result.model_state, draft.result.model_state) == ("verified", "verified")
+    assert published.result.model_state == "unverified"
+    assert "Scored before the upgrade, so open its run again" in reasons_to_hold(draft)
 
 
 def test_controls_get_their_verdicts_and_a_rejected_runs_draft_is_not_released(tmp_path):

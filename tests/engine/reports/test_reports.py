@@ -63,11 +63,11 @@ def test_the_pdf_has_a_summary_then_a_page_a_patient_with_ids_unchanged(odd, tmp
             NOTICE,
             f"Page {number} of 8",
             "Draft",
-            "10% prevalence",
+            "Unverified",
             "AUC reported by the paper",
         ]
         assert [words for words in wanted if words not in page] == []
-        assert "SIMULATED" not in page
+        assert [words for words in ("SIMULATED", "Sensitivity in", "NPV", "0.1% rule") if words in page] == []
 
 
 @pytest.mark.parametrize(("paper", "width"), [("a4", 595), ("us-letter", 612)])

@@ -4,8 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
 
-from engine.stats.reference_limits import far_out, moved_beside, reference_cutoff, references_needed
-from engine.stats.roc import auc
+from engine.stats.reference_limits import far_out, reference_cutoff, references_needed
 
 
 def test_the_17th_of_20_gives_80_percent():
@@ -34,14 +33,6 @@ def test_ties_never_bring_the_specificity_under_what_was_asked(scores, wanted):
 
 def test_a_floor_holds_the_cutoff():
     assert reference_cutoff(np.arange(20.0), 0.8, floor=50)[0] == 50
-
-
-def test_borrowed_cancers_keep_their_auc_on_any_scale():
-    random = np.random.default_rng(0)
-    cancer, benign, own = random.normal(1, 1, 300), random.normal(size=300), random.lognormal(-7, 1, 200)
-    moved = moved_beside(cancer, benign, own)
-    theirs = auc(np.arange(600) < 300, np.append(cancer, benign))
-    assert auc(np.arange(500) < 300, np.append(moved, own)) == pytest.approx(theirs, abs=0.01)
 
 
 def test_far_out_is_three_quartile_ranges():

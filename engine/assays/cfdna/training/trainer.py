@@ -193,7 +193,9 @@ class EnsembleTrainer:
                     tried, cohort, {parts: mean(test, parts) for parts in options if set(parts) <= set(test)}
                 ),
             ],
-            parts={key: reference for key, reference in references.items() if reference.auc.low > 0.5},
+            parts={
+                key: reference for key, reference in references.items() if reference.auc and reference.auc.low > 0.5
+            },
         )
 
 

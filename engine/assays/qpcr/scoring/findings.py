@@ -18,7 +18,7 @@ from engine.core.errors import listed
 from engine.core.jobs import Job
 from engine.core.options import Choices
 from engine.domain.finding import Effect, Finding, Flag, Replicate
-from engine.domain.model import WHOLE, Evidence, Model, ModelCard
+from engine.domain.model import WHOLE, Model, ModelCard
 from engine.domain.sample_info import SampleInfo
 
 _CHUNK = 100
@@ -32,6 +32,7 @@ class _Scored:
     score: float | None = None
     contributions: dict[str, float] = field(default_factory=dict)
     typical: float = 0
+    marker_score: float | None = None
 
 
 def assess(
@@ -72,7 +73,7 @@ def _with_psa(panel: Panel, values: Floats, psa: float, age: float) -> _Scored:
         "PSA": by_psa - by_markers,
         "Age": score - by_psa,
     }
-    return _Scored(steps[-1], WITH_PSA, score, parts, typical)
+    return _Scored(steps[-1], WITH_PSA, score, parts, typical, float(panel.scores(values[None])[0]))
 
 
 def _finding(
@@ -92,19 +93,14 @@ def _finding(
     blocked = any(flag.effect.blocks for flag in flags)
     unit = "Normalised expression" if sample.normalised else "−ΔCt"
     inputs = {name: panel.value_of(sample, name) for name in panel.names if name in sample.values}
-    whose = {
-        Evidence.SIMULATED: "the simulated samples",
-        Evidence.CALIBRATED: "the lab's references, and cancers elsewhere",
-    }
-    charts = (
-        [pictures.marker_chart(panel, inputs, unit, whose.get(card.evidence, "the training samples"))] if inputs else []
-    )
+    charts = [pictures.marker_chart(panel, inputs, unit, card)] if inputs else []
     return Finding(
         sample=sample.id,
         sources=sample.sources,
         companions=sample.companions,
         score=scored.score,
         part=scored.part,
+        marker_score=scored.marker_score,
         flags=tuple(flags),
         doubts=() if blocked else tuple(doubts(sample, panel, limits)),
         checks=tuple(quality.checks),

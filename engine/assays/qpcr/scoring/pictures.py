@@ -8,17 +8,21 @@ from engine.assays.qpcr.samples import UNDETECTED_CT, GroupedPlate
 from engine.assays.qpcr.wells import ROW_LETTERS, place
 from engine.charts import build
 from engine.charts.shapes import Axis, Bars, Chart, Heat, Points
+from engine.domain.model import Evidence, ModelCard
 
 CT_RANGE = (10, 45)
 
 
-def marker_chart(panel: Panel, values: Mapping[str, float], unit: str, whose: str) -> Chart:
+def marker_chart(panel: Panel, values: Mapping[str, float], unit: str, card: ModelCard) -> Chart:
     rows = build.row_axis(panel.names)
     placed = [(at, marker) for (at, _), marker in zip(rows.ticks, panel.markers, strict=True)]
-    bars = (
+    bars: tuple[Bars, ...] = (
         Bars(tuple((m.cancer[0], m.cancer[2], at + 0.03, at + 0.33) for at, m in placed), "cancer", "Cancer", 0.5),
         Bars(tuple((m.benign[0], m.benign[2], at - 0.33, at - 0.03) for at, m in placed), "benign", "Benign", 0.5),
     )
+    whose = "the simulated samples" if card.evidence is Evidence.SIMULATED else "the training samples"
+    if card.is_calibrated:  # its cancers' ranges were measured elsewhere, on another scale
+        bars, whose = bars[1:], "the cancer-free patients that the model was calibrated on"
     own = {at: values[marker.name] for at, marker in placed if marker.name in values}
     axis = build.number_axis(
         unit, [*own.values(), *(edge for each in bars for span in each.spans for edge in span[:2])]

@@ -7,8 +7,10 @@ from hypothesis import strategies as st
 from scipy.optimize import brentq
 
 from engine.assays.urobiome.lookalikes import may_be
+from engine.domain.model import ModelState
 from engine.stats.intervals import count_limits
 from engine.workflow import explain
+from engine.workflow.accuracy import accuracy_facts
 from engine.workflow.models.library import find_model
 from tests.helpers import codes, score, table
 
@@ -130,7 +132,7 @@ def test_just_under_a_thousandth_will_do_where_most_healthy_side_taxa_are_seen(r
 
 
 def test_the_roc_context_gives_the_outside_figures_beside_the_papers():
-    facts = dict(explain.roc_facts(find_model("wci-genus").card.reference))
+    facts = dict(accuracy_facts(find_model("wci-genus").card.reference, ModelState.UNVERIFIED))
     assert "0.901" in facts["AUC reported by the paper (95% CI)"] and "95 of 100" in facts["In other labs"]
 
 

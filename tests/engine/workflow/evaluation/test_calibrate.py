@@ -50,9 +50,9 @@ def test_a_lab_that_never_sees_the_healthy_side_gets_calls(references, write, tm
     )
     page = pdf_pages(tmp_path / "r.pdf")[1]
     assert all(
-        words in page
-        for words in ("85% (95% CI 62–94%)", "Not measured here", "the paper's 27 men", "Benign, this lab")
+        words in page for words in ("Unverified", "ROC curve at the model's source", "AUC reported by the paper")
     )
+    assert "Sensitivity in" not in page and model.card.reference.cancer == ()
 
 
 def test_the_labs_own_range_replaces_the_fixed_rule(references, write):

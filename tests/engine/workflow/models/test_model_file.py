@@ -43,7 +43,7 @@ def loop(document):
     ("content", "cause"),
     [
         (edited(lambda d: d["model"]["card"].update(evidence="local"), checksum=False), "altered"),
-        (edited(lambda d: d.update(format=3)), "newer"),
+        (edited(lambda d: d.update(format=4)), "newer"),
         (edited(lambda d: d["model"]["parameters"]["markers"][0].update(low=-99)), "known answers"),
         (edited(lambda d: d["model"].pop("known")), "damaged"),
         (edited(loop), "damaged"),

@@ -1,0 +1,41 @@
+"""What this lab has shown of each model that it made."""
+
+from dataclasses import dataclass
+
+from engine.domain.model import Model, ModelState
+from engine.records.store import Store, StoreError, log, transaction
+
+
+@dataclass(frozen=True)
+class Recorded:
+    state: ModelState
+    reason: str
+
+
+def recorded_in(store: Store, key: str) -> ModelState | None:
+    row = store.execute("SELECT state FROM model_states WHERE model = ?", (key,)).fetchone()
+    return ModelState(row[0]) if row else None
+
+
+def model_state(model: Model) -> ModelState | None:
+    try:
+        with transaction() as store:
+            return recorded_in(store, model.key)
+    except StoreError:  # scoring goes on, and nothing can be released until the record is back
+        return ModelState.UNVERIFIED
+
+
+def all_recorded() -> dict[str, Recorded]:
+    """By the models' keys."""
+    with transaction() as store:
+        found = store.execute("SELECT model, state, reason FROM model_states")
+        return {key: Recorded(ModelState(state), reason) for key, state, reason in found}
+
+
+def keep_state(store: Store, model: Model, state: ModelState, reason: str, who: str) -> None:
+    """Saving a model again never lifts its suspension, nor takes its verification away."""
+    if state is ModelState.DEMO or recorded_in(store, model.key) not in (None, ModelState.UNVERIFIED):
+        return
+    values = (model.key, model.card.assay, state.value, reason)
+    store.execute("INSERT OR REPLACE INTO model_states VALUES (?, ?, ?, ?, NULL)", values)
+    log(store, who, f"Model saved as {state.word}", detail=f"{model.card.name}. {reason}")
