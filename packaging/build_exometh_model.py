@@ -19,13 +19,17 @@ from engine.domain.model import WHOLE, Evidence, Model, ModelCard, Population, m
 from engine.stats.auc_intervals import CROSS_VALIDATED, auc_interval
 from engine.stats.crossval import cross_validate, repeated_folds
 from engine.workflow.assays import assay_named
-from engine.workflow.models.file import SUFFIX, save_model, seal
-from engine.workflow.models.library import BUNDLED
+from engine.workflow.models.file import BUNDLED, SUFFIX, save_model, seal
 
 SEED, REPEATS = 1, 20
 COLUMNS = {"PCA3": "PCA3", "TMPRSS2:ERG": "TMPRSS2/ERG fusion"}
 # NanoString gives every probe a count. By qPCR, PCA3 is nearly always detected, and about half of men have no fusion.
 DETECTED = {"PCA3": 1.0, "TMPRSS2:ERG": 0.5}
+FURTHER_MEN = (
+    "On 74 further men (ExoSpec)",
+    "AUC 0.84 (0.71–0.91), and 0.90 with PSA and age; PSA alone has 0.84. They are of the same group and platform, "
+    "so this is no outside validation.",
+)
 
 
 def read_cohort(folder: Path) -> pd.DataFrame:
@@ -97,12 +101,13 @@ def build(cohort: pd.DataFrame) -> Model:
         evidence=Evidence.EXTERNAL,
         population=Population(men_only=True),
         inputs=tuple(COLUMNS),
-        references={part: replace(each, cancer_from=where) for part, each in references.items()},
+        references=references,
         source=f"Logistic regression on the {len(men)} men of the ExoMeth cohort (Connell et al., The Prostate 2020; "
         "UEA Cancer Genetics Lab, MIT licence). Platform and collection differ from the prostate paper's: NanoString "
         "on vesicle RNA after rectal examination, and not qPCR without one.",
-        limits="Two of the paper's nine markers. Its weights have not been tested on qPCR data.",
-        figures=((f"AUC {WITH_PSA} (95% CI)", str(references[WITH_PSA].auc)),),
+        limits="Two of the paper's nine markers. Its weights have not been tested on qPCR data. "
+        "Cancer-free urine cannot show that a lab's assay works, so it takes the lab's own cancers to verify it.",
+        figures=((f"AUC {WITH_PSA} (95% CI)", str(references[WITH_PSA].auc)), FURTHER_MEN),
     )
     made_up = np.array([[-6, -13, 0, 0], [-3, -8, 0, 0], [-6, -13, 3, 60], [-3, -8, 12, 72]])
     return seal(assay_named("qpcr"), card, fit(cohort), made_up)

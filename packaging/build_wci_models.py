@@ -11,8 +11,7 @@ from engine.domain.model import WHOLE, Evidence, ModelCard, Population, Referenc
 from engine.stats.intervals import Interval
 from engine.stats.roc import auc
 from engine.workflow.assays import assay_named
-from engine.workflow.models.file import SUFFIX, save_model, seal
-from engine.workflow.models.library import BUNDLED
+from engine.workflow.models.file import BUNDLED, SUFFIX, save_model, seal
 
 CANCER, HEALTHY = 27, 24
 MDA: dict[Rank, tuple[dict[str, float], dict[str, float]]] = {
@@ -44,8 +43,8 @@ REPORTED = {
 }
 # Measured on public tables; docs/models.md has the cohorts and the method.
 ELSEWHERE = {
-    "genus": "AUC 0.79 (0.64–0.93), sensitivity 64% and specificity 82% in one cohort of 67 samples. In two others it "
-    "put 95 of 100 men without bladder cancer above the paper's cut-off; the 0.1% rule leaves 2 of them positive.",
+    "genus": "It has no outside evidence of finding cancer: in one lab, the first urine of 21 men with cancer gave "
+    "2 Positive, 7 Negative and 12 no result. In two others, 95 of 100 men without cancer were over its cut-off.",
     "species": "AUC 0.47, no better than chance, on the few samples of one outside cohort that it could score.",
 }
 OUTSIDE_SOURCES = (
@@ -78,7 +77,6 @@ def reconstruct(level: Rank) -> Reference:
         "Not patients' scores, and not measured for UroCall.",
         reconstructed=True,
         elsewhere=ELSEWHERE[level],
-        cancer_from=f"the paper's {CANCER} men with cancer, reconstructed; they chose the weights, so it is optimistic",
     )
 
 
