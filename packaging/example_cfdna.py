@@ -4,7 +4,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from example_files import NOTICE, REFERENCES, Answers, ids, write_benign_sheet, write_table
+from example_files import NOTICE, SET_UP, Answers, ids, write_set_up_sheet, write_table
 
 from engine.assays.cfdna import genome
 from engine.assays.cfdna.ensemble import Ensemble
@@ -112,12 +112,13 @@ def write_features(path: Path, keys: Ints, size: int, values: dict[str, Floats])
 
 
 def write_references(folder: Path, random: Random) -> None:
-    simulator, samples = Simulator(random), ids("BR", REFERENCES)
-    bins = {sample: simulator.log2(simulator.tumour(), 0) for sample in samples}
+    simulator, samples = Simulator(random), ids("BR", len(SET_UP))
+    shares = dict(zip(samples, SET_UP * random.uniform(0.04, 0.3, len(SET_UP)), strict=True))
+    bins = {sample: simulator.log2(simulator.tumour(), share) for sample, share in shares.items()}
     write_features(folder / "copy-number.parquet", simulator.bins, genome.BIN, bins)
-    windows = {sample: simulator.methylation(0) for sample in samples}
+    windows = {sample: simulator.methylation(share) for sample, share in shares.items()}
     write_features(folder / "methylation.parquet", simulator.markers, genome.WINDOW, windows)
-    write_benign_sheet(folder, samples)
+    write_set_up_sheet(folder, samples)
 
 
 def write_cohort(folder: Path, random: Random) -> None:

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from example_files import REFERENCES, Answers, ids, write_benign_sheet, write_table
+from example_files import SET_UP, Answers, ids, write_set_up_sheet, write_table
 
 from engine.core.arrays import Floats, Ints
 
@@ -97,6 +97,6 @@ def write_cohort(folder: Path, random: np.random.Generator) -> None:
 
 
 def write_references(folder: Path, random: np.random.Generator) -> None:
-    samples, depths = ids("UR", REFERENCES), random.integers(8_000, 40_000, REFERENCES)
-    write_counts(folder / "otu-table.tsv", samples, reads(np.full(REFERENCES, -0.65), depths, random))
-    write_benign_sheet(folder, samples, sex="male", age=random.integers(52, 80, REFERENCES))
+    samples, depths = ids("UR", len(SET_UP)), random.integers(8_000, 40_000, len(SET_UP))
+    write_counts(folder / "otu-table.tsv", samples, reads(np.where(SET_UP, 0.55, -0.65), depths, random))
+    write_set_up_sheet(folder, samples, sex="male", age=random.integers(52, 80, len(SET_UP)))

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from example_files import REFERENCES, Answers, ids, write_benign_sheet, write_table
+from example_files import SET_UP, Answers, ids, write_set_up_sheet, write_table
 from openpyxl import Workbook
 from openpyxl.styles import Alignment, Border, Font, PatternFill, Side
 from simulated_prostate import BENIGN, CANCER, MARKERS, simulate
@@ -80,10 +80,10 @@ def write_cts(folder: Path, samples: list[str], cancer: Bools, random: np.random
 
 
 def write_references(folder: Path, random: np.random.Generator) -> None:
-    samples = ids("QR", REFERENCES)
-    write_cts(folder, samples, np.zeros(REFERENCES, bool), random)
-    ages, levels = random.integers(52, 82, REFERENCES), random.lognormal(1.85, 0.6, REFERENCES).round(1)
-    write_benign_sheet(folder, samples, sex="male", age=ages, psa=levels)
+    samples = ids("QR", len(SET_UP))
+    write_cts(folder, samples, SET_UP, random)
+    ages, levels = random.integers(52, 82, len(SET_UP)), random.lognormal(1.85, 0.6, len(SET_UP)).round(1)
+    write_set_up_sheet(folder, samples, sex="male", age=ages, psa=levels)
 
 
 def write_cohort(folder: Path, random: np.random.Generator) -> None:

@@ -16,12 +16,15 @@ from engine.domain.model import Evidence
 from engine.domain.settings import Settings
 from engine.records import model_notes, queries
 from engine.records.amending import Amendment, amend
+from engine.records.looks import note_if_failed
 from engine.records.review import Decision, decide
 from engine.records.store import transaction
 from engine.records.view import LabRecord
 from engine.workflow.assays import assay_named
-from engine.workflow.evaluation.calibrate import calibrate, choose_references
+from engine.workflow.evaluation.calibrate import calibrate
+from engine.workflow.evaluation.calibration_report import calibration_proof
 from engine.workflow.evaluation.enrolment import enrol
+from engine.workflow.evaluation.references import choose_references
 from engine.workflow.evaluation.train import train
 from engine.workflow.intake import expand
 from engine.workflow.models.library import find_model
@@ -166,7 +169,9 @@ def calibrated(*paths, model=None, **options):
     cohort = batch.pool()
     start = find_model(model or cohort.assay.calibration_model)
     done = calibrate(choose_references(cohort, start, choices, batch.context), choices, batch.context)
-    model_notes.keep(done.model, done.document, done.met)
+    note_if_failed(done.verification, "")
+    if not done.obstacle:
+        model_notes.keep(calibration_proof(done))
     return done
 
 
@@ -193,3 +198,23 @@ def release(records, head=None, reason="", approver="Director"):
 
 def amended(record, patient, reason="Wrong label", collected=None):
     return amend(record, "Operator 2", Amendment(patient, collected, reason), Settings())
+
+
+class Urines:
+    """Men's Cts, with a sample sheet. Cancer raises PCA3 by `effect` SDs."""
+
+    def __init__(self, write, effect=2.5, seed=1):
+        self.write, self.effect, self.random = write, effect, np.random.default_rng(seed)
+
+    def files(self, prefix, cancer, with_diagnoses=True, batches=0, shift=0, **more):
+        cancer, names = np.array(cancer), [f"{prefix}{n}" for n in range(len(cancer))]
+        reference = self.random.normal(20, 0.5, len(cancer))
+        pca3 = reference + 10 - shift - self.effect * cancer + self.random.normal(size=len(cancer))
+        cts = pd.DataFrame({"sample": names, "ACTB": reference + 4, "18S": reference - 4, "PCA3": pca3})
+        sheet = pd.DataFrame({"sample": names, "patient": [f"H-{name}" for name in names], "sex": "M", "age": 66})
+        sheet = sheet.assign(diagnosis=np.where(cancer, "cancer", "benign")) if with_diagnoses else sheet
+        sheet = sheet.assign(batch=np.arange(len(names)) // 2 % batches) if batches else sheet
+        return (
+            self.write(f"{prefix}-cts.csv", cts.assign(**{"TMPRSS2:ERG": "Undetermined"}).round(2).to_csv(index=False)),
+            self.write(f"{prefix}-sheet.csv", sheet.assign(**more).to_csv(index=False)),
+        )

@@ -1,7 +1,8 @@
 """The commands that work on samples with known diagnoses."""
 
 from argparse import Namespace
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -12,29 +13,31 @@ from engine.core.errors import InputError
 from engine.core.jobs import UNWATCHED
 from engine.core.options import Choices, Option
 from engine.domain.context import Context
-from engine.domain.document import Document
-from engine.domain.model import Model
+from engine.domain.model import WHOLE, Model, ModelState, Reference
 from engine.domain.performance import Performance
 from engine.domain.sample import Sample
 from engine.records import model_notes
 from engine.records.cohorts import history_pool
+from engine.records.looks import note_if_failed
 from engine.records.store import StoreError
+from engine.records.view import LabRecord
 from engine.workflow.assays import analysis_for, assay_named
-from engine.workflow.evaluation.acceptance import Acceptance
+from engine.workflow.evaluation.acceptance import Acceptance, Criterion
 from engine.workflow.evaluation.enrolment import Pool, enrol, require_same_test
-from engine.workflow.evaluation.own_patients import Met
+from engine.workflow.evaluation.proof import Proof
 from engine.workflow.models.file import save_model
 from engine.workflow.models.library import default_model, find_model, retitled
+from engine.workflow.open_batch import OpenBatch
 from engine.workflow.settings_file import load_settings
 
 
-def _pool(arguments: Namespace) -> tuple[Pool, Context]:
+def _pool(arguments: Namespace, with_set_up: bool = False) -> tuple[Pool, Context]:
     assay = vars(arguments).get("history")
     if bool(assay) == bool(arguments.files) or (assay and arguments.samples):
         raise InputError("Give either the data files with their sample sheet, or --history.")
     if assay:
-        context = Context(load_settings())
-        return history_pool(assay_named(assay), context), context
+        context = OpenBatch(load_settings(), LabRecord(), is_cohort=True).context
+        return history_pool(assay_named(assay), context, with_set_up=with_set_up), context
     batch = open_batch(arguments)
     return batch.pool(), batch.context
 
@@ -50,49 +53,72 @@ def _choices(arguments: Namespace, pool: Pool, options: Sequence[Option], contex
     return Choices(given | parse_settings(arguments.set, options))
 
 
-def _save(model: Model, path: Path, report: Document, fitted_to: Collection[Met]) -> None:
+def _save(proof: Proof, model: Model, path: Path, context: Context) -> bool:
+    """`model` is the proof's, under its name. Returns whether this lab's record now has it as Verified."""
     save_model(model, path)
     try:
-        model_notes.keep(model, report, fitted_to)
+        model_notes.keep(replace(proof, model=model), context.settings.operator)
     except StoreError as problem:
-        output.note(f"The model is saved, but its report and its patients' IDs are not kept. {problem}")
+        output.note(f"The model file is saved, but this lab's record does not know it. Set it up again. {problem}")
+        return False
+    if proof.state is ModelState.UNVERIFIED:
+        output.note(f"The model is saved as Unverified, so its results cannot be released. {proof.reason}")
+    return proof.state is ModelState.VERIFIED
+
+
+def _criteria_json(criteria: Sequence[Criterion]) -> list[dict[str, object]]:
+    return [{"name": c.name, "needed": c.needed, "found": c.found, "met": c.met} for c in criteria]
 
 
 def _acceptance_json(acceptance: Acceptance) -> dict[str, Any]:
     return {
         "headline_auc": acceptance.headline[1],
         "confounders": [each.name for each in acceptance.confounders],
-        "criteria": [{"name": c.name, "needed": c.needed, "found": c.found, "met": c.met} for c in acceptance.criteria],
+        "criteria": _criteria_json(acceptance.criteria),
     }
 
 
 def run_calibration(arguments: Namespace) -> None:
-    from engine.workflow.evaluation.calibrate import OPTIONS, calibrate, choose_references
+    from engine.workflow.evaluation.calibrate import OPTIONS, calibrate
+    from engine.workflow.evaluation.calibration_report import calibration_document, calibration_proof
+    from engine.workflow.evaluation.references import choose_references
 
-    pool, context = _pool(arguments)
-    choices, start = _choices(arguments, pool, OPTIONS, context), arguments.model or pool.assay.calibration_model
-    references = choose_references(pool, find_model(start), choices, context)
-    calibration = calibrate(references, choices, context, output.progress_job())
-    card = calibration.model.card
-    _save(retitled(calibration.model, arguments.out.stem), arguments.out, calibration.document, calibration.met)
-    parts = {
-        part: {"cutoff": each.cutoff, "specificity": each.specificity.value, "specificity_interval": each.specificity}
-        for part, each in card.references.items()
-        if each.specificity
-    }
-    called = [result.call.is_positive for result in calibration.cancers if result.score is not None]
+    pool, context = _pool(arguments, with_set_up=True)
+    choices = _choices(arguments, pool, OPTIONS, context)
+    start = find_model(arguments.model or pool.assay.calibration_model)
+    references = choose_references(pool, start, choices, context, known=model_notes.patients_of(start))
+    done = calibrate(references, choices, context, output.progress_job())
+    note_if_failed(done.verification, context.settings.operator)
+    verified = False
+    if done.obstacle:
+        output.note(done.obstacle)
+    else:
+        proof = calibration_proof(done)
+        verified = _save(proof, retitled(done.model, arguments.out.stem), arguments.out, context)
+    parts = {part: _rates_json(done.with_cancers(part)) for part in done.parts}
     figures = {
         "controls": len(references.group.samples),
-        **next(iter(parts.values())),
+        **parts[WHOLE],
         "parts": parts,
-        "cases": len(called),
-        "sensitivity": sum(called) / len(called) if called else None,
-        "evidence": card.evidence,
-        "odd": calibration.odd,
+        "verified": verified,
+        "criteria": _criteria_json(done.verification.criteria),
+        "evidence": done.model.card.evidence,
+        "odd": done.odd,
         "left_out": references.left_out,
-        "saved": True,
+        "saved": not done.obstacle,
     }
-    finish_document(arguments, calibration.document, context, figures)
+    finish_document(arguments, calibration_document(done), context, figures)
+
+
+def _rates_json(reference: Reference) -> dict[str, object]:
+    return {
+        "cutoff": reference.cutoff,
+        "specificity": reference.specificity and reference.specificity.value,
+        "specificity_interval": reference.specificity,
+        "cases": len(reference.cancer),
+        "sensitivity": reference.measured_rates[0].value if reference.cancer else None,
+        "auc": reference.auc,
+    }
 
 
 def run_validation(arguments: Namespace) -> None:
@@ -105,9 +131,10 @@ def run_validation(arguments: Namespace) -> None:
     if arguments.cutoff is not None:
         validation = validation.at(arguments.cutoff)
     adopting = bool(arguments.out) and not validation.obstacle
-    document = validation.document()
-    if adopting:
-        _save(validation.adopted(), arguments.out, document, validation.met)
+    note_if_failed(validation.verification, context.settings.operator)
+    proof, verified = validation.proof() if adopting else None, False
+    if proof:
+        verified = _save(proof, proof.model, arguments.out, context)
     elif arguments.out:
         output.note(f"No model was saved. {validation.obstacle}")
     counts = {call: sum(result.call == call for result in validation.unscored) for call in ("invalid", "no_call")}
@@ -115,10 +142,11 @@ def run_validation(arguments: Namespace) -> None:
     card = validation.model.card
     finish_document(
         arguments,
-        document,
+        proof.report if proof else validation.document(),
         context,
         figures
         | counts
+        | {"verified": verified}
         | {"model": card.name, "evidence": card.evidence, "left_out": validation.left_out, "saved": adopting},
     )
 
@@ -130,10 +158,11 @@ def run_training(arguments: Namespace) -> None:
     choices = _choices(arguments, pool, training_options(pool.assay), context)
     cohort = enrol(pool, choices, context)
     training = train(cohort, choices, context, output.progress_job())
+    verified = False
     if training.model:
-        _save(retitled(training.model, arguments.out.stem), arguments.out, training.document, training.met)
+        verified = _save(training.proof(), retitled(training.model, arguments.out.stem), arguments.out, context)
     else:
-        output.note(f"No model was saved. {training.document.sections[0].text}")
+        output.note(f"No model was saved. {training.obstacle}")
     figures = _performance_json(training.honest, training.cutoff) | _acceptance_json(training.acceptance)
     extra = {
         "features": training.selected,
@@ -141,6 +170,7 @@ def run_training(arguments: Namespace) -> None:
         "test": training.test and _performance_json(training.test, training.cutoff),
         "left_out": training.left_out,
         "saved": bool(training.model),
+        "verified": verified,
     }
     finish_document(arguments, training.document, context, figures | extra)
 

@@ -12,6 +12,7 @@ from engine.core.jobs import UNWATCHED
 from engine.core.options import Choices
 from engine.domain.assay import Assay
 from engine.domain.letterhead import Letterhead
+from engine.domain.model import ModelState
 from engine.domain.report import Report
 from engine.domain.result import Result
 from engine.domain.sample import Sample
@@ -19,8 +20,9 @@ from engine.domain.settings import Settings
 from engine.records.studies import STUDIES
 from engine.reports.export import export_report
 from engine.workflow.assays import ASSAYS, assays_in, quality_studies
-from engine.workflow.evaluation.calibrate import calibrate, choose_references
+from engine.workflow.evaluation.calibrate import calibrate
 from engine.workflow.evaluation.enrolment import enrol
+from engine.workflow.evaluation.references import choose_references
 from engine.workflow.evaluation.train import train
 from engine.workflow.examples import example_cohort, example_files, example_references, example_study
 from engine.workflow.intake import expand
@@ -65,6 +67,7 @@ def _learning(assay: Assay[Sample]) -> Iterator[tuple[str, bool]]:
     calibration = calibrate(choose_references(opened.pool(), start, quick, opened.context), quick, opened.context)
     measured = calibration.model.card.reference.specificity
     yield f"{title}: calibration reaches 80% specificity", bool(measured and measured.value >= 0.8)
+    yield f"{title}: the example cancers verify it", calibration.verification.state is ModelState.VERIFIED
     opened = _opened(example_cohort(assay.key))
     pool, context = opened.pool(), opened.context
     training = train(enrol(pool, quick, context), quick, context)

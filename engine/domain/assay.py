@@ -142,6 +142,7 @@ class Assay(ABC, Generic[SampleT]):
     default_model: str
     calibration_model = ""  # the one that calibration starts from
     to_collect = ""  # for calibration
+    causes_of_no_signal: tuple[tuple[str, str], ...] = ()  # each with what to check
     training_goal = "a model of the lab's own"
     men_only = False  # by its nature, so that a patient of unstated sex is a man
     limits: tuple[Option, ...] = ()

@@ -7,6 +7,7 @@ from engine.core.options import Choices
 from engine.domain.control_limits import ControlHistory
 from engine.domain.correction import Correction
 from engine.domain.model import Model, ModelState
+from engine.domain.past import Past
 from engine.domain.patient import Patient
 from engine.domain.settings import Settings
 
@@ -23,6 +24,7 @@ class Context:
         lambda ids, files: {}
     )
     model_state: Callable[[Model], ModelState | None] = lambda model: None  # None if the record does not know it
+    past: Callable[[str], Past] = lambda assay: Past()
 
     def limits(self, assay: str) -> Choices:
         return Choices(self.settings.options_of(assay))

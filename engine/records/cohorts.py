@@ -11,17 +11,20 @@ from engine.core.jobs import UNWATCHED, Job
 from engine.domain.assay import Assay
 from engine.domain.context import Context
 from engine.domain.correction import Correction
-from engine.domain.model import Evidence, Model
+from engine.domain.model import Evidence, Model, ModelState
 from engine.domain.result import Call
 from engine.domain.sample import Measured, Sample
 from engine.domain.sample_info import Diagnosis
-from engine.records import rows
+from engine.records import rows, set_up_samples
 from engine.records.diagnoses import DIAGNOSED, outcome_in
+from engine.records.looks import outdated_in
+from engine.records.model_states import recorded_in
 from engine.records.rows import STANDING
 from engine.records.store import Store, transaction
 from engine.stats.intervals import wilson_brown
 from engine.workflow.directory import Identity
 from engine.workflow.evaluation.enrolment import FEWEST_PATIENTS, Pool, pool_of
+from engine.workflow.evaluation.references import FEWEST_REFERENCES
 
 WORTH_TRAINING = 30  # patients of each diagnosis
 
@@ -33,7 +36,8 @@ def _diagnosed(store: Store, assay: str) -> list[sqlite3.Row]:
     return list({row["lineage"]: row for row in found if row["diagnosis"]}.values())
 
 
-def history_pool(assay: Assay[Sample], context: Context, job: Job = UNWATCHED) -> Pool:
+def history_pool(assay: Assay[Sample], context: Context, job: Job = UNWATCHED, with_set_up: bool = False) -> Pool:
+    """`with_set_up` adds the samples that the test was last calibrated on."""
     samples, identities, left_out = [], {}, {}
     with transaction() as store:
         found = _diagnosed(store, assay.key)
@@ -54,6 +58,9 @@ def history_pool(assay: Assay[Sample], context: Context, job: Job = UNWATCHED) -
                     info = replace(info, patient=replace(info.patient, id=result.sample))
                 samples.append(assay.restored(Sample(id=name, sources=result.sources), zlib.decompress(stored[0])))
                 identities[name] = Identity(info, Correction(name, frozenset()), info)
+        for sample, info in set_up_samples.restored(store, assay, set(times)) if with_set_up else ():
+            samples.append(sample)
+            identities[sample.id] = Identity(info, Correction(sample.id, frozenset()), info)
     if not samples:
         raise InputError(
             f"History has no {assay.short_title} result with a diagnosis{' and its measured values' if found else ''}. "
@@ -67,9 +74,10 @@ def _patient(row: sqlite3.Row) -> str:
     return str(row["patient"].casefold() or f"sample {row['sample']}")
 
 
-def _still_needed(found: Sequence[sqlite3.Row], each: int) -> str:
-    have = {side: len({_patient(row) for row in found if row["diagnosis"] == side}) for side in ("cancer", "benign")}
-    lacking = [f"{each - count} more {side}" for side, count in have.items() if count < each]
+def _still_needed(found: Sequence[sqlite3.Row], cancer: int, benign: int) -> str:
+    wanted = {"cancer": cancer, "benign": benign}
+    have = {side: len({_patient(row) for row in found if row["diagnosis"] == side}) for side in wanted}
+    lacking = [f"{wanted[side] - count} more {side}" for side, count in have.items() if count < wanted[side]]
     so_far = f"History has {counted(have['cancer'], 'patient')} with cancer and {have['benign']} benign"
     return f"Needs {' and '.join(lacking)}. {so_far}." if lacking else f"Within reach: {so_far}."
 
@@ -79,14 +87,20 @@ def follow_up(assay: Assay[Sample], models: Sequence[Model]) -> dict[str, list[t
     with transaction() as store:
         kept = {row[0]: row for row in store.execute("SELECT result, fingerprint, trainable FROM measurements")}
         found = [row for row in _diagnosed(store, assay.key) if row["id"] in kept and row["call"] != Call.INVALID]
-    training = _still_needed([row for row in found if kept[row["id"]]["trainable"]], WORTH_TRAINING)
+        outdated, set_up = outdated_in(store, assay.key), set_up_samples.rows_of(store, assay.key)
+        states = {model.key: model.card.state(recorded_in(store, model.key)) for model in models}
+    current = [row for row in found if kept[row["id"]]["fingerprint"] not in outdated]
+    training = _still_needed([row for row in current if kept[row["id"]]["trainable"]], WORTH_TRAINING, WORTH_TRAINING)
+    current += [row for row in set_up if row["fingerprint"] not in outdated]
+    verifying = _still_needed(current, FEWEST_PATIENTS, FEWEST_REFERENCES)
     facts = {}
-    for card in (model.card for model in models):
-        met = set(card.fitted_to)
-        unseen = [row for row in found if kept[row["id"]]["fingerprint"] not in met]
-        facts[card.name] = _since_made([row for row in unseen if row["model"] == card.name])
+    for model in models:
+        card, met = model.card, set(model.card.fitted_to)
+        own = [row for row in found if row["model"] == card.name and kept[row["id"]]["fingerprint"] not in met]
+        facts[card.name] = _since_made(own)
+        if states[model.key] in (ModelState.UNVERIFIED, ModelState.SUSPENDED) and card.evidence is not Evidence.LOCAL:
+            facts[card.name].insert(0, ("To verify it", verifying))
         if card.evidence in (Evidence.PUBLISHED, Evidence.CALIBRATED):
-            facts[card.name].append(("To validate it", _still_needed(unseen, FEWEST_PATIENTS)))
             facts[card.name].append((f"To train {assay.training_goal}", training))
     return facts
 

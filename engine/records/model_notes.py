@@ -8,11 +8,13 @@ from msgspec import Struct
 
 from engine.charts.shapes import Chart
 from engine.domain.document import Document, Section, Table
-from engine.domain.model import Evidence, Model, ModelState
+from engine.domain.model import Model, ModelState
+from engine.records import set_up_samples
 from engine.records.model_states import keep_state
 from engine.records.store import Store, transaction
 from engine.records.stored_charts import StoredChart
 from engine.workflow.evaluation.own_patients import Met
+from engine.workflow.evaluation.proof import Proof
 from engine.workflow.models.stored import converted
 
 
@@ -47,15 +49,21 @@ def _unpacked(body: bytes) -> _Report:
     return msgspec.msgpack.decode(zlib.decompress(body), type=_Report)
 
 
-def keep(model: Model, report: Document, fitted_to: Collection[Met], who: str = "") -> None:
-    plain = msgspec.to_builtins(report, enc_hook=lambda value: value.item())  # NumPy's own numbers
-    key, body = model.key, _packed(msgspec.convert(plain, _Report))
+def keep(proof: Proof, who: str = "") -> None:
+    """All that the record holds on a new model, or nothing."""
+    plain = msgspec.to_builtins(proof.report, enc_hook=lambda value: value.item())  # NumPy's own numbers
+    key, body = proof.model.key, _packed(msgspec.convert(plain, _Report))
     with transaction(writing=True) as store:
         store.execute("INSERT OR REPLACE INTO model_reports VALUES (?, ?)", (key, body))
-        rows = [(key, each.sample, each.patient, each.collected) for each in fitted_to]
+        rows = [(key, each.sample, each.patient, each.collected) for each in proof.met]
         store.executemany("INSERT OR IGNORE INTO model_patients VALUES (?, ?, ?, ?)", rows)
-        is_proven = model.card.evidence is Evidence.LOCAL
-        keep_state(store, model, model.card.state(ModelState.VERIFIED if is_proven else None), "", who)
+        if proof.state is ModelState.DEMO:
+            return
+        keep_state(store, proof.model, proof.state, proof.reason, who)
+        marks = [(key, sample.fingerprint) for sample in proof.group.samples]
+        store.executemany("INSERT OR IGNORE INTO model_samples VALUES (?, ?)", marks)
+        if proof.is_calibration:
+            set_up_samples.keep(store, proof.model, proof.group)
 
 
 def patients_of(model: Model) -> frozenset[Met]:
@@ -89,6 +97,7 @@ def forget(store: Store, patient: str, samples: Collection[str]) -> None:
     store.executemany(
         "DELETE FROM model_patients WHERE patient = ?1 OR (sample = ?1 AND patient = '')", [(name,) for name in names]
     )
+    set_up_samples.forget(store, names)
     for key, body in store.execute("SELECT model, body FROM model_reports").fetchall():
         report = _unpacked(body)
         for section in report.sections:

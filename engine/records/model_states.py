@@ -34,7 +34,7 @@ def all_recorded() -> dict[str, Recorded]:
 
 def keep_state(store: Store, model: Model, state: ModelState, reason: str, who: str) -> None:
     """Saving a model again never lifts its suspension, nor takes its verification away."""
-    if state is ModelState.DEMO or recorded_in(store, model.key) not in (None, ModelState.UNVERIFIED):
+    if recorded_in(store, model.key) not in (None, ModelState.UNVERIFIED):
         return
     values = (model.key, model.card.assay, state.value, reason)
     store.execute("INSERT OR REPLACE INTO model_states VALUES (?, ?, ?, ?, NULL)", values)

@@ -131,6 +131,14 @@ VERSION_7 = """
         state TEXT NOT NULL CHECK (state IN ('unverified', 'verified', 'suspended')), reason TEXT NOT NULL,
         failing_from INTEGER  -- for a suspended one, the first of the results that contradict it
     );
+    CREATE TABLE model_samples (model TEXT, fingerprint TEXT, PRIMARY KEY (model, fingerprint)) WITHOUT ROWID;
+    CREATE TABLE failed_looks (
+        id INTEGER PRIMARY KEY, assay TEXT NOT NULL, digest TEXT NOT NULL UNIQUE, cancers TEXT NOT NULL
+    );
+    CREATE TABLE set_up_samples (  -- those of each test's last calibration that History does not hold
+        assay TEXT NOT NULL, sample TEXT NOT NULL, patient TEXT NOT NULL, diagnosis TEXT NOT NULL,
+        fingerprint TEXT NOT NULL, details BLOB NOT NULL, body BLOB NOT NULL, PRIMARY KEY (assay, sample)
+    );
     ALTER TABLE results ADD COLUMN model_key TEXT NOT NULL DEFAULT '';
     ALTER TABLE results ADD COLUMN verified INTEGER NOT NULL DEFAULT 0;  -- its model was, when it was released
     ALTER TABLE results ADD COLUMN is_outdated INTEGER NOT NULL DEFAULT 0;  -- a draft of an earlier version's rules

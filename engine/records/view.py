@@ -5,6 +5,7 @@ from collections.abc import Collection, Mapping
 from engine.core.folders import home
 from engine.domain.control_limits import ControlHistory
 from engine.domain.model import Evidence, Model, ModelState
+from engine.domain.past import Past
 from engine.domain.patient import Patient
 
 
@@ -35,3 +36,10 @@ class LabRecord:
         from engine.records.model_states import model_state
 
         return model_state(model)
+
+    def past(self, assay: str) -> Past:
+        if not _exists():
+            return Past()
+        from engine.records.looks import past
+
+        return past(assay)

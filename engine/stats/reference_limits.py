@@ -28,7 +28,7 @@ def reference_cutoff(scores: Floats, specificity: float, floor: float = -math.in
     if floor > own:
         return cutoff, wilson_brown(under, count)
     low, high = betaincinv(under, count + 1 - under, [0.025, 0.975]).tolist()
-    return cutoff, Interval(under / count, low, high if under < count else 1.0)
+    return cutoff, Interval(under / (count + 1), low, high if under < count else 1.0)
 
 
 def far_out(scores: Floats, least: float) -> Bools:

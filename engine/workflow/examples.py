@@ -16,7 +16,7 @@ def example_cohort(assay: str) -> list[Path]:
 
 
 def example_references(assay: str) -> list[Path]:
-    """Cancer-free patients, enough to calibrate on."""
+    """Enough patients without cancer to calibrate on, and with it to verify."""
     return sorted((EXAMPLES / "references" / assay).glob("*"))
 
 

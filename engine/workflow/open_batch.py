@@ -12,6 +12,7 @@ from engine.domain.context import Context
 from engine.domain.control_limits import ControlHistory
 from engine.domain.correction import Correction
 from engine.domain.model import Model, ModelState
+from engine.domain.past import Past
 from engine.domain.patient import Patient
 from engine.domain.reading import SAMPLE_SHEET, Reading
 from engine.domain.sample_sheet import UnreadSheet
@@ -44,6 +45,8 @@ class Record(Protocol):
 
     def model_state(self, model: Model) -> ModelState | None: ...
 
+    def past(self, assay: str) -> Past: ...
+
 
 class NoRecord:
     """For scoring in which the lab's record must play no part."""
@@ -58,6 +61,9 @@ class NoRecord:
 
     def model_state(self, model: Model) -> ModelState | None:
         return None
+
+    def past(self, assay: str) -> Past:
+        return Past()
 
 
 @dataclass
@@ -103,7 +109,14 @@ class OpenBatch:
         def control_history(assay: str, checksums: Collection[str]) -> ControlHistory:
             return record.control_history(None if self.is_cohort else run.lot_of(assay), checksums)
 
-        context = Context(self.settings, run.answers, control_history, run.corrections, model_state=record.model_state)
+        context = Context(
+            self.settings,
+            run.answers,
+            control_history,
+            run.corrections,
+            model_state=record.model_state,
+            past=record.past,
+        )
         return context if self.is_cohort else replace(context, known_patients=partial(record.known_patients, run.token))
 
     @property

@@ -1,4 +1,4 @@
-"""The lab's models: choose the default, import, export, and the way in to validating and training."""
+"""The lab's models: choose the default, import, export, and the way in to setting up and training."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -12,12 +12,12 @@ from PySide6.QtWidgets import QFrame, QTabBar
 from engine.core.errors import InputError
 from engine.domain.assay import Analysed
 from engine.domain.document import Document
-from engine.domain.model import Evidence, Model
+from engine.domain.model import Model, ModelState
 from engine.records import model_notes
 from engine.records.cohorts import follow_up
 from engine.records.model_states import Recorded, all_recorded
 from engine.workflow.assays import ASSAYS, assay_named
-from engine.workflow.evaluation.calibrate import why_not_calibratable
+from engine.workflow.evaluation.references import why_not_calibratable
 from engine.workflow.models import library
 from engine.workflow.models.file import SUFFIX, save_model
 from gui.change_control import ask_why
@@ -54,8 +54,8 @@ def _load_shelf() -> _Shelf:
 
 
 class LibraryScreen(Screen):
-    validate = Signal(object)
-    calibrate = Signal(object)
+    set_up_model = Signal(object)
+    verify = Signal(object)
     set_up = Signal(str)
     report_opened = Signal(object)
     train = Signal(str)
@@ -77,7 +77,12 @@ class LibraryScreen(Screen):
             button(
                 "Train a model…", lambda: self.train.emit(self._assay), hint="From patients with and without cancer"
             ),
-            button("Set up this test…", lambda: self.set_up.emit(self._assay), "primary", "From 20 cancer-free urines"),
+            button(
+                "Set up this test…",
+                lambda: self.set_up.emit(self._assay),
+                "primary",
+                "From 20 cancer-free urines, and 10 or more with cancer",
+            ),
         )
         self.lay_out(header, self.tabs, scrolling(panel(column(self._cards, STRETCH))))
 
@@ -121,12 +126,11 @@ class LibraryScreen(Screen):
         buttons = []
         if not (no_calls or is_default):
             buttons.append(button("Use for this test", partial(self.use, model)))
-        if not why_not_calibratable(card):
-            hint = "Set its baseline and cut-off from this lab's cancer-free samples"
-            buttons.append(button("Calibrate…", partial(self.calibrate.emit, model), hint=hint))
-        if card.evidence is not Evidence.EXTERNAL:
-            hint = "Run it on this lab's samples with known diagnoses"
-            buttons.append(button("Validate…", partial(self.validate.emit, model), hint=hint))
+        if state is ModelState.UNVERIFIED and not why_not_calibratable(card):
+            hint = "With the samples that it was set up on, and the diagnoses in History"
+            buttons.append(button("Verify…", partial(self.verify.emit, model), hint=hint))
+        hint = "On this lab's samples with known diagnoses"
+        buttons.append(button("Set up…", partial(self.set_up_model.emit, model), hint=hint))
         if card.name in self._shelf.with_reports:
             buttons.append(button("Report", partial(self._open_report, model), hint="The evidence that it was kept on"))
         buttons.append(button("Export…", partial(self._export, model)))

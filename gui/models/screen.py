@@ -5,7 +5,7 @@ from PySide6.QtWidgets import QStackedWidget, QWidget
 from engine.domain.model import Evidence, Model
 from gui.lab import Lab
 from gui.models.library import LibraryScreen
-from gui.models.purposes import Analyse, Calibrate, Purpose, Train, Validate
+from gui.models.purposes import Analyse, Purpose, SetUp, Train
 from gui.models.review import ReviewScreen
 from gui.models.setup import SetupScreen
 
@@ -17,9 +17,9 @@ class ModelsScreen(QStackedWidget):
         for page in (self.library, self.setup, self.review):
             self.addWidget(page)
         self.library.train.connect(lambda assay: self.begin(Train(), assay))
-        self.library.calibrate.connect(lambda model: self.begin(Calibrate(model), model.card.assay))
+        self.library.set_up_model.connect(lambda model: self.begin(SetUp(model), model.card.assay))
+        self.library.verify.connect(lambda model: self.begin(SetUp(model), model.card.assay, from_history=True))
         self.library.set_up.connect(self.set_up)
-        self.library.validate.connect(lambda model: self.begin(Validate(model), model.card.assay))
         self.setup.analyse.connect(lambda analysis, assay: self.begin(Analyse(analysis), assay))
         self.setup.back.connect(lambda: self.setCurrentWidget(self.library))
         self.setup.finished.connect(self._review)
@@ -29,10 +29,10 @@ class ModelsScreen(QStackedWidget):
         self.review.kept.connect(self._kept)
 
     def set_up(self, assay: str) -> None:
-        self.begin(Calibrate(), assay)
+        self.begin(SetUp(), assay)
 
-    def begin(self, purpose: Purpose, assay: str) -> None:
-        self.setup.begin(purpose, assay)
+    def begin(self, purpose: Purpose, assay: str, from_history: bool = False) -> None:
+        self.setup.begin(purpose, assay, from_history)
         self.setCurrentWidget(self.setup)
 
     def _review(self, outcome: object, came_from: QWidget | None = None) -> None:
@@ -44,4 +44,4 @@ class ModelsScreen(QStackedWidget):
         self.setCurrentWidget(self.library)
         self.library.announce(model)
         if model.card.evidence is Evidence.CALIBRATED:
-            self.library.use(model, "Calibrated in this lab")
+            self.library.use(model, "Set up in this lab")

@@ -11,6 +11,7 @@ from engine.core.errors import InputError
 from engine.core.folders import EXAMPLES
 from engine.core.jobs import Job
 from engine.core.options import Choices, Option
+from engine.domain.document import Section
 from engine.records.cohorts import history_pool
 from engine.workflow.assays import ASSAYS, assay_named
 from engine.workflow.evaluation.enrolment import Pool
@@ -33,7 +34,14 @@ from gui.widgets.text import RichText, facts_html, listing_html, span
 class _Checked:
     pool: Pool
     options: Sequence[Option]
-    prepared: Prepared
+    prepared: Prepared | InputError
+
+    @property
+    def problem(self) -> InputError | None:
+        """What must be settled before it can start."""
+        if isinstance(self.prepared, InputError):
+            return self.prepared
+        return InputError(self.prepared.obstacle) if self.prepared.obstacle else self.pool.patients_question
 
 
 class SetupScreen(Screen):
@@ -100,7 +108,7 @@ class SetupScreen(Screen):
         for runner in (self.files.reading, self.checking, self.running):
             runner.busy_changed.connect(self._enable)
 
-    def begin(self, purpose: Purpose, assay: str) -> None:
+    def begin(self, purpose: Purpose, assay: str, from_history: bool = False) -> None:
         if self.running.busy:
             self.messages.add("This is still running. Wait for it, or cancel it, before starting another.")
             return
@@ -113,6 +121,8 @@ class SetupScreen(Screen):
         if assay != self._assay:
             self._assay = assay
             self._clear()
+        if from_history:
+            self._use_history()
         self._check()
 
     def take_files(self, paths: Sequence[Path]) -> None:
@@ -158,9 +168,11 @@ class SetupScreen(Screen):
 
     def _show(self, checked: _Checked) -> None:
         self._checked, self._assay = checked, checked.pool.assay.key
-        section, obstacle = checked.prepared.section, checked.prepared.obstacle
-        if obstacle:
-            self.problems.show_problems([InputError(obstacle)])
+        problem = checked.problem
+        nobody = Section("", facts=[("Included", "Nobody yet")])
+        section = checked.prepared.section if isinstance(checked.prepared, Prepared) else nobody
+        if problem:
+            self.problems.show_problems([problem])
         self._who.compose(
             lambda: (
                 facts_html(section.facts, 140) + "".join(listing_html(table) for table in section.tables if table.rows)
@@ -172,12 +184,12 @@ class SetupScreen(Screen):
             if any(self.form.values[each.key] != before.get(each.key, each.default) for each in checked.options):
                 self._check()  # with the remembered files, which it was not prepared with
                 self._start_when_checked = starting
-        if self._start_when_checked and not obstacle:
+        if self._start_when_checked and not problem:
             self.run()
 
     def _show_options(self, options: Sequence[Option]) -> None:
         self._options = options
-        given = dict(self.lab.settings.options_of(self._assay))
+        given = self.lab.settings.options_of(self._assay) | self.form.values
         if self._checked and self._checked.pool.is_example:
             for analysis in self._checked.pool.assay.analyses:
                 given |= analysis.example_options
@@ -201,9 +213,7 @@ class SetupScreen(Screen):
 
     def _enable(self) -> None:
         idle = not (self.files.reading.busy or self.running.busy)
-        self._start.setEnabled(
-            idle and (self.checking.busy or bool(self._checked and not self._checked.prepared.obstacle))
-        )
+        self._start.setEnabled(idle and (self.checking.busy or bool(self._checked and not self._checked.problem)))
         for each, assay in self._analyses:
             each.setVisible(self._assay == assay and bool(self.purpose and self.purpose.leads_to_analyses))
             each.setEnabled(idle)
@@ -211,11 +221,18 @@ class SetupScreen(Screen):
 
     def run(self) -> None:
         self._start_when_checked = self._checked is None
-        if self._checked:
+        if self._checked and isinstance(self._checked.prepared, Prepared) and not self._checked.problem:
             self.messages.replace_all({})
             self.running.start(self._checked.prepared.run, self.finished.emit)
 
 
 def _check(purpose: Purpose, batch: OpenBatch, from_history: str, choices: Choices, job: Job) -> _Checked:
-    pool = history_pool(assay_named(from_history), batch.context, job) if from_history else batch.pool()
-    return _Checked(pool, purpose.options(pool), purpose.prepare(pool, choices, batch.context, job))
+    if from_history:
+        pool = history_pool(assay_named(from_history), batch.context, job, purpose.uses_set_up_samples)
+    else:
+        pool = batch.pool()
+    options = purpose.options(pool, choices)
+    try:
+        return _Checked(pool, options, purpose.prepare(pool, choices, batch.context, job))
+    except InputError as problem:  # its settings stay in view, as one of them may be the way out
+        return _Checked(pool, options, problem)

@@ -9,7 +9,7 @@ from pathlib import Path
 from PySide6.QtWidgets import QPushButton
 
 from engine.reports.export import export_report
-from gui.models.purposes import Calibrate
+from gui.models.purposes import SetUp
 from tests.benchmarks import inputs
 from tests.benchmarks.measure import process, seconds
 from tests.benchmarks.window import opened, watch
@@ -71,7 +71,7 @@ def calibrating():
 
         def in_window(size, window, assay=assay):
             watch(window, partial(window.open_screen, "models"))
-            watch(window, partial(window.models.begin, Calibrate(), assay))
+            watch(window, partial(window.models.begin, SetUp(), assay))
             watch(window, partial(drop, window, inputs.references(assay, size)))
             return window.models.setup.run
 

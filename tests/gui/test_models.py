@@ -1,8 +1,9 @@
-from PySide6.QtCore import QPointF
+from PySide6.QtCore import QPoint, QPointF
 
 from engine.workflow.examples import example_cohort
 from engine.workflow.models.file import save_model
 from engine.workflow.models.library import find_model, retitled
+from gui.models.cutoff import CutoffMover
 from tests.gui.user import LEFT
 from tests.helpers import pdf_pages, sheet_rows
 
@@ -27,6 +28,8 @@ def test_train_review_save_and_score_a_new_drop(user, write):
     user.drop(counts)
     assert "No sample has a diagnosis" in user.sees() and not user.button("Train").isEnabled()
     user.drop(sheet)
+    assert "Is each from a different patient?" in user.sees() and not user.button("Train").isEnabled()
+    user.click("Each is from a different patient")
     assert "27 cancer and 24 benign" in user.sees() and "A model is kept if" in user.sees()
 
     user.click("Train", wait=False)
@@ -51,10 +54,14 @@ def test_train_review_save_and_score_a_new_drop(user, write):
 
 def test_validate_drag_the_cutoff_and_adopt(user, write):
     open_models(user, 1)
-    user.click("Validate…")
+    user.click("Set up…")
     user.drop(*as_the_labs_own(write))
-    user.click("Validate")
-    chart = user.window.models.review.cutoff_chart
+    user.click("Each is from a different patient")
+    keep = user.button("Keep the model's own baseline and cut-off")
+    user.qtbot.mouseClick(keep, LEFT, pos=QPoint(8, keep.height() // 2))
+    user.wait()
+    user.click("Set up")
+    chart = user.window.findChild(CutoffMover).chart
     start, end = (
         chart.canvas.mapFromScene(chart.handle.getViewBox().mapViewToScene(QPointF(x, 1))) for x in (0, 0.004)
     )
@@ -69,6 +76,7 @@ def test_validate_drag_the_cutoff_and_adopt(user, write):
     user.click("Adopt")
     card = find_model("microbiome-index-genus-validated").card
     assert card.evidence == "local" and abs(card.reference.cutoff - 0.004) < 0.002
+    assert "Verified. This lab has shown" in user.sees()
 
 
 def test_the_study_is_reached_from_cfdna_training(user):

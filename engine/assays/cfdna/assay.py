@@ -51,8 +51,14 @@ class Cfdna(Assay[CfdnaSample]):
     default_model = "cfdna-demo"
     calibration_model = "cfdna-cnv"
     to_collect = (
-        "Collect urine from at least 20 patients who have no bladder cancer, best of all after a clear cystoscopy. "
-        "Run your usual pipeline on hg19, and drop its copy-number files, with the methylation files if you have them."
+        "Collect urine from at least 20 patients who have no bladder cancer, best of all after a clear cystoscopy, "
+        "and 10 or more who have it (20 are better), in at least three batches. Run your usual pipeline on hg19, "
+        "and drop its copy-number files, with the methylation files if you have them."
+    )
+    causes_of_no_signal = (
+        ("Noisy libraries", "Noise hides small tumour shares. See it under Baseline, and sequence deeper."),
+        ("Little tumour DNA", "Collect before the tumour is removed. Low-grade tumours often have a flat genome."),
+        ("An over-corrected profile", "A panel of normals that holds cancers takes their gains and losses out."),
     )
     limits = LIMITS
     sheet_fields = SHEET_FIELDS

@@ -19,7 +19,10 @@ _FEWEST_FOR_A_RANGE = 10
 def _cnv(model: Model) -> Booster:
     ensemble = model.typed(Ensemble)
     if ensemble.parts != ("cnv",) or not (ensemble.cnv and ensemble.cnv.arms):
-        raise InputError("Only a model of copy number alone, by arms, can be calibrated. Validate this one instead.")
+        raise InputError(
+            "Only a model of copy number alone, by arms, can be calibrated. "
+            "Validate this one with its own baseline and cut-off."
+        )
     return ensemble.cnv
 
 

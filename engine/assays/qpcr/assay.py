@@ -42,8 +42,15 @@ class Qpcr(Assay[QpcrSample]):
     default_model = "prostate-demo"
     calibration_model = "prostate-exometh"
     to_collect = (
-        "Collect urine from at least 20 men who have no prostate cancer and are like those you will test, best of all "
-        "with a negative biopsy. Run PCA3, TMPRSS2:ERG, ACTB and 18S. Give each man's PSA and age, for a better score."
+        "Collect urine from at least 20 men with a negative biopsy, and 10 or more with prostate cancer (20 are "
+        "better). Run PCA3, TMPRSS2:ERG, ACTB and 18S on at least three plates, with both kinds of patient on each. "
+        "Give each man's PSA and age, for a better score."
+    )
+    causes_of_no_signal = (
+        ("Primer-dimer", "It gives a believable Ct in every sample. Check the melt curves and the no-template wells."),
+        ("A marker that never amplifies", "See under Baseline how often each was detected, and run its control."),
+        ("Swapped primers or targets", "Check each target's name against the mix in its wells."),
+        ("Too little prostate RNA", "Use the first urine that is passed, and keep it cold until it is extracted."),
     )
     training_goal = "the nine-marker panel"
     men_only = True

@@ -78,6 +78,7 @@ class QpcrSample(Sample):
     references: dict[str, dict[str, Replicates]]  # for each marker, and under "" for the sample as a whole
     values: dict[str, float]
     adjustments: tuple[str, ...]
+    stored_plate: str = ""  # from the record, which keeps none of the plate's other wells
 
     @property
     def normalised(self) -> bool:
@@ -94,7 +95,7 @@ class QpcrSample(Sample):
     def plate(self) -> str:
         plates = [run.plate for run in self.runs]
         is_plate = any(plate.sheet or plate.is_export or (plate.wells and plate.wells[0].position) for plate in plates)
-        return " ".join(sorted(plate.key for plate in plates)) if is_plate else ""
+        return " ".join(sorted(plate.key for plate in plates)) if is_plate else self.stored_plate
 
     @property
     def covariates(self) -> dict[str, float]:

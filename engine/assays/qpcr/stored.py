@@ -27,6 +27,7 @@ class _Sample(msgspec.Struct):
     markers: dict[str, _Place]
     references: dict[str, dict[str, _Place]]
     values: dict[str, float]
+    plate: str = ""
 
 
 class _Edits(msgspec.Struct):
@@ -84,7 +85,7 @@ def stored_values(sample: QpcrSample) -> bytes:
     ]
     markers = {name: where[each] for name, each in sample.markers.items()}
     references = {name: {ref: where[each] for ref, each in own.items()} for name, own in sample.references.items()}
-    return msgspec.json.encode(_Sample(plates, markers, references, sample.values))
+    return msgspec.json.encode(_Sample(plates, markers, references, sample.values, sample.plate))
 
 
 def restored(named: Sample, values: bytes) -> QpcrSample:
@@ -102,6 +103,7 @@ def restored(named: Sample, values: bytes) -> QpcrSample:
         references={name: at(places) for name, places in stored.references.items()},
         values=stored.values,
         adjustments=(),
+        stored_plate=stored.plate,
     )
 
 

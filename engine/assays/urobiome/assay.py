@@ -41,8 +41,14 @@ class Urobiome(Assay[MicrobiomeSample]):
     score_decimals = 4
     calibration_model = "wci-genus"
     to_collect = (
-        "Collect urine from at least 20 men over 50 who have no bladder cancer, best of all after a clear cystoscopy. "
-        "Sequence them as you will your patients, and export read counts. Give each man's sex and age."
+        "Collect urine from at least 20 men over 50 who have no bladder cancer, best of all after a clear cystoscopy, "
+        "and 10 or more who have it (20 are better). Sequence them as you will your patients, in at least three "
+        "batches, and export read counts. Give each man's sex and age."
+    )
+    causes_of_no_signal = (
+        ("The index does not carry over", "No other lab has yet shown that it finds cancer. Try training a model."),
+        ("Other names for its taxa", "See under Baseline how often each was found, and check your database's names."),
+        ("Reagent contamination", "It can swamp urine's few bacteria. Compare the samples with a blank."),
     )
     limits = (MIN_READS,)
     file_readers = (qiime_artifact.READER, biom.READER)

@@ -72,6 +72,11 @@ class Criterion:
     otherwise: str  # why no model is kept
 
 
+def criteria_table(title: str, criteria: Sequence[Criterion]) -> Table:
+    rows: list[tuple[Value, ...]] = [(c.name, c.needed, c.found, "Met" if c.met else "Not met") for c in criteria]
+    return Table(title, ("", "Needed", "Found", "State"), rows)
+
+
 @dataclass(frozen=True)
 class Acceptance:
     choices: Choices
@@ -174,9 +179,6 @@ class Acceptance:
             yield Criterion(f"Test set: {name}", needed, own.percent, met, why)
 
     def section(self) -> Section:
-        rows: list[tuple[Value, ...]] = [
-            (c.name, c.needed, c.found, "Met" if c.met else "Not met") for c in self.criteria
-        ]
         facts = [
             (f"Goes with the diagnosis: {each.name}", f"p = {shown(each.p)}. AUC within its strata (95% CI): {own}")
             for each, own in self._within
@@ -194,6 +196,4 @@ class Acceptance:
             "Plate, run, lot, date, sex, age, the amount of material and the sheet's other columns were checked "
             "against the diagnosis."
         )
-        return Section(
-            "Acceptance", text, facts, tables=[Table("Acceptance rule", ("", "Needed", "Found", "State"), rows)]
-        )
+        return Section("Acceptance", text, facts, tables=[criteria_table("Acceptance rule", self.criteria)])

@@ -1,8 +1,9 @@
-"""Setting a model's baseline and cut-off from a lab's own cancer-free patients."""
+"""Setting a model up in a lab: cancer-free patients give its baseline and cut-off, and known cancers verify it."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from datetime import date
+from functools import cached_property
 
 import numpy as np
 
@@ -12,176 +13,154 @@ from engine.core.jobs import UNWATCHED, Job
 from engine.core.options import Choices, Option
 from engine.domain.cohort import Group
 from engine.domain.context import Context
-from engine.domain.document import Document
-from engine.domain.model import Evidence, Model, ModelCard, Reference
-from engine.domain.result import Result
+from engine.domain.model import WHOLE, Evidence, Model, ModelState, Reference
 from engine.domain.sample import Sample
-from engine.domain.sample_info import Diagnosis, patient_of
-from engine.stats.reference_limits import reference_cutoff, references_needed
-from engine.stats.roc import just_above
-from engine.workflow.evaluation import report_sections
-from engine.workflow.evaluation.calibration_report import calibration_document
-from engine.workflow.evaluation.enrolment import Pool, commonest_reasons, require_same_test
-from engine.workflow.evaluation.own_patients import Met, fitted_to, met
-from engine.workflow.identity_flags import population_flags
-from engine.workflow.models.file import seal
+from engine.stats.auc_intervals import auc_interval
+from engine.stats.reference_limits import far_out, reference_cutoff
+from engine.stats.roc import is_positive, just_above
+from engine.workflow.evaluation.acceptance import CONSEQUENCES, MAX_NO_CALL, Criterion
+from engine.workflow.evaluation.enrolment import FEWEST_PATIENTS
+from engine.workflow.evaluation.own_patients import fitted_to
+from engine.workflow.evaluation.purposes import PURPOSE, SPECIFICITY, wanted_specificity
+from engine.workflow.evaluation.references import LEAVE_OUT, References, scores_without_themselves, with_baseline
+from engine.workflow.evaluation.verification import Verification
 
-FEWEST_REFERENCES = 20
-SPECIFICITY = Option(
-    "specificity", "Specificity, at least", 0.8, "A higher one finds fewer cancers.", low=0.5, high=0.999
-)
-LEAVE_OUT = Option("leave_out", "References to leave out", "", "IDs, separated by commas")
-OPTIONS = (SPECIFICITY, LEAVE_OUT)
-_BY_HAND = "Left out by hand"
-_MOST_FOLDS = 50
-
-
-def why_not_calibratable(card: ModelCard) -> str:
-    if card.has_simulated_weights:
-        return f"The weights of {card.name} come from simulated patients, and cancer-free samples cannot test them."
-    if card.evidence is Evidence.CALIBRATED:
-        return f"{card.name} is calibrated already. Start from the model that it was made from."
-    return ""
-
-
-@dataclass(frozen=True)
-class References:
-    """Who a calibration would rest on."""
-
-    pool: Pool
-    model: Model
-    group: Group[Sample]
-    cancers: Group[Sample]
-    left_out: Mapping[str, str]
-    fewest: int
-
-    @property
-    def obstacle(self) -> str:
-        if len(self.group.samples) >= self.fewest:
-            return ""
-        who = str(self.model.card.population).lower()
-        return (
-            f"Calibration needs at least {self.fewest} cancer-free patients ({who}), "
-            f"marked benign; there are {len(self.group.samples)}.{commonest_reasons(self.left_out)}"
-        )
+ONE_EACH = Option("one_each", "Each sample is from a different patient", False, "For a sheet with no patient column.")
+OPTIONS = (PURPOSE, SPECIFICITY, LEAVE_OUT, ONE_EACH, CONSEQUENCES)
 
 
 @dataclass(frozen=True)
 class Calibration:
-    model: Model
     references: References
-    cancers: Sequence[Result]
-    odd: Sequence[str]
-    document: Document
+    baseline: Model  # it has this lab's parameters, and still its source's card
+    scores: Mapping[str, Mapping[str, float]]  # by part and sample. Each reference is scored without itself
+    choices: Choices
+    context: Context
+
+    def for_purpose(self, purpose: str) -> "Calibration":
+        given = {key: value for key, value in self.choices.given.items() if key != SPECIFICITY.key}
+        return replace(self, choices=Choices(given | {PURPOSE.key: purpose}))
+
+    def scores_of(self, group: Group[Sample], part: str = WHOLE) -> Floats:
+        """Of those that have the part's inputs."""
+        return np.array([self.scores[part][each.id] for each in group.samples if each.id in self.scores[part]])
+
+    @cached_property
+    def everyone(self) -> Group[Sample]:
+        groups = self.references.group, self.references.by_hand, self.references.cancers
+        return self.references.pool.group([sample for group in groups for sample in group.samples])
+
+    @cached_property
+    def verification(self) -> Verification:
+        pool, scores = self.references.pool, self.scores_of(self.everyone)
+        return Verification(pool, self.references.model, self.everyone, scores, self.choices, list(self._criteria()))
+
+    def _criteria(self) -> Iterator[Criterion]:
+        references, specificity = self.references, wanted_specificity(self.choices)
+        is_known = self.choices.ticked(ONE_EACH) or not references.pool.patients_question
+        why = "The sheet does not say whose each sample is. Add a patient column, or give --set one_each=yes."
+        yield Criterion("One sample a patient", "Known", "Known" if is_known else "Not known", is_known, why)
+        lost, most = references.unscored_cancers, self.choices.number(MAX_NO_CALL)
+        tried = lost + len(references.cancers.samples)
+        why = f"{lost} of the {tried} cancers get no score, which is over {most:.0%}. Mend the cause first."
+        yield Criterion("Cancers with no score", f"At most {most:.0%}", f"{lost} of {tried}", lost <= most * tried, why)
+        if len(cancers := self.scores_of(references.cancers)) >= FEWEST_PATIENTS:
+            found = int(is_positive(cancers, self.cutoff(WHOLE, specificity).cutoff).sum())
+            why = f"At this cut-off the markers find only {found} of {len(cancers)} cancers, as chance alone could."
+            met = found > (1 - specificity) * len(cancers) + 1e-9
+            yield Criterion("Cancers found", f"Over {1 - specificity:.0%}", f"{found} of {len(cancers)}", met, why)
 
     @property
-    def met(self) -> frozenset[Met]:
-        return met(self.references.group)
+    def state(self) -> ModelState:
+        return ModelState.DEMO if self.references.pool.is_example else self.verification.state
 
+    @property
+    def obstacle(self) -> str:
+        """Why the model cannot be saved; "" if it can."""
+        return self.verification.verdict if self.verification.is_refuted else ""
 
-def choose_references(pool: Pool, model: Model, choices: Choices, context: Context, job: Job = UNWATCHED) -> References:
-    require_same_test(pool, model)
-    if why := why_not_calibratable(model.card):
-        raise InputError(f"{why} Without a model named, calibration starts from {pool.assay.calibration_model}.")
-    by_hand = [name.strip() for name in choices.text(LEAVE_OUT).split(",") if name.strip()]
-    if unknown := [name for name in by_hand if name not in pool.infos]:
-        raise InputError(f"“{unknown[0]}” is to be left out, but no sample has that ID.")
-    left_out = dict.fromkeys(by_hand, _BY_HAND) | pool.unlabelled()
-    for name, info in pool.infos.items():
-        for flag in population_flags(info, model.card.population, pool.assay.men_only):
-            if flag.effect.blocks:
-                left_out.setdefault(name, "Not urine" if flag.code == "wrong_specimen" else "Not an intended patient")
-            elif info.diagnosis is Diagnosis.BENIGN:
-                left_out.setdefault(name, "Sex or age not given")
+    @property
+    def parts(self) -> list[str]:
+        """A Verified model keeps only those parts whose sensitivity was measured."""
+        references = self.references
+        fewest_cancers = FEWEST_PATIENTS if self.verification.state is ModelState.VERIFIED else 0
+        return [
+            part
+            for part in self.scores
+            if len(self.scores_of(references.group, part)) >= references.fewest
+            and len(self.scores_of(references.cancers, part)) >= fewest_cancers
+        ]
 
-    def labelled(diagnosis: Diagnosis) -> Group[Sample]:
-        return pool.group([s for s in pool.samples if s.id not in left_out and pool.infos[s.id].diagnosis is diagnosis])
+    def cutoff(self, part: str, specificity: float) -> Reference:
+        """From the references alone."""
+        references, source = self.references, self.references.model.card.references[part]
+        scores, wanted = self.scores_of(references.group, part), f"at least {100 * specificity:g}%"
+        floor = just_above(max(source.benign)) if references.pool.assay.calibrator().keeps_scale else -np.inf
+        cutoff, measured = reference_cutoff(scores, specificity, floor)
+        whose = f"{len(scores)} {'synthetic' if references.pool.is_example else 'of the lab’s'} cancer-free patients"
+        origin = f"Set for a specificity of {wanted} on {whose}, each scored without itself."
+        if cutoff == floor:
+            origin = f"Above every healthy profile elsewhere, which leaves {wanted} of {whose} under it."
+        if dropped := len(references.by_hand.samples):
+            origin += f" {counted(dropped, 'more sample')} left out by hand."
+        benign = tuple(np.sort(scores).tolist())
+        return Reference(cutoff, origin, (), benign, None, f"{whose}.", specificity=measured, source=source)
 
-    with_cancer = {patient_of(info) for info in pool.infos.values() if info.diagnosis is Diagnosis.CANCER}
-    for info in labelled(Diagnosis.BENIGN).infos:
-        if patient_of(info) in with_cancer:
-            left_out[info.sample] = "The same patient has a cancer sample"
-    if (candidates := labelled(Diagnosis.BENIGN)).samples:
-        # The baseline is robust, so a first one from all of them is good enough to find those that fail a check.
-        trial = _with_baseline(pool, model, candidates, context)
-        trial = replace(trial, card=replace(trial.card, evidence=Evidence.CALIBRATED))
-        left_out |= report_sections.why_unscored(pool.score(candidates, trial, job))
-    seen: set[str] = set()
-    for sample in labelled(Diagnosis.BENIGN).samples:
-        marks = {patient_of(pool.infos[sample.id]), sample.fingerprint}
-        if marks & seen:
-            left_out[sample.id] = "A second sample of one patient, or the same values again"
-        seen |= marks
-    fewest = max(FEWEST_REFERENCES, references_needed(choices.number(SPECIFICITY)))
-    return References(pool, model, labelled(Diagnosis.BENIGN), labelled(Diagnosis.CANCER), left_out, fewest)
+    def with_cancers(self, part: str) -> Reference:
+        own = self.cutoff(part, wanted_specificity(self.choices))
+        cancers = np.sort(self.scores_of(self.references.cancers, part))
+        if not len(cancers):
+            return own
+        origin = f"{own.origin.rstrip('.')}, and {len(cancers)} with cancer."
+        own = replace(own, cancer=tuple(cancers.tolist()), origin=origin)
+        return replace(own, auc=auc_interval(own.labels, own.scores))
 
-
-def _with_baseline(pool: Pool, model: Model, group: Group[Sample], context: Context) -> Model:
-    parameters = pool.assay.calibrator().fit(model, group, context)
-    return seal(pool.assay, model.card, parameters, np.array(model.known.inputs))
-
-
-def _scores_without_themselves(references: References, context: Context, job: Job) -> dict[str, Floats]:
-    """By part of the model; NaN where a reference lacks that part's inputs."""
-    pool, samples = references.pool, references.group.samples
-    folds = min(len(samples), _MOST_FOLDS)
-    scores = {part: np.full(len(samples), np.nan) for part in references.model.card.references}
-    for fold in range(folds):
-        job.step(fold / folds, "Judging each reference without itself")
-        others = pool.group([sample for at, sample in enumerate(samples) if at % folds != fold])
-        model = _with_baseline(pool, references.model, others, context)
-        for part, own in pool.assay.calibrator().scores(model, pool.group(samples[fold::folds])).items():
-            if part in scores:
-                scores[part][fold::folds] = own
-    return scores
-
-
-def _reference(references: References, source: Reference, scores: Floats, specificity: float) -> Reference:
-    keeps_scale = references.pool.assay.calibrator().keeps_scale
-    floor = just_above(max(source.benign)) if keeps_scale else -np.inf
-    cutoff, measured = reference_cutoff(scores, specificity, floor)
-    whose = f"{len(scores)} {'synthetic' if references.pool.is_example else 'of the lab’s'} cancer-free patients"
-    origin = f"Set for a specificity of at least {100 * specificity:g}% on {whose}, each scored without itself."
-    if cutoff == floor:
-        origin = (
-            f"Above every healthy profile elsewhere, which leaves at least {100 * specificity:g}% of {whose} under it."
+    @cached_property
+    def model(self) -> Model:
+        pool, group, old = self.references.pool, self.references.group, self.references.model.card
+        is_verified, specificity = self.verification.state is ModelState.VERIFIED, wanted_specificity(self.choices)
+        card = replace(
+            old,
+            name=f"{old.name}-calibrated",
+            title=f"{old.title}, calibrated",
+            version=date.today().isoformat(),
+            evidence=Evidence.SIMULATED if pool.is_example else Evidence.CALIBRATED,
+            population=group.population(pool.assay.men_only, old.population),
+            references={p: self.with_cancers(p) if is_verified else self.cutoff(p, specificity) for p in self.parts},
+            source=f"The weights of {old.name} ({old.evidence}), calibrated on {len(group.samples)} cancer-free "
+            f"patients. {old.source}",
+            limits="It holds for patients, collection and reagents like those that it was set up on. "
+            "Set it up again when they change.",
+            figures=(),
+            fitted_to=fitted_to(pool.assay, self.references.model, group),
+            lab=self.context.settings.maker,
         )
-    if dropped := sum(reason == _BY_HAND for reason in references.left_out.values()):
-        origin += f" {counted(dropped, 'more sample')} left out by hand."
-    return Reference(
-        cutoff, origin, (), tuple(np.sort(scores).tolist()), None, whose, specificity=measured, source=source
-    )
+        return replace(self.baseline, card=card)
+
+    @cached_property
+    def odd(self) -> list[str]:
+        """References that lie far from the others."""
+        group, spread = self.references.group, float(self.references.model.card.reference.scores.std())
+        is_odd = far_out(self.scores_of(group), spread / 2)
+        return [sample.id for sample, marked in zip(group.samples, is_odd, strict=True) if marked]
 
 
 def calibrate(references: References, choices: Choices, context: Context, job: Job = UNWATCHED) -> Calibration:
     if references.obstacle:
         raise InputError(references.obstacle)
-    pool, group, old = references.pool, references.group, references.model.card
-    scores = _scores_without_themselves(references, context, job.part(0, 0.9))
-    parts = {
-        part: _reference(references, old.references[part], own[~np.isnan(own)], choices.number(SPECIFICITY))
-        for part, own in scores.items()
-        if np.count_nonzero(~np.isnan(own)) >= references.fewest
+    pool = references.pool
+    baseline = with_baseline(pool, references.model, references.group, context)
+    others = pool.group([*references.by_hand.samples, *references.cancers.samples])
+    scored = [(references.group, scores_without_themselves(references, context, job))]
+    if others.samples:
+        scored.append((others, dict(pool.assay.calibrator().scores(baseline, others))))
+    scores = {
+        part: {
+            sample.id: score
+            for group, own in scored
+            for sample, score in zip(group.samples, own[part].tolist(), strict=True)
+            if not np.isnan(score)
+        }
+        for part in references.model.card.references
     }
-    card = replace(
-        old,
-        name=f"{old.name}-calibrated",
-        title=f"{old.title}, calibrated",
-        version=date.today().isoformat(),
-        evidence=Evidence.SIMULATED if pool.is_example else Evidence.CALIBRATED,
-        population=group.population(pool.assay.men_only, old.population),
-        references=parts,
-        source=f"The weights of {old.name} ({old.evidence}), calibrated on {len(group.samples)} cancer-free patients. "
-        f"{old.source}",
-        limits="Its specificity holds for patients, collection and reagents like those of its references; calibrate "
-        "again when they change. No cancer of this lab has tested it.",
-        figures=(),
-        lab=context.settings.maker,
-        fitted_to=fitted_to(pool.assay, references.model, group),
-    )
-    model = replace(_with_baseline(pool, references.model, group, context), card=card)
-    cancers = pool.score(references.cancers, model, job.part(0.9, 1, "Scoring the cancers"))
-    settings = [(OPTIONS, choices), (pool.assay.limits, context.limits(pool.assay.key))]
-    own_scores = {part: scores[part] for part in parts}
-    odd, document = calibration_document(pool, model, group, own_scores, cancers, references.left_out, settings)
-    return Calibration(model, references, cancers, odd, document)
+    return Calibration(references, baseline, scores, choices, context)

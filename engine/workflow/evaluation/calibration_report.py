@@ -1,74 +1,93 @@
-"""The report on a calibration."""
-
-import math
-from collections.abc import Mapping, Sequence
+"""The report on a calibration and its verification."""
 
 import numpy as np
 
-from engine.core.arrays import Floats
-from engine.core.errors import counted
-from engine.core.options import Choices, Option
-from engine.domain.cohort import Group
+from engine.core.errors import InputError, counted
 from engine.domain.document import Document, Section, Table, Value
-from engine.domain.model import WHOLE, Model, Reference
-from engine.domain.result import Result
-from engine.domain.sample import Sample
-from engine.stats.intervals import wilson_brown
-from engine.stats.reference_limits import far_out
+from engine.domain.model import WHOLE, ModelState, Reference
+from engine.stats.roc import is_positive
 from engine.workflow import explain
-from engine.workflow.evaluation import report_sections
-from engine.workflow.evaluation.enrolment import Pool
+from engine.workflow.accuracy import accuracy_facts, roc_chart
+from engine.workflow.evaluation import purposes, report_sections
+from engine.workflow.evaluation.calibrate import OPTIONS, Calibration
+from engine.workflow.evaluation.own_patients import met
+from engine.workflow.evaluation.proof import Proof
+
+_METHOD = (
+    "The cut-off is an order statistic of the references, and the interval of its specificity is Wilks's. "
+    "The cancers had no part in the baseline or the cut-off. "
+    "The lab should state why any reference was left out by hand."
+)
 
 
-def calibration_document(
-    pool: Pool,
-    model: Model,
-    group: Group[Sample],
-    scores: Mapping[str, Floats],
-    cancers: Sequence[Result],
-    left_out: Mapping[str, str],
-    settings: Sequence[tuple[Sequence[Option], Choices]],
-) -> tuple[list[str], Document]:
-    """The odd references, and the report."""
-    card, first = model.card, next(iter(scores.values()))
-    is_odd = far_out(first, float(card.reference.scores.std()) / 2)
-    odd = [sample.id for sample, marked in zip(group.samples, is_odd, strict=True) if marked]
-    summary = Section(
-        "Summary",
-        "The baseline and the cut-off come from this lab's cancer-free patients. That measures specificity. "
-        "Sensitivity is not measured here until the model is validated on this lab's cancers.",
-        [*explain.model_facts(card, card.reference)[:2], ("Intended patients", str(card.population))],
-    )
-    header = ("Sample", "Patient", *(f"Score{_suffix(part)}" for part in scores))
-    rows: list[tuple[Value, ...]] = [
-        (info.sample, info.patient.id, *(None if math.isnan(own[at]) else float(own[at]) for own in scores.values()))
-        for at, info in enumerate(group.infos)
-    ]
-    order = np.argsort(-first).tolist()
-    remarked = [
-        (*rows[at][:2], explain.score_words(first[at], card.assay), _remark(first[at], is_odd[at], card.reference))
-        for at in order
-    ]
+def calibration_proof(done: Calibration) -> Proof:
+    if done.obstacle:
+        raise InputError(done.obstacle)
+    references, report = done.references, calibration_document(done)
+    own = (met(references.group), done.everyone, references.pool.controls)
+    return Proof(done.model, done.state, done.verification.reason, report, *own, is_calibration=True)
+
+
+def calibration_document(done: Calibration) -> Document:
+    references, card = done.references, done.model.card
+    pool, verdict = references.pool, done.verification.verdict
+    if pool.is_example:
+        verdict = f"These samples are synthetic, so the model is a Demo. With real ones it would be: {verdict}"
+    facts = [*explain.model_facts(card, card.reference)[:2], ("Intended patients", str(card.population))]
+    # Of a purpose and a specificity, only the one that set the cut-off is listed.
+    unused = purposes.PURPOSE if purposes.SPECIFICITY.key in done.choices.given else purposes.SPECIFICITY
+    options = [option for option in OPTIONS if option is not unused]
+    settings = [(options, done.choices), (pool.assay.limits, done.context.limits(pool.assay.key))]
+    groups = {"Everyone": done.everyone, "References": references.group}
     sections = [
-        summary,
-        _review_section(remarked, len(odd)),
-        *(_part_section(part, reference) for part, reference in card.references.items()),
-        Section("Baseline", facts=pool.assay.calibrator().baseline_facts(model, group)),
-        *([_cancer_section(cancers)] if cancers else []),
-        report_sections.participants_section(pool, {"References": group}, left_out),
-        report_sections.provenance_section(
-            pool,
-            settings,
-            [Table("Reference scores", header, [rows[at] for at in order])],
-            "The cut-off is an order statistic of the references, and the interval of its specificity is Wilks's. "
-            "The lab should state why any reference was left out by hand.",
-        ),
+        Section("Summary", verdict, facts),
+        *done.verification.sections(),
+        *(_part_section(done, part) for part in done.parts),
+        _review_section(done),
+        Section("Baseline", facts=pool.assay.calibrator().baseline_facts(done.model, references.group)),
+        report_sections.participants_section(pool, groups, references.left_out),
+        report_sections.provenance_section(pool, settings, [_score_table(done)], _METHOD),
     ]
-    return odd, Document("Calibration report", f"{pool.assay.title}: {card.title}", sections, pool.is_example, True)
+    return Document("Set-up report", f"{pool.assay.title}: {card.title}", sections, pool.is_example, True)
 
 
 def _suffix(part: str) -> str:
     return "" if part == WHOLE else f" {part}"
+
+
+def purposes_table(done: Calibration, part: str) -> Table:
+    """What each purpose would do to 100 patients, as far as the lab's own samples show."""
+    cancers = done.scores_of(done.references.cancers, part)
+    prevalence = done.context.settings.prevalence.get(done.model.card.assay)
+    is_known = done.verification.has_enough_cancers and len(cancers) > 0
+    header = ["Purpose", "Cut-off", "Found, of 100 with cancer", "Cleared, of 100 without"]
+    if is_known and prevalence is not None:
+        header.append(f"Of 100 patients, {100 * prevalence:g} with cancer")
+    rows: list[tuple[Value, ...]] = []
+    for purpose, specificity in purposes.SPECIFICITIES.items():
+        reference = done.cutoff(part, specificity)
+        cleared = reference.specificity.value if reference.specificity else specificity
+        found = float(is_positive(cancers, reference.cutoff).mean()) if is_known else None
+        row = [purposes.NAMES[purpose], explain.number(reference.cutoff)]
+        row += ["Not known yet" if found is None else f"{100 * found:.0f}", f"{100 * cleared:.0f}"]
+        if found is not None and prevalence is not None:
+            positive = prevalence * found + (1 - prevalence) * (1 - cleared)
+            row.append(f"{100 * positive:.0f} Positive, {100 * prevalence * (1 - found):.0f} cancers missed")
+        rows.append(tuple(row))
+    return Table(f"What each purpose would do{_suffix(part)}", tuple(header), rows)
+
+
+def _part_section(done: Calibration, part: str) -> Section:
+    reference = done.with_cancers(part)
+    facts = [("Cut-off", f"{explain.number(reference.cutoff)}. {reference.cutoff_origin}")]
+    charts = [explain.score_chart(reference, None)]
+    if done.verification.has_enough_cancers and reference.cancer:
+        # These are the lab's own measurements, whether or not they verify the model.
+        facts += accuracy_facts(reference, ModelState.VERIFIED)
+        charts += filter(None, [roc_chart(reference, ModelState.VERIFIED)])
+    elif reference.specificity:
+        facts += [("Specificity in this lab", reference.specificity.percent), ("Sensitivity", "Not known yet")]
+    return Section(f"The score{_suffix(part)}", facts=facts, charts=charts, tables=[purposes_table(done, part)])
 
 
 def _remark(score: float, is_odd: bool, reference: Reference) -> str:
@@ -77,29 +96,26 @@ def _remark(score: float, is_odd: bool, reference: Reference) -> str:
     return "Above the cut-off" if reference.is_positive(score) else ""
 
 
-def _review_section(rows: Sequence[tuple[Value, ...]], odd: int) -> Section:
+def _review_section(done: Calibration) -> Section:
+    card, scores = done.model.card, done.scores[WHOLE]
     text = (
-        f"{counted(odd, 'reference')} far from the others. Check the label, the diagnosis and the run. "
+        f"{counted(len(done.odd), 'reference')} far from the others. Check the label, the diagnosis and the run. "
         "Leave one out only for a cause that you find: dropping high scores flatters the specificity."
-        if odd
-        else "No reference is far from the others. A few above the cut-off are expected."
+        if done.odd
+        else "No reference is far from the others. Some above the cut-off are expected."
     )
-    marked = [row for row in rows if row[-1]]
-    tables = [Table("To review", ("Sample", "Patient", "Score", "Why"), marked)] if marked else []
+    rows: list[tuple[Value, ...]] = [
+        (info.sample, info.patient.id, explain.score_words(scores[info.sample], card.assay), remark)
+        for info in sorted(done.references.group.infos, key=lambda info: -scores[info.sample])
+        if (remark := _remark(scores[info.sample], info.sample in done.odd, card.reference))
+    ]
+    tables = [Table("To review", ("Sample", "Patient", "Score", "Why"), rows)] if rows else []
     return Section("References to review", text, tables=tables)
 
 
-def _part_section(part: str, reference: Reference) -> Section:
-    cutoff = ("Cut-off", f"{explain.number(reference.cutoff)}. {reference.cutoff_origin}")
-    return Section(f"The score{_suffix(part)}", facts=[cutoff], charts=[explain.score_chart(reference, None)])
-
-
-def _cancer_section(results: Sequence[Result]) -> Section:
-    called = [result for result in results if result.score is not None]
-    facts = [("Without a call", counted(len(results) - len(called), "sample"))]
-    if called:
-        found = sum(result.call.is_positive for result in called)
-        facts.insert(0, ("Called positive", f"{found} of {len(called)}: {wilson_brown(found, len(called)).percent}"))
-    rows: list[tuple[Value, ...]] = [(r.sample, r.info.patient.id, r.score, r.call.word) for r in results]
-    text = "These were scored by the finished model, and had no part in its baseline or cut-off."
-    return Section("Cancers", text, facts, tables=[Table("Cancers", ("Sample", "Patient", "Score", "Call"), rows)])
+def _score_table(done: Calibration) -> Table:
+    rows: list[tuple[Value, ...]] = [
+        (info.sample, info.patient.id, info.diagnosis_word, *(done.scores[p].get(info.sample) for p in done.parts))
+        for info in sorted(done.everyone.infos, key=lambda info: -done.scores[WHOLE][info.sample])
+    ]
+    return Table("Scores", ("Sample", "Patient", "Diagnosis", *(f"Score{_suffix(p)}" for p in done.parts)), rows)

@@ -4,16 +4,18 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
-from engine.core.errors import InputError, counted, listed
+from engine.core.errors import InputError, Question, counted, listed
 from engine.core.jobs import Job
 from engine.core.options import Choices
 from engine.domain.assay import Assay
 from engine.domain.cohort import Cohort, Group, ListedSamples
 from engine.domain.context import Context
+from engine.domain.finding import Control
 from engine.domain.model import Model, ModelState, Population
+from engine.domain.past import Past
 from engine.domain.reading import Reading
 from engine.domain.result import Result
-from engine.domain.sample import Measured, Sample
+from engine.domain.sample import Measured, Sample, fingerprint_of
 from engine.domain.sample_info import Diagnosis, SampleInfo, patient_of
 from engine.domain.specimen import SpecimenKind
 from engine.files.source import SourceFile
@@ -24,14 +26,34 @@ from engine.workflow.identity_flags import identity_flags, population_flags
 from engine.workflow.scoring import gather, score_samples
 
 FEWEST_PATIENTS = 10  # of each diagnosis, for a model to be trained or adopted
-
-
+_OUTDATED = "Measured before this test's model was suspended, so it cannot show that the assay works now"
 _TUMOUR = (SpecimenKind.TISSUE, Diagnosis.CANCER)
 
 
 @dataclass(frozen=True)
 class Pool(ListedSamples[Sample]):
     assay: Assay[Sample]
+    past: Past
+    controls: Sequence[Control]
+    answers: Mapping[str, str]
+
+    @property
+    def _unnamed(self) -> list[str]:
+        left_out = self.unlabelled()
+        return sorted(name for name, info in self.infos.items() if not info.patient.id and name not in left_out)
+
+    @property
+    def patients_question(self) -> Question | None:
+        """Two urines of one patient would pass for two patients. None if the sheet or the user has settled that."""
+        unnamed = self._unnamed
+        key = f"one_each:{fingerprint_of([*unnamed, *sorted(file.sha256 for file in self.files)])}"
+        if not unnamed or self.is_example or self.answers.get(key):
+            return None
+        message = (
+            f"There is no patient ID for {counted(len(unnamed), 'sample')}. Is each from a different patient? "
+            "If anyone gave two, add a column “patient” to the sample sheet, and drop it again."
+        )
+        return Question(message, key, {"yes": "Each is from a different patient"})
 
 
 @dataclass(frozen=True)
@@ -102,7 +124,10 @@ def pool_of(
 
     infos = {name: identity.info for name, identity in identities.items()}
     unmatched = _repeats(assay, [s for s in measured.samples if s.id not in unmatched], infos) | dict(unmatched)
-    return Pool(measured.samples, infos, unmatched, files, score, assay)
+    past = context.past(assay.key)
+    if past.outdated:
+        unmatched |= {sample.id: _OUTDATED for sample in measured.samples if sample.fingerprint in past.outdated}
+    return Pool(measured.samples, infos, unmatched, files, score, assay, past, measured.controls, context.answers)
 
 
 def _repeats(assay: Assay[Sample], samples: Sequence[Sample], infos: Mapping[str, SampleInfo]) -> dict[str, str]:

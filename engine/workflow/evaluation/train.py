@@ -13,11 +13,13 @@ from engine.domain.assay import Assay
 from engine.domain.cohort import Fitted, Group, out_of_fold_reference
 from engine.domain.context import Context
 from engine.domain.document import Document, Section
+from engine.domain.finding import Control
 from engine.domain.model import (
     WHOLE,
     Evidence,
     Model,
     ModelCard,
+    ModelState,
     Population,
 )
 from engine.domain.performance import Performance
@@ -36,6 +38,7 @@ from engine.workflow.evaluation.performance_sections import (
     subgroup_section,
     usefulness_section,
 )
+from engine.workflow.evaluation.proof import Proof
 from engine.workflow.models.file import seal
 
 
@@ -51,6 +54,18 @@ class Training:
     document: Document
     acceptance: Acceptance
     met: frozenset[Met]
+    controls: Sequence[Control]
+
+    @property
+    def obstacle(self) -> str:
+        """Why no model is kept; "" if one is."""
+        return "" if self.model else self.document.sections[0].text
+
+    def proof(self) -> Proof:
+        if self.model is None:
+            raise InputError(self.obstacle)
+        group, state = self.honest.group, self.model.card.state(ModelState.VERIFIED)
+        return Proof(self.model, state, f"Trained on {group}.", self.document, self.met, group, self.controls)
 
 
 def training_options(assay: Assay[Sample]) -> tuple[Option, ...]:
@@ -130,7 +145,17 @@ def train(cohort: Enrolment, choices: Choices, context: Context, job: Job = UNWA
     both = test if test and _has_both(test) else None
     selected, optimistic = fitted.selected, dict(fitted.optimistic)
     return Training(
-        kept, honest, both, left_out, fitted.cutoff, selected, optimistic, document, acceptance, met(*groups)
+        kept,
+        honest,
+        both,
+        left_out,
+        fitted.cutoff,
+        selected,
+        optimistic,
+        document,
+        acceptance,
+        met(*groups),
+        pool.controls,
     )
 
 

@@ -31,6 +31,8 @@ from engine.workflow.evaluation.performance_sections import (
     subgroup_section,
     usefulness_section,
 )
+from engine.workflow.evaluation.proof import Proof
+from engine.workflow.evaluation.verification import Verification
 from engine.workflow.models.file import seal
 
 
@@ -54,7 +56,9 @@ class Validation:
     def at(self, cutoff: float) -> "Validation":
         if not math.isfinite(cutoff):
             raise InputError("The cut-off must be a number.")
-        return replace(self, cutoff=cutoff, performance=self.performance.called_at(cutoff))
+        moved = replace(self, cutoff=cutoff, performance=self.performance.called_at(cutoff))
+        moved.__dict__.update(verification=self.verification)  # it does not depend on the cut-off
+        return moved
 
     @property
     def own_cutoff(self) -> float:
@@ -82,10 +86,22 @@ class Validation:
         fewest = FEWEST_FOR_SIMULATED_WEIGHTS if self.model.card.has_simulated_weights else FEWEST_PATIENTS
         return Acceptance(self.choices, self.performance, *counts, fewest)
 
+    @cached_property
+    def verification(self) -> Verification:
+        group = self.performance.group
+        scores = {r.sample: r.score if r.marker_score is None else r.marker_score for r in self.results}
+        markers = np.array([scores[sample.id] for sample in group.samples])
+        return Verification(self.pool, self.model, group, markers, self.choices)
+
     @property
     def obstacle(self) -> str:
         """Why the model cannot be adopted; "" if it can."""
-        return self.acceptance.obstacle
+        return self.acceptance.obstacle or (self.verification.verdict if self.verification.is_refuted else "")
+
+    def proof(self) -> Proof:
+        model, verification = self.adopted(), self.verification
+        own = (self.document(), self.met, self.performance.group, self.pool.controls)
+        return Proof(model, model.card.state(verification.state), verification.reason, *own)
 
     @property
     def _chose_cutoff(self) -> list[Group[Sample]]:
@@ -122,6 +138,12 @@ class Validation:
         assay = self.pool.assay
         return seal(assay, card, assay.adopted_parameters(self.model, group), np.array(self.model.known.inputs))
 
+    @property
+    def _once_adopted(self) -> str:
+        if self.pool.is_example:
+            return "These samples are synthetic, so it will be a Demo."
+        return f"It will be {self.verification.verdict}"
+
     def document(self) -> Document:
         card, performance = self.model.card, self.performance
         scored = [result for result in self.results if result.sample not in self.left_out]
@@ -130,7 +152,7 @@ class Validation:
         )
         summary = Section(
             "Summary",
-            self.obstacle or "The model meets the acceptance rule, and can be adopted.",
+            self.obstacle or f"The model meets the acceptance rule, and can be adopted. {self._once_adopted}",
             [
                 *self.acceptance.headline_facts("AUC"),
                 *explain.model_facts(card, self.reference),
@@ -142,6 +164,7 @@ class Validation:
         parts = [
             summary,
             self.acceptance.section(),
+            *self.verification.sections(),
             accuracy_section(
                 "Accuracy",
                 "" if self.obstacle else "The model was fixed before it met these samples.",

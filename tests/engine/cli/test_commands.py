@@ -136,7 +136,7 @@ def test_scoring_imports_neither_qt_nor_the_training_libraries():
 def test_calibrate_from_files_and_from_history(urocall, tmp_path):
     files = as_own(example_references("urobiome"), tmp_path / "own")
     from_files = urocall("calibrate", files, "--out", tmp_path / "a.urocall", "--set", "specificity=0.9")
-    assert [from_files[key] for key in ("controls", "specificity", "saved")] == [24, 23 / 24, True]
+    assert [from_files[key] for key in ("controls", "cases", "specificity", "saved")] == [24, 20, 23 / 25, True]
 
     sheet = (files / "diagnoses.csv").read_text()
     (tmp_path / "later.csv").write_text(sheet)

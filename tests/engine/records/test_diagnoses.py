@@ -152,7 +152,7 @@ def test_a_card_says_how_its_model_has_done_and_what_is_still_needed(saved):
     diagnoses.enter({1: CANCER, 2: CANCER}, "Operator 2")
     facts = dict(follow_up(assay_named("urobiome"), [find_model("wci-genus")])["wci-genus"])
     assert facts["Sensitivity since it was made"].startswith("1 of 2 patients: 50.0%")
-    assert facts["To validate it"].startswith("Needs 8 more cancer and 10 more benign.")
+    assert facts["To verify it"].startswith("Needs 8 more cancer and 20 more benign.")
 
 
 def test_a_corrected_sample_sheet_corrects_its_diagnoses(write):

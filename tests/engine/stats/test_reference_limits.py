@@ -9,7 +9,7 @@ from engine.stats.reference_limits import far_out, reference_cutoff, references_
 
 def test_the_17th_of_20_gives_80_percent():
     cutoff, specificity = reference_cutoff(np.arange(1.0, 21), 0.8)
-    assert (cutoff, specificity.value) == (pytest.approx(17, abs=1e-4), 0.85)
+    assert (cutoff, specificity.value) == (pytest.approx(17, abs=1e-4), 17 / 21)
     assert (specificity.low, specificity.high) == pytest.approx(stats.beta(17, 4).ppf([0.025, 0.975]))
     assert [references_needed(each) for each in (0.8, 0.95, 0.99)] == [4, 19, 99]
 
@@ -28,7 +28,7 @@ def test_the_interval_covers_the_true_specificity_95_times_in_100(count, wanted,
 @given(st.lists(st.integers(-5, 5), min_size=20, max_size=60), st.floats(0.5, 0.95))
 def test_ties_never_bring_the_specificity_under_what_was_asked(scores, wanted):
     cutoff, specificity = reference_cutoff(np.array(scores, float), wanted)
-    assert specificity.value == np.mean(np.array(scores) < cutoff) >= wanted
+    assert specificity.value == np.sum(np.array(scores) < cutoff) / (len(scores) + 1) >= wanted - 1e-9
 
 
 def test_a_floor_holds_the_cutoff():

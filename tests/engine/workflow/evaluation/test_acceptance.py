@@ -120,7 +120,7 @@ def test_a_models_own_samples_are_known_as_percentages(tmp_path):
 def test_the_lab_knows_a_models_patients_and_keeps_its_report_and_the_file_has_neither(cohort, write):
     edit(cohort[0], patient=[f"MRN-{n}" for n in range(60)])
     training = trained(*cohort, **LOGISTIC)
-    model_notes.keep(training.model, training.document, training.met)
+    model_notes.keep(training.proof())
     model = retitled(training.model, "Renamed")
     assert b"mrn-" not in unzipped(encode_model(model))["model.json"].lower()
     assert [each.title for each in model_notes.report_of(model).sections] == [

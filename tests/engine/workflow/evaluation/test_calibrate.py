@@ -10,6 +10,7 @@ from engine.domain.context import Context
 from engine.domain.letterhead import Letterhead
 from engine.domain.report import Report
 from engine.reports.export import export_document, export_report
+from engine.workflow.evaluation.calibration_report import calibration_document
 from engine.workflow.evaluation.validate import validate
 from engine.workflow.examples import example_cohort, example_references
 from engine.workflow.models.file import load_model, save_model
@@ -40,7 +41,7 @@ def test_a_lab_that_never_sees_the_healthy_side_gets_calls(references, write, tm
     done = calibrated(counts(write, references), sheet(write))
     save_model(done.model, tmp_path / "m.urocall")
     model = load_model(tmp_path / "m.urocall")
-    assert (model.card.evidence, model.card.reference.specificity.value) == ("calibrated", 0.85)
+    assert (model.card.evidence, model.card.reference.specificity.value) == ("calibrated", 17 / 21)
     assert model.card.reference.cutoff == pytest.approx(0.017 * PORPHYROMONAS, abs=2e-6)
     results = score(counts(write, {"A1": 500, "A2": 5000}, name="new.csv"), model=model)
     assert [result.call for result in results.values()] == ["negative", "positive"]
@@ -77,7 +78,7 @@ def test_only_cancer_free_intended_patients_count_once_each_and_cancers_are_only
     done = calibrated(counts(write, references | others), sheet(write, *more))
     assert set(done.references.left_out) == {"W1", "Y1", "N1", "R99", "X1"}
     assert done.model.card.reference.cutoff == pytest.approx(0.017 * PORPHYROMONAS, abs=2e-6)
-    assert [result.call for result in done.cancers] == ["positive", "negative"]
+    assert done.with_cancers("whole").measured_rates[0].value == 0.5
 
 
 def test_an_odd_reference_is_shown_and_leaving_it_out_is_stated(references, write):
@@ -112,8 +113,9 @@ def test_no_invented_weight_reaches_a_calibrated_model(tmp_path):
 @pytest.mark.parametrize("assay", ["qpcr", "urobiome", "cfdna"])
 def test_the_synthetic_references_give_a_report_and_only_a_demo(assay, tmp_path):
     done = calibrated(*example_references(assay))
-    export_document(done.document, Letterhead(), "pdf", tmp_path / "r.pdf")
-    assert done.model.card.evidence == "simulated" and "24 synthetic cancer-free" in pdf_pages(tmp_path / "r.pdf")[0]
+    export_document(calibration_document(done), Letterhead(), "pdf", tmp_path / "r.pdf")
+    assert (done.model.card.evidence, done.state) == ("simulated", "demo")
+    assert "24 synthetic cancer-free" in " ".join(pdf_pages(tmp_path / "r.pdf"))
 
 
 def cts(write, rows, name="ct.csv", later=0, reference=20):
