@@ -140,10 +140,12 @@ def _enter_diagnoses(arguments: Namespace) -> None:
 
     settings = load_settings()
     matched = diagnoses.match_sheet(read_diagnoses(arguments.diagnoses, settings), arguments.test)
-    diagnoses.enter(matched.outcomes, arguments.operator or settings.operator, "from a sheet")
+    notes = diagnoses.enter(matched.outcomes, arguments.operator or settings.operator, "from a sheet")
+    for note in notes:
+        output.note(note)
     if arguments.json:
         lines = [dict(zip(("whose", "diagnosis", "outcome"), line, strict=True)) for line in matched.lines]
-        output.print_json({"entered": len(matched.outcomes), "rows": lines})
+        output.print_json({"entered": len(matched.outcomes), "rows": lines, "notes": notes})
     else:
         output.print_rows(matched.lines)
 

@@ -16,10 +16,10 @@ from engine.domain.result import Call
 from engine.domain.sample import Measured, Sample
 from engine.domain.sample_info import Diagnosis
 from engine.records import rows, set_up_samples
-from engine.records.diagnoses import DIAGNOSED, outcome_in
+from engine.records.diagnoses import outcome_in
 from engine.records.looks import outdated_in
 from engine.records.model_states import recorded_in
-from engine.records.rows import STANDING
+from engine.records.rows import DIAGNOSED, STANDING
 from engine.records.store import Store, transaction
 from engine.stats.intervals import wilson_brown
 from engine.workflow.directory import Identity

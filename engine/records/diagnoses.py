@@ -10,19 +10,11 @@ from engine.domain.patient import Patient
 from engine.domain.result import Result
 from engine.domain.sample_info import Diagnosis, SampleInfo
 from engine.records import rows
+from engine.records.rows import DIAGNOSED
 from engine.records.store import Store, log, required, transaction
+from engine.records.suspension import review_models
 from engine.workflow.assays import assay_named
 
-# One that was entered outranks the sample sheet's, and follows the result, but never to another patient.
-DIAGNOSED = """
-    SELECT current.*, diagnosis, stage, grade, from_sheet, max((NOT from_sheet) * 1e12 + diagnoses.id) FROM diagnoses
-    JOIN results AS entered ON entered.id = diagnoses.result
-    JOIN results AS current ON current.lineage = entered.lineage AND CASE
-        WHEN from_sheet THEN current.id = entered.id
-        WHEN entered.patient != '' THEN folded(entered.patient) = folded(current.patient)
-        ELSE folded(entered.name) IN ('', folded(current.name)) END
-    WHERE {} GROUP BY current.id
-"""
 _FROM_SAMPLE_SHEET = "from the sample sheet"
 
 
@@ -68,15 +60,19 @@ def keep_from_sheet(store: Store, record: int, result: Result, who: str) -> None
         _insert(store, record, Outcome(info.diagnosis, info.stage, info.grade), who, _FROM_SAMPLE_SHEET)
 
 
-def enter(outcomes: Mapping[int, Outcome], who: str, source: str = "typed") -> None:
-    """By record; all or none."""
+def enter(outcomes: Mapping[int, Outcome], who: str, source: str = "typed") -> list[str]:
+    """By record; all or none. Returns what has become of the models that scored them."""
     who = required(who, "your name")
+    models, corrected = set(), set()
     with transaction(writing=True) as store:
         for record, outcome in outcomes.items():
-            rows.row_of(store, record)
+            models.add(key := rows.row_of(store, record)["model_key"])
+            if (old := _outcome(store, record)) and old.diagnosis and old.diagnosis is not outcome.diagnosis:
+                corrected.add(key)
             if outcome.diagnosis is Diagnosis.OTHER:
                 raise InputError("A diagnosis is cancer or benign.")
             _insert(store, record, outcome, who, source)
+        return review_models(store, models, who, corrected)
 
 
 @dataclass(frozen=True)

@@ -16,7 +16,7 @@ from engine.domain.signoff import Signoff
 from engine.files.source import SourceFile
 from engine.files.stored import write_whole
 from engine.records import rows
-from engine.records.diagnoses import DIAGNOSED
+from engine.records.rows import DIAGNOSED
 from engine.records.runs import stored_copy
 from engine.records.store import plain, transaction
 from engine.records.stored import StoredFlag, unpack

@@ -33,6 +33,16 @@ from engine.workflow.models.stored import StoredCard, converted
 
 # A released version stands until its amendment is released. It takes the name of the table of results.
 STANDING = "({0}.state = 'released' OR ({0}.state = 'draft' AND {0}.amends IS NULL))"
+# A diagnosis that was entered outranks the sample sheet's. It follows the result, but never to another patient.
+DIAGNOSED = """
+    SELECT current.*, diagnosis, stage, grade, from_sheet, max((NOT from_sheet) * 1e12 + diagnoses.id) FROM diagnoses
+    JOIN results AS entered ON entered.id = diagnoses.result
+    JOIN results AS current ON current.lineage = entered.lineage AND CASE
+        WHEN from_sheet THEN current.id = entered.id
+        WHEN entered.patient != '' THEN folded(entered.patient) = folded(current.patient)
+        ELSE folded(entered.name) IN ('', folded(current.name)) END
+    WHERE {} GROUP BY current.id
+"""
 _SIGNOFF_COLUMNS = (
     "scored_at",
     "operator",

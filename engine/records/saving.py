@@ -24,6 +24,7 @@ from engine.records.model_states import recorded_in
 from engine.records.observations import drift_note
 from engine.records.store import Store, log, transaction
 from engine.records.stored import StoredResult, pack, stored_control, stored_result, unpack
+from engine.records.suspension import review_models
 from engine.workflow.assays import ASSAYS, assay_named
 from engine.workflow.models.stored import StoredCard, converted
 from engine.workflow.scoring import ScoredBatch, unsaved_entries
@@ -73,6 +74,8 @@ def save_batch(
         for done, entry in enumerate(entries):
             job.step(done / len(entries), "Saving")
             entries[done] = entry if entry.result.is_example else saver.save(entry, insist)
+        diagnosed = [e.result.model_key for e in entries if e.result.info.diagnosis and e.signoff.record]
+        suspensions = review_models(store, diagnosed, run.operator)
         entries = _with_todays_states(store, entries)
         if batch.files:
             if not batch.problems:  # else a sample may only be waiting for an answer
@@ -89,7 +92,7 @@ def save_batch(
         repeats = {n: f"{listed(ids)}: {runs.describe(store, n)} awaits a repeat." for n, ids in saver.repeats.items()}
     notes = [words.format(listed(saver.noted[kind])) for kind, words in _NOTES.items() if saver.noted[kind]]
     withheld = WITHHELD.format(listed(saver.noted["withheld"])) if saver.noted["withheld"] else ""
-    return Saved(entries, notes + drifts, withheld, frozenset(saver.accounted), saver.run, repeats)
+    return Saved(entries, suspensions + notes + drifts, withheld, frozenset(saver.accounted), saver.run, repeats)
 
 
 def withdraw_run(number: int, who: str, why: str) -> None:

@@ -1,5 +1,6 @@
 """Entering diagnoses on stored results, one by one or from a sheet."""
 
+from functools import partial
 from operator import itemgetter
 from pathlib import Path
 
@@ -19,9 +20,9 @@ def ask_for_diagnosis(parent: Screen, entry: Entry, known: Outcome) -> None:
     patient = entry.result.info.patient
     choice = chooser("Diagnosis", {"": "Not known", "cancer": "Cancer", "benign": "Benign"}, known.diagnosis)
 
-    def enter(answers: dict[str, str]) -> None:
+    def enter(answers: dict[str, str]) -> list[str]:
         outcome = Outcome(Diagnosis(answers["Diagnosis"]), answers["Stage"], answers["Grade"])
-        diagnoses.enter({entry.signoff.record or 0: outcome}, answers[NAME])
+        return diagnoses.enter({entry.signoff.record or 0: outcome}, answers[NAME])
 
     FormDialog(
         parent,
@@ -30,8 +31,14 @@ def ask_for_diagnosis(parent: Screen, entry: Entry, known: Outcome) -> None:
         {"Diagnosis": choice, "Stage": known.stage, "Grade": known.grade, NAME: parent.lab.settings.operator},
         "Save",
         enter,
-        lambda _: parent.lab.records_changed.emit(),
+        partial(_entered, parent),
     )
+
+
+def _entered(parent: Screen, notes: list[str]) -> None:
+    parent.lab.records_changed.emit()
+    for note in notes:
+        parent.messages.add(note, "error")
 
 
 def ask_to_enter_sheet(parent: Screen, path: Path, matched: Matched) -> None:
@@ -44,9 +51,9 @@ def ask_to_enter_sheet(parent: Screen, path: Path, matched: Matched) -> None:
     table.setMinimumSize(860, 260)
     refused = sum(line[2].startswith("Not entered") for line in matched.lines)
 
-    def entered(_: object) -> None:
-        parent.lab.records_changed.emit()
+    def entered(notes: list[str]) -> None:
         parent.messages.add(f"{counted(len(matched.outcomes), 'result')} given a diagnosis.", "done")
+        _entered(parent, notes)
 
     FormDialog(
         parent,
