@@ -10,7 +10,7 @@ from engine import VERSION
 COMMANDS = {
     "inspect": "say what the files are read as",
     "score": "score the samples in the files",
-    "calibrate": "set a test's baseline and cut-off from cancer-free samples",
+    "calibrate": "set a test's baseline and cut-off from cancer-free samples, and verify it on cancers",
     "validate": "run a fixed model on samples with known diagnoses",
     "train": "train a model on samples with known diagnoses",
     "quality": "review controls, or measure precision, a new lot or standard curves",

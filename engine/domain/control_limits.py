@@ -15,6 +15,8 @@ _OUTER_THIRD = 2 / 3
 _GROSS_CYCLES, _RUNS_TO_TELL_GROSS = 3, 3
 # A control this near the detection limit is dying, and a patient's weaker signal would be lost altogether.
 _CLEAR_OF_DETECTION_LIMIT = 3
+# A few plates say little of the SD, so the first limits reach no less and no further than this, in cycles.
+_SET_UP_PLATES, _SET_UP_REACH = 3, (1.35, 2)
 
 
 class Verdict(StrEnum):
@@ -31,6 +33,7 @@ class ControlLimits:
     low: float
     high: float
     typed_by: str = ""  # "" if they were frozen from the lot's first runs
+    from_set_up: bool = field(default=False, compare=False)  # they stand in until the lot has its own
 
     def __str__(self) -> str:
         return f"{self.low:.2f}–{self.high:.2f}"
@@ -66,6 +69,21 @@ class ControlRun:
 
 def lot_key(lot: str) -> str:
     return "".join(lot.split()).casefold()
+
+
+def set_up_limits(runs: Iterable[ControlRun]) -> list[ControlLimits]:
+    """The first limits, from the positive controls of the plates that a test was set up on."""
+    by_target: dict[str, list[ControlRun]] = defaultdict(list)
+    for run in runs:
+        if run.verdict is not Verdict.REJECTED:
+            by_target[run.target].append(run)
+    limits = []
+    for target, own in by_target.items():
+        if len(cts := _accepted_cts(own, set())) >= _SET_UP_PLATES:
+            least, most = _SET_UP_REACH
+            mean, reach = statistics.fmean(cts), min(max(REJECTING_SDS * statistics.stdev(cts), least), most)
+            limits.append(ControlLimits(target, "", round(mean - reach, 2), round(mean + reach, 2), from_set_up=True))
+    return limits
 
 
 def _accepted_cts(runs: Sequence[ControlRun], rejected_plates: set[tuple[str, str]]) -> list[float]:
@@ -117,6 +135,7 @@ class ControlHistory:
     limits: Iterable[ControlLimits] = ()  # of every lot; of a target and lot, the last is in force
     stored: Mapping[tuple[str, str], Sequence[ControlRun]] = field(default_factory=dict)  # by plate, the latest first
     trouble: str = ""  # why the record could not be read
+    set_up: Mapping[str, ControlLimits] = field(default_factory=dict)  # by target, for a lot with none of its own
 
     def __post_init__(self) -> None:
         self.frozen: list[ControlLimits] = []  # new, by the runs judged here
@@ -157,6 +176,8 @@ class ControlHistory:
         if self.lot is None:
             return _judged(run, None, (), [])
         limits = self._in_force.get((run.target, lot_key(lot))) or (None if lot else self._latest.get(run.target))
+        if limits is None and run.target in self.set_up:
+            limits = replace(self.set_up[run.target], lot=lot)
         before = self._runs[run.target]
         accepted = [] if limits else _accepted_cts(before, self._rejected_plates)
         run = _judged(run, limits, before, accepted)

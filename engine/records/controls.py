@@ -3,11 +3,11 @@
 import math
 import sqlite3
 from collections import defaultdict
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 
 from engine.core.clock import now
 from engine.core.errors import InputError
-from engine.domain.control_limits import ControlHistory, ControlLimits, ControlRun, Verdict, lot_key
+from engine.domain.control_limits import ControlHistory, ControlLimits, ControlRun, Verdict, lot_key, set_up_limits
 from engine.records.control_rows import insert_limits, insert_run, limits_of, run_of
 from engine.records.store import Store, StoreError, log, required, transaction
 
@@ -20,7 +20,18 @@ def _history(store: Store, lot: str | None, checksums: Collection[str]) -> Contr
         ):
             stored[row["sha256"], row["sheet"]].append(run_of(row))
     runs = [run_of(row) for row in lot_rows(store, lot)] if lot is not None else []
-    return ControlHistory(lot, runs, _all_limits(store), stored)
+    return ControlHistory(lot, runs, _all_limits(store), stored, set_up=_set_up_limits(store))
+
+
+def _set_up_limits(store: Store) -> dict[str, ControlLimits]:
+    found = store.execute("SELECT target, low, high FROM set_up_limits")
+    return {target: ControlLimits(target, "", low, high, from_set_up=True) for target, low, high in found}
+
+
+def keep_set_up_limits(store: Store, runs: Iterable[ControlRun], who: str) -> None:
+    for limits in set_up_limits(runs):
+        store.execute("INSERT OR REPLACE INTO set_up_limits VALUES (?, ?, ?)", (limits.target, limits.low, limits.high))
+        log(store, who, "Control limits set", detail=f"{limits.target}, from the set-up plates: {limits}")
 
 
 def _all_limits(store: Store) -> list[ControlLimits]:
@@ -34,7 +45,8 @@ def lot_rows(store: Store, lot: str) -> list[sqlite3.Row]:
 
 
 def limits_in_force(store: Store, lot: str) -> dict[str, ControlLimits]:
-    return {each.target: each for each in _all_limits(store) if lot_key(each.lot) == lot_key(lot)}
+    own = {each.target: each for each in _all_limits(store) if lot_key(each.lot) == lot_key(lot)}
+    return _set_up_limits(store) | own
 
 
 def control_history(lot: str | None, checksums: Collection[str]) -> ControlHistory:

@@ -10,6 +10,7 @@ from engine.charts.shapes import Chart
 from engine.domain.document import Document, Section, Table
 from engine.domain.model import Model, ModelState
 from engine.records import set_up_samples
+from engine.records.controls import keep_set_up_limits
 from engine.records.model_states import keep_state
 from engine.records.store import Store, transaction
 from engine.records.stored_charts import StoredChart
@@ -62,6 +63,7 @@ def keep(proof: Proof, who: str = "") -> None:
         keep_state(store, proof.model, proof.state, proof.reason, who)
         marks = [(key, sample.fingerprint) for sample in proof.group.samples]
         store.executemany("INSERT OR IGNORE INTO model_samples VALUES (?, ?)", marks)
+        keep_set_up_limits(store, (control.run for control in proof.controls if control.run), who)
         if proof.is_calibration:
             set_up_samples.keep(store, proof.model, proof.group)
 

@@ -139,6 +139,7 @@ VERSION_7 = """
         assay TEXT NOT NULL, sample TEXT NOT NULL, patient TEXT NOT NULL, diagnosis TEXT NOT NULL,
         fingerprint TEXT NOT NULL, details BLOB NOT NULL, body BLOB NOT NULL, PRIMARY KEY (assay, sample)
     );
+    CREATE TABLE set_up_limits (target TEXT PRIMARY KEY, low REAL NOT NULL, high REAL NOT NULL);
     ALTER TABLE results ADD COLUMN model_key TEXT NOT NULL DEFAULT '';
     ALTER TABLE results ADD COLUMN verified INTEGER NOT NULL DEFAULT 0;  -- its model was, when it was released
     ALTER TABLE results ADD COLUMN is_outdated INTEGER NOT NULL DEFAULT 0;  -- a draft of an earlier version's rules

@@ -28,6 +28,8 @@ def levey_jennings(target: str, runs: Sequence[ControlRun], limits: ControlLimit
     if limits:
         lines += [Line((x.low, x.high), (ct, ct), "cancer", "Limits", True, 1) for ct in (limits.low, limits.high)]
         origin = f"typed by {limits.typed_by}" if limits.typed_by else f"from the first {BASELINE_RUNS} accepted runs"
+        if limits.from_set_up:
+            origin = f"from the set-up plates, until this lot has {BASELINE_RUNS} accepted runs"
         caption = f"Limits {limits}, {origin}."
     points = tuple(
         Points(tuple(n for n, _ in own), tuple(ct for _, ct in own), tone, label, 6 if shape == "circle" else 9, shape)

@@ -6,6 +6,7 @@ from functools import partial
 from itertools import count
 
 import numpy as np
+import pandas as pd
 import pytest
 
 from engine.assays.qpcr import editing
@@ -19,7 +20,7 @@ from engine.records.controls import control_history, type_limits
 from engine.records.saving import save_batch
 from engine.workflow.examples import example_files
 from engine.workflow.scoring import score_batch
-from tests.helpers import adopted, batch, codes, plate, read
+from tests.helpers import Urines, adopted, batch, calibrated, codes, plate, read
 
 MODEL = adopted("prostate-demo")
 BASELINE = [24.9, 25.1] * 5
@@ -189,3 +190,36 @@ def test_a_control_within_three_cycles_of_the_detection_limit_fails_without_limi
 def test_typed_limits_do_not_save_a_dying_control(run):
     type_limits("PCA3", "L1", 34, 38, "Director", "Weak material")
     assert save(run(36)).call == "invalid"
+
+
+def set_up_on(write, control_cts):
+    """Forty men, on a plate for each of these Cts of the positive control."""
+    data, sheet = Urines(write).files("S", [False, True] * 20)
+    wells = pd.read_csv(data).melt("sample", var_name="Target", value_name="Ct")
+    wells["Plate"] = wells["sample"].str[1:].astype(int) // 2 % len(control_cts)
+    controls = pd.DataFrame({"sample": "Positive control", "Target": "PCA3", "Ct": control_cts})
+    wells = pd.concat([wells, controls.assign(Plate=controls.index)])
+    calibrated(*(write(f"set-up-{n}.csv", own.to_csv(index=False)) for n, own in wells.groupby("Plate")), sheet)
+
+
+def verdict(path, lot="L1"):
+    return next(each.status for each in batch(path, lot=lot, model=MODEL).controls if each.run)
+
+
+@pytest.mark.parametrize(("ct", "status"), [(25.8, "Passed"), (26.3, "Warning"), (26.4, "Failed")])
+def test_the_set_up_plates_give_a_new_lot_its_first_limits(ct, status, run, write):
+    set_up_on(write, [24.9, 25, 25.1])  # 25 ± 1.35, since 4.5 of so small an SD would be too tight
+    assert verdict(run(ct)) == status
+    assert "from the set-up plates" in trends.control_section("L1").charts[0].caption
+
+
+def test_two_set_up_plates_give_no_limits(run, write):
+    set_up_on(write, [24.9, 25.1])
+    assert verdict(run(27)) == "No limits yet"
+
+
+def test_a_lots_own_ten_runs_replace_the_set_up_limits(run, write):
+    set_up_on(write, [24, 25, 26])
+    for ct in BASELINE:
+        save(run(ct))
+    assert (verdict(run(26.2)), verdict(run(26.2), lot="L2")) == ("Failed", "Passed")
