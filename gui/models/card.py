@@ -27,11 +27,11 @@ def model_card(
         return span(f"{model.title}    ", style="font-size:15px;font-weight:600") + f"<b>{badges}</b>"
 
     named, evidence, cutoff = explain.model_facts(model, model.reference)
+    accuracy = accuracy_facts(model.reference, state)
     facts = [
         explain.state_fact(state),
-        *standing,
+        *([*accuracy, *standing] if state is ModelState.VERIFIED else [*standing, *accuracy]),
         evidence,
-        *accuracy_facts(model.reference, state),
         ("Intended patients", str(model.population)),
         ("Limits", model.limits),
     ]

@@ -135,7 +135,10 @@ class LibraryScreen(Screen):
             buttons.append(button("Report", partial(self._open_report, model), hint="The evidence that it was kept on"))
         buttons.append(button("Export…", partial(self._export, model)))
         why = recorded.reason if recorded else no_calls
-        standing = [*([("Why", why)] if why else []), *self._shelf.follow_up.get(card.name, [])]
+        standing = [
+            *([("Why", why)] if why and state is not ModelState.VERIFIED else []),
+            *self._shelf.follow_up.get(card.name, []),
+        ]
         return model_card(card, card.state(state), is_default, buttons, standing)
 
     def use(self, model: Model, reason: str = "") -> None:

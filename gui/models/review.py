@@ -108,6 +108,9 @@ class ReviewScreen(Screen):
 
     def _rewrite(self, outcome: Outcome) -> None:
         self._take(outcome)
+        if isinstance(outcome, Calibration):
+            kind = "error" if outcome.obstacle else "done" if outcome.state is ModelState.VERIFIED else "question"
+            self.messages.replace_all({outcome.verdict: (kind, {})})
         self.working.start(lambda job: _document(outcome), self._show)
 
     def _show(self, document: Document) -> None:

@@ -56,8 +56,8 @@ def _why_barred(results: Sequence[Result]) -> str:
         return ""
     models = listed(dict.fromkeys(f"{result.card.title} is {result.model_state.word}" for result in results), 3)
     return (
-        f"{counted(len(results), 'draft')} cannot be released, as that takes a Verified model: {models}. "
-        "Once a Verified model is in use, opening a draft's run scores it again."
+        f"{counted(len(results), 'draft')} cannot be released: {models}. "
+        "With a Verified model in use, open the run again to score it anew."
     )
 
 

@@ -94,7 +94,7 @@ def test_a_model_without_cancers_cannot_release_until_historys_diagnoses_verify_
     assert "Within reach: History has 12 patients with cancer and 32 benign" in user.sees()
     user.click("Verify…")
     user.click("Set up")
-    assert "It told 12 patients with cancer from 32 without" in user.sees()
+    assert "12 patients with cancer higher than 32 without" in user.sees()
     user.click("Save and use")
     user.give_reason()
     user.click("Results")

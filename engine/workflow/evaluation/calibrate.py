@@ -59,7 +59,8 @@ class Calibration:
         references, specificity = self.references, wanted_specificity(self.choices)
         is_known = self.choices.ticked(ONE_EACH) or not references.pool.patients_question
         why = "The sheet does not say whose each sample is. Add a patient column, or give --set one_each=yes."
-        yield Criterion("One sample a patient", "Known", "Known" if is_known else "Not known", is_known, why)
+        said = "By the sample sheet" if all(info.patient.id for info in self.everyone.infos) else "As the lab says"
+        yield Criterion("One sample a patient", "Known", said if is_known else "Not known", is_known, why)
         lost, most = references.unscored_cancers, self.choices.number(MAX_NO_CALL)
         tried = lost + len(references.cancers.samples)
         why = f"{lost} of the {tried} cancers get no score, which is over {most:.0%}. Mend the cause first."
@@ -73,6 +74,12 @@ class Calibration:
     @property
     def state(self) -> ModelState:
         return ModelState.DEMO if self.references.pool.is_example else self.verification.state
+
+    @property
+    def verdict(self) -> str:
+        if self.state is ModelState.DEMO:
+            return f"The samples are synthetic, so this is a Demo. Were they real: {self.verification.verdict}"
+        return self.verification.verdict
 
     @property
     def obstacle(self) -> str:

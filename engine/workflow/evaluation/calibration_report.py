@@ -9,7 +9,7 @@ from engine.stats.roc import is_positive
 from engine.workflow import explain
 from engine.workflow.accuracy import accuracy_facts, roc_chart
 from engine.workflow.evaluation import purposes, report_sections
-from engine.workflow.evaluation.calibrate import OPTIONS, Calibration
+from engine.workflow.evaluation.calibrate import ONE_EACH, OPTIONS, Calibration
 from engine.workflow.evaluation.own_patients import met
 from engine.workflow.evaluation.proof import Proof
 
@@ -30,22 +30,19 @@ def calibration_proof(done: Calibration) -> Proof:
 
 def calibration_document(done: Calibration) -> Document:
     references, card = done.references, done.model.card
-    pool, verdict = references.pool, done.verification.verdict
-    if pool.is_example:
-        verdict = f"These samples are synthetic, so the model is a Demo. With real ones it would be: {verdict}"
+    pool = references.pool
     facts = [*explain.model_facts(card, card.reference)[:2], ("Intended patients", str(card.population))]
     # Of a purpose and a specificity, only the one that set the cut-off is listed.
     unused = purposes.PURPOSE if purposes.SPECIFICITY.key in done.choices.given else purposes.SPECIFICITY
-    options = [option for option in OPTIONS if option is not unused]
+    options = [option for option in OPTIONS if option not in (unused, ONE_EACH)]
     settings = [(options, done.choices), (pool.assay.limits, done.context.limits(pool.assay.key))]
-    groups = {"Everyone": done.everyone, "References": references.group}
     sections = [
-        Section("Summary", verdict, facts),
+        Section("Summary", done.verdict, facts),
         *done.verification.sections(),
         *(_part_section(done, part) for part in done.parts),
         _review_section(done),
         Section("Baseline", facts=pool.assay.calibrator().baseline_facts(done.model, references.group)),
-        report_sections.participants_section(pool, groups, references.left_out),
+        report_sections.participants_section(pool, {"Included": done.everyone}, references.left_out),
         report_sections.provenance_section(pool, settings, [_score_table(done)], _METHOD),
     ]
     return Document("Set-up report", f"{pool.assay.title}: {card.title}", sections, pool.is_example, True)

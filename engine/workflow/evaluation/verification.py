@@ -124,7 +124,7 @@ class Verification:
         if unmet := [each.otherwise for each in self.criteria if not each.met]:
             return unmet[0]
         cancer, benign = (self.group.patient_count(side) for side in (True, False))
-        return f"It told {cancer} patients with cancer from {benign} without."
+        return f"On the whole, its markers scored {cancer} patients with cancer higher than {benign} without."
 
     @property
     def verdict(self) -> str:
