@@ -54,8 +54,8 @@ class ArmView:
     def _arm(self) -> Ints:
         return genome.arms(np.array(self.keys))
 
-    def standardised(self, deviations: Floats) -> Floats:
-        """Each bin's distance from healthy, free of trends, in units of the sample's own noise. NaN becomes 0."""
+    def residuals(self, deviations: Floats) -> Floats:
+        """Each bin's distance from healthy, free of trends and of the lab's pattern."""
         missing = np.isnan(deviations)
         centred = self._without_trends(np.nan_to_num(deviations - column_medians(deviations.T)[:, None]))
         if self.lab_pattern:
@@ -63,7 +63,11 @@ class ArmView:
             amounts = (centred * pattern).sum(axis=1) / np.fmax((pattern**2).sum(axis=1), 1e-12)
             centred -= amounts[:, None] * pattern
         centred[missing] = np.nan
-        centred -= column_medians(centred.T)[:, None]
+        return np.asarray(centred - column_medians(centred.T)[:, None])
+
+    def standardised(self, deviations: Floats) -> Floats:
+        """The residuals in units of the sample's own noise. NaN becomes 0."""
+        centred = self.residuals(deviations)
         noise = noise_of(centred)
         standard: Floats = np.nan_to_num(centred / np.fmax(noise, NOISE_FLOOR)[:, None]).clip(-_CLIP, _CLIP)
         return standard

@@ -44,9 +44,21 @@ def share_words(share: float) -> str:
 
 def sight(model: Model, bins: Floats, noise: float, cutoff: float) -> Sight:
     """`bins` are the sample's, at the model's own places, and `cutoff` is that of the copy-number score."""
-    return Sight(
-        _least_share(model, bins, cutoff), _usual_share(model, cutoff), noise > _CLEARLY_NOISIER * _usual_noise(model)
-    )
+    own = _least_share(model, _backgrounds(_booster(model), bins), cutoff)
+    return Sight(own, _usual_share(model, cutoff), noise > _CLEARLY_NOISIER * _usual_noise(model))
+
+
+def _backgrounds(booster: Booster, bins: Floats) -> Floats:
+    """The sample's own noise and gaps, shuffled. A tumour that it already hides would else make it look keen-eyed."""
+    healthy, measured = np.array(booster.healthy), ~np.isnan(bins)
+    deviations = bins - healthy
+    if booster.arms:  # what the model takes out, such as a GC trend, hides nothing
+        deviations = booster.arms.residuals(deviations[None])[0]
+    deviations = deviations[measured]
+    noise = (deviations - np.roll(deviations, 1)) / math.sqrt(2)
+    backgrounds = np.full((_TUMOURS, len(bins)), np.nan)
+    backgrounds[:, measured] = np.random.default_rng(0).permuted(np.tile(noise, (_TUMOURS, 1)), axis=1)
+    return np.asarray(healthy + backgrounds)
 
 
 def _booster(model: Model) -> Booster:

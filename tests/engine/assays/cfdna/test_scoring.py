@@ -116,3 +116,8 @@ def test_a_negative_that_the_marker_methylation_contradicts_is_inconclusive(shif
     windows = write("m.csv", table([("region", "S"), *((name, 0.2 + shift) for name in WINDOWS)]))
     result = score(write("c.csv", bins()), windows, model=model)["S"]
     assert result.call == ("no_call" if positive_side else "demo_negative")
+
+
+@pytest.mark.parametrize("change", [0.02, 0.04, 0.06, 0.08, 0.1])
+def test_a_tumour_under_heavy_noise_is_never_negative_however_nearly_it_shows(change, write):
+    assert score(write("c.csv", bins(0.25, change)))["S"].call != "demo_negative"
