@@ -7,12 +7,13 @@ from engine.stats.intervals import Interval
 
 # A stretch must be this much likelier under the fall than without it. That allows for looking after every patient.
 _ODDS = 1000
+_HIGHEST_WATCHED = 0.8  # else three misses in a row would contradict a claim of 20 in 20
 
 
 def failing_stretch(right: Sequence[bool], claimed: Interval, by_chance: float = 1) -> range | None:
     """The first stretch that contradicts the claim. `by_chance` is the share that a dead assay would get right."""
     # A claim from a few patients is often a lucky one, so it is taken halfway down its interval.
-    good = (claimed.value + claimed.low) / 2
+    good = min((claimed.value + claimed.low) / 2, _HIGHEST_WATCHED)
     if good <= 0:
         return None
     bad = min(good / 2, max(by_chance, 0.01))

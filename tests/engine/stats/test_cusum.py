@@ -28,3 +28,8 @@ def test_a_true_claim_is_rarely_contradicted_and_a_dead_assay_soon_is():
     working = [failing_stretch(random.random(200) < 0.7, CLAIM, 0.2) for _ in range(500)]
     dead = [failing_stretch(random.random(60) < 0.2, CLAIM, 0.2) for _ in range(500)]
     assert sum(map(bool, working)) <= 10 and sum(map(bool, dead)) >= 475
+
+
+def test_four_misses_do_not_contradict_even_a_perfect_claim():
+    assert failing_stretch([False] * 4, Interval(1, 0.84, 1), 0.2) is None
+    assert failing_stretch([False] * 5, Interval(1, 0.84, 1), 0.2) == range(5)
