@@ -74,12 +74,12 @@ def _patient(row: sqlite3.Row) -> str:
     return str(row["patient"].casefold() or f"sample {row['sample']}")
 
 
-def _still_needed(found: Sequence[sqlite3.Row], cancer: int, benign: int) -> str:
+def _still_needed(found: Sequence[sqlite3.Row], cancer: int, benign: int, source: str = "History has") -> str:
     wanted = {"cancer": cancer, "benign": benign}
     have = {side: len({_patient(row) for row in found if row["diagnosis"] == side}) for side in wanted}
     lacking = [f"{wanted[side] - count} more {side}" for side, count in have.items() if count < wanted[side]]
-    so_far = f"History has {counted(have['cancer'], 'patient')} with cancer and {have['benign']} benign"
-    return f"Needs {' and '.join(lacking)}. {so_far}." if lacking else f"Within reach: {so_far}."
+    so_far = f"{source} {counted(have['cancer'], 'patient')} with cancer and {have['benign']} benign"
+    return f"Needs {' and '.join(lacking)}. {so_far}." if lacking else f"Within reach. {so_far}."
 
 
 def follow_up(assay: Assay[Sample], models: Sequence[Model]) -> dict[str, list[tuple[str, str]]]:
@@ -92,7 +92,7 @@ def follow_up(assay: Assay[Sample], models: Sequence[Model]) -> dict[str, list[t
     current = [row for row in found if kept[row["id"]]["fingerprint"] not in outdated]
     training = _still_needed([row for row in current if kept[row["id"]]["trainable"]], WORTH_TRAINING, WORTH_TRAINING)
     current += [row for row in set_up if row["fingerprint"] not in outdated]
-    verifying = _still_needed(current, FEWEST_PATIENTS, FEWEST_REFERENCES)
+    verifying = _still_needed(current, FEWEST_PATIENTS, FEWEST_REFERENCES, "The lab has")
     facts = {}
     for model in models:
         card, met = model.card, set(model.card.fitted_to)

@@ -13,6 +13,10 @@ def _percent(share: Interval | None) -> str:
     return f"{share.value:.0%} (95% CI {100 * share.low:.0f}–{share.high:.0%})" if share else "not defined"
 
 
+def _area(auc: Interval | None) -> str:
+    return f"{auc.value:.3f} (95% CI {auc.low:.3f}–{auc.high:.3f})" if auc else "not defined"
+
+
 def accuracy_facts(
     reference: Reference, state: ModelState, score: float | None = None, prevalence: float | None = None
 ) -> Facts:
@@ -22,7 +26,7 @@ def accuracy_facts(
     facts = [("Accuracy in this lab", unknown)]
     if curve := _curve(reference, state):
         whose = "reported by the paper" if curve.reconstructed else _whose(reference, state)
-        facts += [(f"AUC {whose} (95% CI)", str(curve.auc)), ("Curve made from", curve.origin)]
+        facts += [(f"AUC {whose}", _area(curve.auc)), ("Curve made from", curve.origin)]
         facts += [("In other labs", curve.elsewhere)] if curve.elsewhere else []
     return facts
 
@@ -37,7 +41,7 @@ def _measured_here(reference: Reference, score: float | None, prevalence: float 
         ppv, npv = map(_percent, predictive_intervals(sensitivity, specificity, prevalence))
         words = f"PPV: {ppv} of Positives have cancer. NPV: {npv} of Negatives do not."
         facts.append((f"If {prevalence * 100:g}% of those tested have cancer", words))
-    facts.append(("AUC in this lab (95% CI)", str(reference.auc)))
+    facts.append(("AUC in this lab", _area(reference.auc)))
     if score is not None:
         without, with_cancer = (
             f"{sum(each < score for each in scores)} of {len(scores)}"

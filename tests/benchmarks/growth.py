@@ -76,8 +76,8 @@ def calibrating():
             return window.models.setup.run
 
         row(
-            f"Calibration, {assay} references",
-            (24, 240),
+            f"Set-up, {assay} samples",
+            (44, 440),
             lambda size, folder, a=assay: ("calibrate", inputs.references(a, size), "--out", folder / "m.urocall"),
             in_window,
         )

@@ -187,8 +187,8 @@ def references(assay, samples):
             [f"S{n}" for n in range(samples)],
         )
         sheet = pd.read_csv(source / "diagnoses.csv", index_col=0, skiprows=1)
-        like = random.choice(sheet.index, samples)
-        sheet.loc[like].set_axis(names).to_csv(folder / "sheet.csv", index_label="sample")
+        like = np.resize(sheet.index, samples)
+        sheet.loc[like].set_axis(names).assign(patient=names).to_csv(folder / "sheet.csv", index_label="sample")
         if assay == "qpcr":
             cts = (
                 pd.read_csv(source / "ct-values.csv", index_col=0, skiprows=1, na_values="Undetermined")

@@ -91,7 +91,7 @@ def test_a_model_without_cancers_cannot_release_until_historys_diagnoses_verify_
     user.type("Your name", "Operator 1")
 
     user.click("Models")
-    assert "Within reach: History has 12 patients with cancer and 32 benign" in user.sees()
+    assert "Within reach. The lab has 12 patients with cancer and 32 benign" in user.sees()
     user.click("Verify…")
     user.click("Set up")
     assert "12 patients with cancer higher than 32 without" in user.sees()

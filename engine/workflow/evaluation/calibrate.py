@@ -78,7 +78,8 @@ class Calibration:
     @property
     def verdict(self) -> str:
         if self.state is ModelState.DEMO:
-            return f"The samples are synthetic, so this is a Demo. Were they real: {self.verification.verdict}"
+            would = "would" if self.verification.state is ModelState.VERIFIED else "would not"
+            return f"These samples are synthetic, so the model is a Demo. Real ones like them {would} verify it."
         return self.verification.verdict
 
     @property

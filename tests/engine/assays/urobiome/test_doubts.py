@@ -133,7 +133,7 @@ def test_just_under_a_thousandth_will_do_where_most_healthy_side_taxa_are_seen(r
 
 def test_the_roc_context_gives_the_outside_figures_beside_the_papers():
     facts = dict(accuracy_facts(find_model("wci-genus").card.reference, ModelState.UNVERIFIED))
-    assert "0.901" in facts["AUC reported by the paper (95% CI)"] and "95 of 100" in facts["In other labs"]
+    assert "0.901" in facts["AUC reported by the paper"] and "95 of 100" in facts["In other labs"]
 
 
 @pytest.mark.parametrize("name", ["run/{}.txt", "run/{}/report.txt", "run/{}/kraken/{}.txt"])
