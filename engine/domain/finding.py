@@ -9,7 +9,8 @@ from engine.domain.control_limits import ControlRun
 from engine.domain.model import WHOLE
 from engine.files.source import SourceFile
 
-CONTROL_MISSING = "control_missing"  # a flag that holds a result back from release
+# Flags that hold a result back from release.
+CONTROL_MISSING, CONTROL_UNSCORED = "control_missing", "control_unscored"
 
 
 class Effect(StrEnum):

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from engine.core.errors import InputError
-from engine.domain.finding import CONTROL_MISSING
+from engine.domain.finding import CONTROL_MISSING, CONTROL_UNSCORED
 from engine.domain.letterhead import Letterhead
 from engine.domain.report import Entry
 from engine.domain.result import Call
@@ -22,6 +22,7 @@ def reasons_to_hold(entry: Entry) -> list[str]:
         "No operator": not entry.signoff.operator,
         "Sex or age not checked": "population_unknown" in codes,
         "A control is missing": CONTROL_MISSING in codes,
+        "The positive control got no call": CONTROL_UNSCORED in codes,
         "Scored before the upgrade, so open its run again": entry.signoff.is_outdated,
         "Awaits a repeat": result.needs_repeat,
         "Details in doubt": result.call is Call.NO_CALL and result.is_in_doubt,

@@ -8,7 +8,7 @@ from engine.core.errors import listed
 from engine.core.jobs import UNWATCHED
 from engine.domain.assay import Assay
 from engine.domain.context import Context
-from engine.domain.finding import Check, Control, Doubt, Finding, Flag, Status
+from engine.domain.finding import CONTROL_UNSCORED, Check, Control, Doubt, Finding, Flag, Status
 from engine.domain.model import Model
 from engine.domain.sample import Measured, Sample
 from engine.domain.sample_info import SampleInfo
@@ -63,7 +63,7 @@ def with_scored_controls(
     nobody = {sample.id: SampleInfo(Specimen(sample.id)) for sample in measured.known}
     found, _ = assay.assess(Measured(list(measured.known)), nobody, model, context, UNWATCHED)
     scored = [
-        _Scored(sample, expected, _call(finding, model), measured.known_runs.get(sample.id, ""))
+        _Scored(sample, expected, _call(finding, model, expected), measured.known_runs.get(sample.id, ""))
         for (sample, expected), finding in zip(measured.known.items(), found, strict=True)
     ]
     beside: dict[str, list[_Scored]] = {sample.id: [] for sample in measured.samples}
@@ -81,13 +81,14 @@ def with_scored_controls(
     return [_beside(finding, beside[finding.sample]) for finding in findings], [*controls, *states]
 
 
-def _call(finding: Finding, model: Model) -> str:
+def _call(finding: Finding, model: Model, expected: str) -> str:
     reference = model.card.references.get(finding.part)
     if reference is None or finding.score is None or any(flag.effect.blocks for flag in finding.flags):
         return ""
-    if inconclusive_flags(finding.score, finding.doubts, reference):
-        return ""
-    return "positive" if reference.is_positive(finding.score) else "negative"
+    call = "positive" if reference.is_positive(finding.score) else "negative"
+    if (expected, call) == ("positive", "negative"):  # noise would explain the miss, and excuses no other
+        return call
+    return "" if inconclusive_flags(finding.score, finding.doubts, reference) else call
 
 
 def _beside(finding: Finding, controls: Sequence[_Scored]) -> Finding:
@@ -103,7 +104,7 @@ def _beside(finding: Finding, controls: Sequence[_Scored]) -> Finding:
     flags = []
     if unscored:
         message = f"There is no call for {unscored[0].name}, so it does not show that this batch could find cancer."
-        flags.append(Flag("control_unscored", message))
+        flags.append(Flag(CONTROL_UNSCORED, message))
     return replace(
         finding, checks=(*finding.checks, check), doubts=(*finding.doubts, *doubts), flags=(*finding.flags, *flags)
     )

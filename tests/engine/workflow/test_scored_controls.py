@@ -1,7 +1,9 @@
 import numpy as np
 import pytest
 
-from tests.engine.assays.cfdna.test_scoring import BINS
+from engine.records.review import reasons_to_hold
+from engine.workflow.scoring import unsaved_entries
+from tests.engine.assays.cfdna.test_scoring import BINS, bins
 from tests.helpers import adopted, batch, codes, score, table
 
 GAINED = np.array([name.startswith(("chr5:", "chr7:", "chr20:")) - name.startswith("chr9:") for name in BINS])
@@ -64,3 +66,10 @@ def test_a_microbiome_positive_control_is_scored_or_flagged(write):
     assert scored(3000, 10).call == "negative" and "control_unscored" not in codes(scored(3000, 10))
     assert scored(0, 3000).call == "no_call"
     assert "control_unscored" in codes(scored(0, 0))
+
+
+@pytest.mark.parametrize(("noise", "call", "is_held"), [(0.2, "no_call", False), (0.45, "demo_negative", True)])
+def test_a_noisy_positive_control_lets_no_negative_through(noise, call, is_held, write):
+    scored = batch(write("a.csv", genomes(A=0)), write("k.csv", bins(noise, sample="Positive control")))
+    (entry,) = unsaved_entries(scored)
+    assert (entry.result.call, "The positive control got no call" in reasons_to_hold(entry)) == (call, is_held)
