@@ -25,6 +25,7 @@ from engine.workflow.assays import analysis_for, assay_named
 from engine.workflow.evaluation.acceptance import Acceptance, Criterion
 from engine.workflow.evaluation.enrolment import Pool, enrol, require_same_test
 from engine.workflow.evaluation.proof import Proof
+from engine.workflow.evaluation.verification import ONE_EACH
 from engine.workflow.models.file import save_model
 from engine.workflow.models.library import default_model, find_model, retitled
 from engine.workflow.open_batch import OpenBatch
@@ -47,6 +48,8 @@ def _model(arguments: Namespace, pool: Pool, context: Context) -> Model:
 
 
 def _choices(arguments: Namespace, pool: Pool, options: Sequence[Option], context: Context) -> Choices:
+    if arguments.command in COMMANDS:  # the window asks this as a question
+        options = (*options, ONE_EACH)
     known = {option.key: option for option in options}
     stored = context.settings.options_of(pool.assay.key)
     given = {key: value for key, value in stored.items() if key in known and known[key].remembered}

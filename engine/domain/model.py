@@ -147,6 +147,7 @@ class ModelCard:
     figures: tuple[tuple[str, str], ...] = ()
     fitted_to: tuple[str, ...] = ()  # fingerprints of the samples that chose its weights or its cut-off
     lab: str = ""  # the one that made it
+    weights_of: str = ""  # the model that first had its weights, if it was calibrated or adopted
 
     @property
     def reference(self) -> Reference:

@@ -10,7 +10,7 @@ import numpy as np
 from engine.core.arrays import Floats
 from engine.core.errors import InputError, counted
 from engine.core.jobs import UNWATCHED, Job
-from engine.core.options import Choices, Option
+from engine.core.options import Choices
 from engine.domain.cohort import Group
 from engine.domain.context import Context
 from engine.domain.model import WHOLE, Evidence, Model, ModelState, Reference
@@ -25,8 +25,7 @@ from engine.workflow.evaluation.purposes import PURPOSE, SPECIFICITY, wanted_spe
 from engine.workflow.evaluation.references import LEAVE_OUT, References, scores_without_themselves, with_baseline
 from engine.workflow.evaluation.verification import Verification
 
-ONE_EACH = Option("one_each", "Each sample is from a different patient", False, "For a sheet with no patient column.")
-OPTIONS = (PURPOSE, SPECIFICITY, LEAVE_OUT, ONE_EACH, CONSEQUENCES)
+OPTIONS = (PURPOSE, SPECIFICITY, LEAVE_OUT, CONSEQUENCES)
 
 
 @dataclass(frozen=True)
@@ -57,10 +56,6 @@ class Calibration:
 
     def _criteria(self) -> Iterator[Criterion]:
         references, specificity = self.references, wanted_specificity(self.choices)
-        is_known = self.choices.ticked(ONE_EACH) or not references.pool.patients_question
-        why = "The sheet does not say whose each sample is. Add a patient column, or give --set one_each=yes."
-        said = "By the sample sheet" if all(info.patient.id for info in self.everyone.infos) else "As the lab says"
-        yield Criterion("One sample a patient", "Known", said if is_known else "Not known", is_known, why)
         lost, most = references.unscored_cancers, self.choices.number(MAX_NO_CALL)
         tried = lost + len(references.cancers.samples)
         why = f"{lost} of the {tried} cancers get no score, which is over {most:.0%}. Mend the cause first."
@@ -142,6 +137,7 @@ class Calibration:
             figures=(),
             fitted_to=fitted_to(pool.assay, self.references.model, group),
             lab=self.context.settings.maker,
+            weights_of=old.weights_of or old.name,
         )
         return replace(self.baseline, card=card)
 

@@ -9,7 +9,7 @@ from engine.stats.roc import is_positive
 from engine.workflow import explain
 from engine.workflow.accuracy import accuracy_facts, roc_chart
 from engine.workflow.evaluation import purposes, report_sections
-from engine.workflow.evaluation.calibrate import ONE_EACH, OPTIONS, Calibration
+from engine.workflow.evaluation.calibrate import OPTIONS, Calibration
 from engine.workflow.evaluation.own_patients import met
 from engine.workflow.evaluation.proof import Proof
 
@@ -34,7 +34,7 @@ def calibration_document(done: Calibration) -> Document:
     facts = [*explain.model_facts(card, card.reference)[:2], ("Intended patients", str(card.population))]
     # Of a purpose and a specificity, only the one that set the cut-off is listed.
     unused = purposes.PURPOSE if purposes.SPECIFICITY.key in done.choices.given else purposes.SPECIFICITY
-    options = [option for option in OPTIONS if option not in (unused, ONE_EACH)]
+    options = [option for option in OPTIONS if option is not unused]
     settings = [(options, done.choices), (pool.assay.limits, done.context.limits(pool.assay.key))]
     sections = [
         Section("Summary", done.verdict, facts),

@@ -39,6 +39,7 @@ from engine.workflow.evaluation.performance_sections import (
     usefulness_section,
 )
 from engine.workflow.evaluation.proof import Proof
+from engine.workflow.evaluation.verification import design_criteria
 from engine.workflow.models.file import seal
 
 
@@ -55,6 +56,7 @@ class Training:
     acceptance: Acceptance
     met: frozenset[Met]
     controls: Sequence[Control]
+    why_unverified: str
 
     @property
     def obstacle(self) -> str:
@@ -64,8 +66,17 @@ class Training:
     def proof(self) -> Proof:
         if self.model is None:
             raise InputError(self.obstacle)
-        group, state = self.honest.group, self.model.card.state(ModelState.VERIFIED)
-        return Proof(self.model, state, f"Trained on {group}.", self.document, self.met, group, self.controls)
+        state = self.model.card.state(None if self.why_unverified else ModelState.VERIFIED)
+        group = self.honest.group
+        return Proof(
+            self.model,
+            state,
+            self.why_unverified or f"Trained on {group}.",
+            self.document,
+            self.met,
+            group,
+            self.controls,
+        )
 
 
 def training_options(assay: Assay[Sample]) -> tuple[Option, ...]:
@@ -121,8 +132,10 @@ def train(cohort: Enrolment, choices: Choices, context: Context, job: Job = UNWA
     )
     unscored = report_sections.unscored_facts(own) if refused else []
     unscored += report_sections.inconclusive_facts(own, card.reference)
+    why_unverified = next((each.otherwise for each in design_criteria(pool, group, choices) if not each.met), "")
+    state = [("It will be Unverified", why_unverified)] if why_unverified and not obstacle else []
     parts = [
-        _summary(card, fitted, acceptance, obstacle, test_facts + unscored),
+        _summary(card, fitted, acceptance, obstacle, state + test_facts + unscored),
         acceptance.section(),
         accuracy_section("Honest estimate", text, honest, fitted.cutoff, prevalence),
         *test_sections,
@@ -156,6 +169,7 @@ def train(cohort: Enrolment, choices: Choices, context: Context, job: Job = UNWA
         acceptance,
         met(*groups),
         pool.controls,
+        why_unverified,
     )
 
 

@@ -134,6 +134,7 @@ class Validation:
             limits="Validated at one lab, on patients like those of its cohort.",
             figures=tuple(self.performance.facts()[1:]),
             lab=self.context.settings.maker,
+            weights_of=old.weights_of or old.name,
         )
         assay = self.pool.assay
         return seal(assay, card, assay.adopted_parameters(self.model, group), np.array(self.model.known.inputs))

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from engine.core.arrays import Floats
-from engine.core.options import Choices
+from engine.core.options import Choices, Option
 from engine.domain.cohort import Group
 from engine.domain.document import Section
 from engine.domain.model import Model, ModelState
@@ -20,11 +20,29 @@ from engine.workflow.evaluation.enrolment import FEWEST_PATIENTS, Pool
 
 RECOMMENDED_CANCERS = 20
 FEWEST_BATCHES = 3
+ONE_EACH = Option("one_each", "Each sample is from a different patient", False, "For a sheet with no patient column.")
 
 
 def confidence_at(look: int) -> float:
     """Each look gives a dead assay another chance. At 2.5% ÷ look², all of them together give it 4.1%."""
     return 1 - 0.05 / look**2
+
+
+def design_criteria(pool: Pool, group: Group[Sample], choices: Choices) -> Iterator[Criterion]:
+    """What any cohort must meet for its model to be Verified."""
+    batches = [sample.plate or info.run for sample, info in zip(group.samples, group.infos, strict=True)]
+    count, is_shown = len(set(batches) - {""}), 2 * batches.count("") <= len(batches)
+    why = (
+        f"It takes {FEWEST_BATCHES} plates or batches to show that the cut-off holds from one to the next, "
+        f"and these samples come from {count}. Put both diagnoses in each."
+    )
+    found = str(count) if is_shown else "The files do not show them"
+    met = count >= FEWEST_BATCHES or not is_shown
+    yield Criterion("Plates or batches", f"At least {FEWEST_BATCHES}", found, met, why)
+    is_known = choices.ticked(ONE_EACH) or not pool.patients_question
+    said = "By the sample sheet" if all(info.patient.id for info in group.infos) else "As the lab says"
+    why = "The sheet does not say whose each sample is. Add a patient column, or give --set one_each=yes."
+    yield Criterion("One sample a patient", "Known", said if is_known else "Not known", is_known, why)
 
 
 @dataclass(frozen=True)
@@ -87,15 +105,7 @@ class Verification:
         yield Criterion(
             "Patients with cancer", f"At least {FEWEST_PATIENTS}", str(cancers), self.has_enough_cancers, why
         )
-        batches = [sample.plate or info.run for sample, info in zip(self.group.samples, self.group.infos, strict=True)]
-        count, is_shown = len(set(batches) - {""}), 2 * batches.count("") <= len(batches)
-        why = (
-            f"It takes {FEWEST_BATCHES} plates or batches to show that the cut-off holds from one to the next, "
-            f"and these samples come from {count}. Put both diagnoses in each."
-        )
-        found = str(count) if is_shown else "The files do not show them"
-        met = count >= FEWEST_BATCHES or not is_shown
-        yield Criterion("Plates or batches", f"At least {FEWEST_BATCHES}", found, met, why)
+        yield from design_criteria(self.pool, self.group, self.choices)
         if why := inseparable(self.confounders):
             yield Criterion("Strata with both diagnoses", "At least one", "None", False, why)
 

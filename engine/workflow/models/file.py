@@ -2,6 +2,7 @@
 
 import hashlib
 import io
+import re
 import zipfile
 from dataclasses import replace
 from functools import cache
@@ -77,23 +78,23 @@ def format_of(path: Path) -> int:
 
 
 @cache
-def _real_bundled() -> list[Model]:
+def _real_bundled() -> dict[str, Model]:
     models = map(load_model, sorted(BUNDLED.glob(f"*{SUFFIX}")))
-    return [model for model in models if model.card.evidence in (Evidence.PUBLISHED, Evidence.EXTERNAL)]
+    return {each.card.name: each for each in models if each.card.evidence is not Evidence.SIMULATED}
 
 
 def bundled_source(card: ModelCard) -> Model | None:
-    """The bundled model whose weights this one has. A model's `source` ends with that of the one it was made from."""
-    return next((each for each in _real_bundled() if _has_weights_of(card, each.card)), None)
-
-
-def _has_weights_of(card: ModelCard, other: ModelCard) -> bool:
-    return card.inputs == other.inputs and card.source.endswith(other.source)
+    """The bundled model whose weights this one was given."""
+    return _real_bundled().get(card.weights_of) if card.weights_of else None
 
 
 def upgraded(card: ModelCard) -> ModelCard:
-    """Up to format 2, a calibration held another lab's cancer scores. Its source's own curve takes their place."""
-    if card.lab or not any(each.specificity for each in card.references.values()):
+    """Up to format 2, a card named its weights only in words, and a calibration held another lab's cancer scores."""
+    if card.lab:
+        return card
+    if names := re.findall(r"The weights of (\S+) \(", card.source):
+        card = replace(card, weights_of=names[-1])
+    if not any(each.specificity for each in card.references.values()):
         return card
     source = bundled_source(card)
     curves = source.card.references if source else {}

@@ -58,6 +58,7 @@ class StoredCard(Struct):
     figures: tuple[tuple[str, str], ...]
     fitted_to: tuple[str, ...]
     lab: str = ""
+    weights_of: str = ""
 
 
 class StoredKnownAnswers(Struct):

@@ -18,7 +18,7 @@ from engine.workflow.evaluation.calibration_report import calibration_proof, pur
 from engine.workflow.evaluation.validate import validate
 from engine.workflow.evaluation.verification import confidence_at
 from engine.workflow.models.file import save_model
-from tests.helpers import Urines, batch, calibrated, pool, score
+from tests.helpers import Urines, batch, calibrated, pool, score, trained
 
 BOTH = [False, True] * 20
 HIGH_PSA = np.where(BOTH, 30, 4) + np.arange(40) / 20
@@ -118,7 +118,7 @@ def test_each_new_look_at_the_same_cancers_is_stricter_and_the_same_look_is_not(
     data, sheet = Urines(write, effect=0).files("S", BOTH)
 
     def level():
-        return calibrated(data, sheet).verification.criteria[2].name
+        return next(each.name for each in calibrated(data, sheet).verification.criteria if "AUC" in each.name)
 
     assert [level(), level()] == ["AUC of the markers (95% CI)"] * 2
     pd.read_csv(sheet)[:-1].to_csv(sheet, index=False)
@@ -155,3 +155,11 @@ def test_erasing_a_patient_takes_his_set_up_sample_and_no_name_is_kept(write):
         kept = list(set_up_samples.restored(store, done.references.pool.assay, ()))
     assert {info.patient.id for _, info in kept} == {f"H-S{n}" for n in range(1, 40)}
     assert "Surname" not in repr(kept) and "'H-S0'" not in repr(model_notes.report_of(done.model))
+
+
+@pytest.mark.parametrize(
+    ("more", "state"), [({}, "verified"), ({"batches": 2}, "unverified"), ({"patient": ""}, "unverified")]
+)
+def test_training_meets_the_same_rules_on_batches_and_patients(more, state, write):
+    training = trained(*Urines(write).files("S", BOTH, **more), classifier="logistic", repeats=1, markers="PCA3")
+    assert training.proof().state == state
