@@ -164,12 +164,12 @@ def write_noise_genomes(folder, samples, patients=None, signal=None):
     return folder / "genomes.csv"
 
 
-def calibrated(*paths, model=None, **options):
+def calibrated(*paths, model=None, in_use=None, **options):
     batch, choices = opened(*paths, lot=None), Choices(options)
     cohort = batch.pool()
     start = find_model(model or cohort.assay.calibration_model)
     done = calibrate(choose_references(cohort, start, choices, batch.context), choices, batch.context)
-    note_if_failed(done.verification, "")
+    note_if_failed(done.verification, Settings(default_models=in_use or {}))
     if not done.obstacle:
         model_notes.keep(calibration_proof(done))
     return done
@@ -186,7 +186,7 @@ def as_own(paths, folder):
 def verify(*keys):
     """Puts these models in the record as Verified, without the patients that it takes."""
     with transaction(writing=True) as store:
-        statement = "INSERT OR IGNORE INTO model_states VALUES (?, '', 'verified', '', NULL)"
+        statement = "INSERT OR IGNORE INTO model_states (model, assay, state, reason) VALUES (?, '', 'verified', '')"
         store.executemany(statement, [(key,) for key in keys])
 
 

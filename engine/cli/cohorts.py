@@ -91,7 +91,8 @@ def run_calibration(arguments: Namespace) -> None:
     start = find_model(arguments.model or pool.assay.calibration_model)
     references = choose_references(pool, start, choices, context, known=model_notes.patients_of(start))
     done = calibrate(references, choices, context, output.progress_job())
-    note_if_failed(done.verification, context.settings.operator)
+    for note in note_if_failed(done.verification, context.settings):
+        output.note(note)
     verified = False
     if done.obstacle:
         output.note(done.obstacle)
@@ -134,7 +135,8 @@ def run_validation(arguments: Namespace) -> None:
     if arguments.cutoff is not None:
         validation = validation.at(arguments.cutoff)
     adopting = bool(arguments.out) and not validation.obstacle
-    note_if_failed(validation.verification, context.settings.operator)
+    for note in note_if_failed(validation.verification, context.settings):
+        output.note(note)
     proof, verified = validation.proof() if adopting else None, False
     if proof:
         verified = _save(proof, proof.model, arguments.out, context)

@@ -1,7 +1,7 @@
 """What a model says about itself. Every result carries its model's card."""
 
 import hashlib
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import StrEnum
 from functools import cached_property
 from typing import TypeVar
@@ -13,7 +13,7 @@ from numpy.typing import ArrayLike
 from engine.core.arrays import Bools, Floats
 from engine.stats.auc_intervals import auc_interval
 from engine.stats.intervals import Interval, wilson_brown
-from engine.stats.roc import is_positive
+from engine.stats.roc import is_positive, just_above
 
 Parameters = TypeVar("Parameters")
 
@@ -103,6 +103,12 @@ class Reference:
     def rates(self, threshold: float) -> tuple[float, float]:
         """Sensitivity and specificity if the cut-off stood here."""
         return float(is_positive(self.cancer, threshold).mean()), float((~is_positive(self.benign, threshold)).mean())
+
+    @cached_property
+    def as_watched(self) -> "Reference":
+        """With the cut-off at which later cancers are watched. Under a low one, a dead assay finds most of them."""
+        balanced = just_above(float(np.quantile(self.benign, 0.8, method="higher")))
+        return self if self.cutoff >= balanced else replace(self, cutoff=balanced, specificity=None)
 
     @property
     def measured_rates(self) -> tuple[Interval, Interval]:

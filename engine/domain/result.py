@@ -58,10 +58,10 @@ class Result(Finding):
 
     @property
     def markers_positive(self) -> bool:
-        """What the laboratory's measurement alone says. PSA would hide a dead assay."""
-        if self.marker_score is None or WHOLE not in self.card.references:
-            return self.call.is_positive
-        return self.card.references[WHOLE].is_positive(self.marker_score)
+        """What the lab's measurement alone says, at the cut-off that is watched. PSA would hide a dead assay."""
+        if self.marker_score is not None and WHOLE in self.card.references:
+            return self.card.references[WHOLE].as_watched.is_positive(self.marker_score)
+        return self.score is not None and self.reference.as_watched.is_positive(self.score)
 
     @property
     def alerts(self) -> list[Flag]:

@@ -1,20 +1,14 @@
 """Attempts to verify a model that have failed. Trying until one passes must not verify a dead assay."""
 
+from engine.core.jobs import UNWATCHED
+from engine.domain.model import ModelState
 from engine.domain.past import Look, Past
-from engine.records.store import Store, log, transaction
+from engine.domain.settings import Settings
+from engine.records.model_states import outdated_in, recorded_in
+from engine.records.store import log, transaction
+from engine.records.suspension import Contradiction, missed_cancers, suspend
 from engine.workflow.evaluation.verification import Verification
-
-
-def outdated_in(store: Store, assay: str) -> frozenset[str]:
-    """A suspended model's own samples, and all that were scored before it began to fail, show a time that is over."""
-    suspended = "FROM model_states WHERE assay = ?1 AND state = 'suspended'"
-    found = store.execute(
-        f"SELECT fingerprint FROM model_samples WHERE model IN (SELECT model {suspended}) UNION "
-        "SELECT fingerprint FROM measurements JOIN results ON id = result "
-        f"WHERE id < (SELECT max(failing_from) {suspended}) AND assay = ?1",
-        (assay,),
-    )
-    return frozenset(row[0] for row in found)
+from engine.workflow.models.library import default_model
 
 
 def past(assay: str) -> Past:
@@ -24,11 +18,36 @@ def past(assay: str) -> Past:
         return Past(looks, outdated_in(store, assay))
 
 
-def note_if_failed(verification: Verification, who: str) -> None:
+def note_if_failed(verification: Verification, settings: Settings) -> list[str]:
+    """Returns what has become of the model in use."""
     if not verification.has_failed or verification.pool.is_example:
-        return
+        return []
     look, assay = verification.look, verification.pool.assay
     with transaction(writing=True) as store:
         values = (assay.key, look.digest, " ".join(sorted(look.cancers)))
-        if store.execute("INSERT OR IGNORE INTO failed_looks VALUES (NULL, ?, ?, ?)", values).rowcount:
-            log(store, who, "Verification failed", detail=f"{assay.short_title}. {verification.reason}")
+        if not store.execute("INSERT OR IGNORE INTO failed_looks VALUES (NULL, ?, ?, ?)", values).rowcount:
+            return []
+        log(store, settings.operator, "Verification failed", detail=f"{assay.short_title}. {verification.reason}")
+    return _try_model_in_use(verification, settings) if verification.is_refuted else []
+
+
+def _try_model_in_use(verification: Verification, settings: Settings) -> list[str]:
+    """A lab that suspects its assay sets it up again. Those cancers may contradict the model that it still uses."""
+    pool, group = verification.pool, verification.group
+    model = default_model(pool.assay.key, settings)
+    with transaction() as store:
+        if recorded_in(store, model.key) is not ModelState.VERIFIED:
+            return []
+        known = {row[0] for row in store.execute("SELECT fingerprint FROM model_samples WHERE model = ?", (model.key,))}
+    known.update(*(look.cancers for look in pool.past.failed_looks))  # that fault may have been mended since
+    fresh = {
+        patient: sample
+        for patient, sample, is_cancer in zip(group.patients, group.samples, group.labels, strict=True)
+        if is_cancer and sample.fingerprint not in known
+    }
+    results = pool.score(pool.group(list(fresh.values())), model, UNWATCHED) if fresh else []
+    missed = missed_cancers(model.card, [result.markers_positive for result in results if result.score is not None])
+    if not missed:
+        return []
+    with transaction(writing=True) as store:
+        return [suspend(store, model.key, model.card, Contradiction(missed[1]), settings.operator)]

@@ -18,6 +18,7 @@ from engine.records.control_rows import insert_limits, insert_run
 from engine.records.digest import digest
 from engine.records.schema import VERSION_1, VERSION_2, VERSION_4, VERSION_5, VERSION_6, VERSION_6_LOCKS, VERSION_7
 from engine.records.stored import StoredControl, StoredResult, pack, unpack
+from engine.workflow.assays import ASSAYS
 from engine.workflow.models.file import format_of
 from engine.workflow.models.library import open_model, own_files
 from engine.workflow.models.stored import StoredCard
@@ -115,12 +116,13 @@ def _to_version_6(store: sqlite3.Connection) -> None:
 
 
 def _to_version_7(store: sqlite3.Connection) -> None:
-    """Models that this lab trained or adopted are Verified. The record has their reports, unless they are format 1."""
+    """Models that this lab trained or adopted are Verified. Since format 2, the record has their reports."""
     _run_script(store, VERSION_7)
-    reports = {
-        key: msgspec.msgpack.decode(zlib.decompress(body)) for key, body in store.execute("SELECT * FROM model_reports")
-    }
-    verified = {key for key, each in reports.items() if each["title"] != "Calibration report" and not each["simulated"]}
+    own: dict[str, str] = {}  # each one's test, by its key
+    for key, body in store.execute("SELECT * FROM model_reports").fetchall():
+        report = msgspec.msgpack.decode(zlib.decompress(body))
+        if report["title"] != "Calibration report":
+            own[key] = next((each.key for each in ASSAYS if report["subtitle"].startswith(each.title)), "")
     cards = store.execute("SELECT digest, body FROM shared WHERE digest IN (SELECT card FROM contents)").fetchall()
     digests: dict[object, list[str]] = defaultdict(list)
     for key, body in cards:
@@ -128,14 +130,20 @@ def _to_version_7(store: sqlite3.Connection) -> None:
     for path in own_files():
         with suppress(InputError):
             model = open_model(path)
-            if model.card.evidence is Evidence.LOCAL and format_of(path) == 1:
-                verified.add(model.key)
             store.executemany(
                 "UPDATE results SET model_key = ? WHERE id IN (SELECT result FROM contents WHERE card = ?)",
                 [(model.key, key) for key in digests[_model_marks(model.card)]],
             )
-    statement = "INSERT INTO model_states VALUES (?, '', 'verified', 'Trained or adopted by this lab.', NULL)"
-    store.executemany(statement, [(key,) for key in verified])
+            released = store.execute("SELECT 1 FROM results WHERE model_key = ? AND approver != ''", (model.key,))
+            if model.card.evidence is Evidence.LOCAL and format_of(path) == 1 and released.fetchone():
+                own[model.key] = model.card.assay
+            marks = [(model.key, mark) for mark in model.card.fitted_to]
+            store.executemany("INSERT OR IGNORE INTO model_samples VALUES (?, ?)", marks)
+    store.executemany(
+        "INSERT INTO model_states (model, assay, state, reason) VALUES (?, ?, 'verified', 'Made by this lab.')",
+        own.items(),
+    )
+    store.execute("UPDATE results SET verified = approver != '' AND model_key IN (SELECT model FROM model_states)")
 
 
 def _model_marks(card: StoredCard | ModelCard) -> object:

@@ -74,8 +74,7 @@ def save_batch(
         for done, entry in enumerate(entries):
             job.step(done / len(entries), "Saving")
             entries[done] = entry if entry.result.is_example else saver.save(entry, insist)
-        diagnosed = [e.result.model_key for e in entries if e.result.info.diagnosis and e.signoff.record]
-        suspensions = review_models(store, diagnosed, run.operator)
+        suspensions = review_models(store, _models_with_diagnoses(store, saver.run), run.operator)
         entries = _with_todays_states(store, entries)
         if batch.files:
             if not batch.problems:  # else a sample may only be waiting for an answer
@@ -101,6 +100,12 @@ def withdraw_run(number: int, who: str, why: str) -> None:
         for row in store.execute("SELECT id FROM results WHERE run = ? AND state = 'draft'", (number,)).fetchall():
             supersede(store, row[0], who, why)
         runs.forget_runs(store, [number])
+
+
+def _models_with_diagnoses(store: Store, run: int) -> list[str]:
+    diagnosed = "SELECT 1 FROM results JOIN diagnoses ON result = results.id WHERE run = ?1"
+    found = store.execute(f"SELECT DISTINCT model_key FROM results WHERE run = ?1 AND EXISTS ({diagnosed})", (run,))
+    return [row[0] for row in found]
 
 
 def _with_todays_states(store: Store, entries: Sequence[Entry]) -> list[Entry]:

@@ -129,7 +129,9 @@ VERSION_7 = """
     CREATE TABLE model_states (  -- of the models that this lab has made. A model is known by its key
         model TEXT PRIMARY KEY, assay TEXT NOT NULL,
         state TEXT NOT NULL CHECK (state IN ('unverified', 'verified', 'suspended')), reason TEXT NOT NULL,
-        failing_from INTEGER  -- for a suspended one, the first of the results that contradict it
+        made_after INTEGER NOT NULL DEFAULT 0,  -- the last result that there was when it was saved
+        suspended_with TEXT,  -- the model that was contradicted, which may be this one
+        failing_from INTEGER  -- the first of the results that contradict it
     );
     CREATE TABLE model_samples (model TEXT, fingerprint TEXT, PRIMARY KEY (model, fingerprint)) WITHOUT ROWID;
     CREATE TABLE failed_looks (
@@ -144,8 +146,7 @@ VERSION_7 = """
     ALTER TABLE results ADD COLUMN verified INTEGER NOT NULL DEFAULT 0;  -- its model was, when it was released
     ALTER TABLE results ADD COLUMN is_outdated INTEGER NOT NULL DEFAULT 0;  -- a draft of an earlier version's rules
     ALTER TABLE results ADD COLUMN markers_positive INTEGER;
-    UPDATE results SET verified = approver != '' AND evidence = 'local', is_outdated = state = 'draft',
-        markers_positive = call = 'positive';
+    UPDATE results SET is_outdated = state = 'draft', markers_positive = call = 'positive';
     CREATE INDEX results_by_model ON results (model_key);
     CREATE TRIGGER only_verified_models_are_released BEFORE UPDATE OF state ON results
         WHEN NEW.state = 'released' AND NOT EXISTS (

@@ -6,18 +6,24 @@ from dataclasses import dataclass
 
 from engine.domain.model import ModelCard, ModelState
 from engine.records import rows
-from engine.records.looks import outdated_in
+from engine.records.model_states import outdated_in
 from engine.records.store import Store, log
 from engine.stats.cusum import failing_stretch
 
-_STANDING = rows.STANDING.format("current")
-_CHANGE = "UPDATE model_states SET state = ?, reason = ?, failing_from = ?, assay = ? WHERE model = ?"
+# The last version that the model scored of each result. Retracting a miss, or scoring it anew, does not unsay it.
+_SCORED = (
+    "SELECT max(id) FROM results AS own WHERE model_key = ?1 AND EXISTS "
+    "(SELECT 1 FROM results WHERE lineage = own.lineage AND +state != 'superseded') GROUP BY lineage"
+)
+_SUSPEND = (
+    "UPDATE model_states SET state = 'suspended', reason = ?, suspended_with = ?, failing_from = ? WHERE model = ?"
+)
 
 
 @dataclass(frozen=True)
-class _Contradiction:
+class Contradiction:
     reason: str
-    first_record: int
+    first_record: int | None = None  # None if the samples are not in History
 
 
 def review_models(store: Store, keys: Iterable[str], who: str, corrected: Collection[str] = ()) -> list[str]:
@@ -32,76 +38,79 @@ def review_models(store: Store, keys: Iterable[str], who: str, corrected: Collec
         card = rows.entries_of(store, [record])[0].result.card
         found = _contradiction(store, key, card)
         if found and is_verified:
-            notes.append(_suspend(store, key, card, found, who))
+            notes.append(suspend(store, key, card, found, who))
         elif not found and not is_verified:
             notes.append(_lift(store, key, card, who))
     return notes
 
 
-def _suspend(store: Store, key: str, card: ModelCard, found: _Contradiction, who: str) -> str:
-    store.execute(_CHANGE, (ModelState.SUSPENDED, found.reason, found.first_record, card.assay, key))
-    # Else a model with another cut-off, from the same samples, would go on where this one has stopped.
-    outdated, reason = outdated_in(store, card.assay), f"It rests on samples from before {card.name} was suspended."
-    samples = store.execute(
-        "SELECT model, fingerprint FROM model_samples JOIN model_states USING (model) "
-        "WHERE assay = ? AND state = 'verified'",
-        (card.assay,),
-    )
-    others = {model for model, fingerprint in samples if fingerprint in outdated}
-    store.executemany(_CHANGE, [(ModelState.SUSPENDED, reason, None, card.assay, other) for other in others])
+def suspend(store: Store, key: str, card: ModelCard, found: Contradiction, who: str) -> str:
+    """It is the assay that has failed, so the test's other models from before that go with it."""
+    store.execute(_SUSPEND, (found.reason, key, found.first_record, key))
+    outdated, reason = outdated_in(store, card.assay), f"It was verified before the failure that suspended {card.name}."
+    others = store.execute("SELECT * FROM model_states WHERE assay = ? AND state = 'verified'", (card.assay,))
+    for other in others.fetchall():
+        samples = store.execute("SELECT fingerprint FROM model_samples WHERE model = ?", (other["model"],))
+        is_later = found.first_record is not None and other["made_after"] >= found.first_record
+        if not is_later or not outdated.isdisjoint(row[0] for row in samples):
+            store.execute(_SUSPEND, (reason, key, None, other["model"]))
     log(store, who, "Model suspended", detail=f"{card.name}. {found.reason}")
+    since = f"from record {found.first_record} on" if found.first_record else "lately"
     return (
         f"{card.title} is now Suspended, and its drafts cannot be released. {found.reason} "
-        f"Review what it released from record {found.first_record} on."
+        f"Review what it has released {since}."
     )
 
 
 def _lift(store: Store, key: str, card: ModelCard, who: str) -> str:
-    reason = "Its suspension was lifted when a diagnosis was corrected."
-    store.execute(_CHANGE, (ModelState.VERIFIED, reason, None, card.assay, key))
     store.execute(
-        "UPDATE model_states SET state = 'verified', reason = ?1 WHERE assay = ?2 AND state = 'suspended' "
-        "AND NOT EXISTS (SELECT 1 FROM model_states WHERE assay = ?2 AND failing_from)",
-        (reason, card.assay),
+        "UPDATE model_states SET state = 'verified', reason = ?, suspended_with = NULL, failing_from = NULL "
+        "WHERE suspended_with = ?",
+        ("Its suspension was lifted when a diagnosis was corrected.", key),
     )
     log(store, who, "Suspension lifted", detail=card.name)
     return f"{card.title} is Verified again, as the corrected diagnoses do not contradict it."
 
 
-def _contradiction(store: Store, key: str, card: ModelCard) -> _Contradiction | None:
-    found = store.execute(rows.DIAGNOSED.format(f"current.model_key = ? AND {_STANDING}"), (key,))
+def missed_cancers(card: ModelCard, found: Sequence[bool]) -> tuple[range, str] | None:
+    """`found` says of each cancer in turn whether its markers were positive. The stretch that fails, in words too."""
+    sensitivity, specificity = card.reference.as_watched.measured_rates
+    if not (stretch := failing_stretch(found, sensitivity, 1 - specificity.value)):
+        return None
+    return stretch, (
+        f"Its markers were raised in {sum(found[at] for at in stretch)} of {len(stretch)} cancers in a row, "
+        f"and in {sensitivity.value:.0%} of those that verified it."
+    )
+
+
+def _contradiction(store: Store, key: str, card: ModelCard) -> Contradiction | None:
+    found = store.execute(rows.DIAGNOSED.format(f"current.id IN ({_SCORED})"), (key,))
     diagnoses = {row["id"]: row["diagnosis"] for row in found}
     called = store.execute(
-        "SELECT id, lineage, patient_key, call, markers_positive FROM results AS current "
-        "LEFT JOIN measurements ON result = id "
-        f"WHERE model_key = ?1 AND {_STANDING} AND score IS NOT NULL "
+        "SELECT id, lineage, patient_key, call, markers_positive FROM results LEFT JOIN measurements ON result = id "
+        f"WHERE id IN ({_SCORED}) AND score IS NOT NULL "
         "AND coalesce(fingerprint, '') NOT IN (SELECT fingerprint FROM model_samples WHERE model = ?1) "
         "ORDER BY lineage",
         (key,),
     ).fetchall()
-    sensitivity, specificity = card.reference.measured_rates
 
     cancers = _once_each([row for row in called if diagnoses.get(row["id"]) == "cancer"])
-    right = [bool(row["markers_positive"]) for row in cancers]
-    if stretch := failing_stretch(right, sensitivity, 1 - specificity.value):
-        reason = (
-            f"Its markers found {sum(right[at] for at in stretch)} of {len(stretch)} cancers in a row, "
-            f"where it was verified with a sensitivity of {sensitivity.value:.0%}."
-        )
-        return _Contradiction(reason, cancers[stretch.start]["lineage"])
+    if missed := missed_cancers(card, [bool(row["markers_positive"]) for row in cancers]):
+        return Contradiction(missed[1], cancers[missed[0].start]["lineage"])
 
-    # Positives get most of the biopsies, so a Negative with no diagnosis counts as rightly cleared.
-    presumed = {
-        row["id"]: diagnoses.get(row["id"]) or ("benign" if row["call"] == "negative" else "") for row in called
-    }
-    others = _once_each([row for row in called if presumed[row["id"]] == "benign"])
-    right = [row["call"] == "negative" for row in others]
-    if stretch := failing_stretch(right, specificity):
+    def is_benign(row: sqlite3.Row) -> bool:
+        """Positives get most of the biopsies, so a Negative with no diagnosis counts as rightly cleared."""
+        diagnosis = diagnoses.get(row["id"])
+        return bool(diagnosis == "benign" if diagnosis else row["call"] == "negative")
+
+    others, specificity = _once_each(list(filter(is_benign, called))), card.reference.measured_rates[1]
+    cleared = [row["call"] == "negative" for row in others]
+    if stretch := failing_stretch(cleared, specificity):
         reason = (
-            f"It cleared {sum(right[at] for at in stretch)} of {len(stretch)} patients without cancer in a row, "
-            f"where it was verified with a specificity of {specificity.value:.0%}."
+            f"It cleared {sum(cleared[at] for at in stretch)} of {len(stretch)} patients without cancer in a row, "
+            f"and {specificity.value:.0%} of those that it was set up on."
         )
-        return _Contradiction(reason, others[stretch.start]["lineage"])
+        return Contradiction(reason, others[stretch.start]["lineage"])
     return None
 
 

@@ -13,7 +13,6 @@ from engine.domain.context import Context
 from engine.domain.document import Section
 from engine.domain.model import Evidence, Model
 from engine.domain.sample import Sample
-from engine.records.looks import note_if_failed
 from engine.records.model_notes import patients_of
 from engine.workflow.assays import analysis_for
 from engine.workflow.evaluation import acceptance
@@ -116,24 +115,14 @@ class SetUp:
             more = [("Too few cancers", f"With fewer than {FEWEST_PATIENTS}, the model is saved as Unverified.")]
         section = participants_section(pool, {"Included": everyone}, references.left_out, more)
 
-        def run(job: Job) -> Calibration:
-            calibration = calibrate(references, choices, context, job)
-            note_if_failed(calibration.verification, context.settings.operator)
-            return calibration
-
-        return Prepared(section, references.obstacle, run)
+        return Prepared(section, references.obstacle, partial(calibrate, references, choices, context))
 
 
 def _validating(pool: Pool, model: Model, choices: Choices, context: Context, job: Job) -> Prepared:
     validation = validate(pool, model, context, job, choices, patients_of(model))
     rule = rule_facts(choices, validation.acceptance.fewest, validation.acceptance.confounders)
     section = participants_section(pool, {"Scored": validation.performance.group}, validation.left_out, rule)
-
-    def run(job: Job) -> Validation:
-        note_if_failed(validation.verification, context.settings.operator)
-        return validation
-
-    return Prepared(section, "", run)
+    return Prepared(section, "", lambda job: validation)
 
 
 class _OnBothDiagnoses:

@@ -22,7 +22,7 @@ class ModelsScreen(QStackedWidget):
         self.library.set_up.connect(self.set_up)
         self.setup.analyse.connect(lambda analysis, assay: self.begin(Analyse(analysis), assay))
         self.setup.back.connect(lambda: self.setCurrentWidget(self.library))
-        self.setup.finished.connect(self._review)
+        self.setup.finished.connect(self._finished)
         self._came_from: QWidget = self.setup
         self.library.report_opened.connect(lambda report: self._review(report, self.library))
         self.review.back.connect(lambda: self.setCurrentWidget(self._came_from))
@@ -34,6 +34,11 @@ class ModelsScreen(QStackedWidget):
     def begin(self, purpose: Purpose, assay: str, from_history: bool = False) -> None:
         self.setup.begin(purpose, assay, from_history)
         self.setCurrentWidget(self.setup)
+
+    def _finished(self, outcome: object, suspensions: list[str]) -> None:
+        self._review(outcome)
+        for note in suspensions:
+            self.review.messages.add(note, "error")
 
     def _review(self, outcome: object, came_from: QWidget | None = None) -> None:
         self._came_from = came_from or self.setup

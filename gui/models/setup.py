@@ -12,14 +12,18 @@ from engine.core.folders import EXAMPLES
 from engine.core.jobs import Job
 from engine.core.options import Choices, Option
 from engine.domain.document import Section
+from engine.domain.settings import Settings
 from engine.records.cohorts import history_pool
+from engine.records.looks import note_if_failed
 from engine.workflow.assays import ASSAYS, assay_named
+from engine.workflow.evaluation.calibrate import Calibration
 from engine.workflow.evaluation.enrolment import Pool
+from engine.workflow.evaluation.validate import Validation
 from engine.workflow.open_batch import OpenBatch
 from gui.files.file_set import FileSet
 from gui.files.panel import FilesPanel
 from gui.lab import Lab
-from gui.models.purposes import Prepared, Purpose
+from gui.models.purposes import Outcome, Prepared, Purpose
 from gui.problems import Problems
 from gui.tasks import Runner
 from gui.widgets.basics import STRETCH, button, card, clear, column, label, panel, row, scrolling
@@ -47,7 +51,7 @@ class _Checked:
 class SetupScreen(Screen):
     back = Signal()
     analyse = Signal(object, str)
-    finished = Signal(object)
+    finished = Signal(object, list)  # with what has become of the model in use
 
     def __init__(self, lab: Lab) -> None:
         super().__init__(lab)
@@ -223,7 +227,20 @@ class SetupScreen(Screen):
         self._start_when_checked = self._checked is None
         if self._checked and isinstance(self._checked.prepared, Prepared) and not self._checked.problem:
             self.messages.replace_all({})
-            self.running.start(self._checked.prepared.run, self.finished.emit)
+            self.running.start(partial(_run, self._checked.prepared, self.lab.settings), self._finished)
+
+    def _finished(self, found: tuple[Outcome, list[str]]) -> None:
+        outcome, suspensions = found
+        self.finished.emit(outcome, suspensions)
+        if suspensions:
+            self.lab.records_changed.emit()
+
+
+def _run(prepared: Prepared, settings: Settings, job: Job) -> tuple[Outcome, list[str]]:
+    outcome = prepared.run(job)
+    if isinstance(outcome, Calibration | Validation):
+        return outcome, note_if_failed(outcome.verification, settings)
+    return outcome, []
 
 
 def _check(purpose: Purpose, batch: OpenBatch, from_history: str, choices: Choices, job: Job) -> _Checked:

@@ -15,7 +15,7 @@ from engine.core.options import Choices
 from engine.domain.cohort import Group
 from engine.domain.context import Context
 from engine.domain.document import Document, Section
-from engine.domain.model import Evidence, Model, Reference, measured_reference
+from engine.domain.model import WHOLE, Evidence, Model, Reference, measured_reference
 from engine.domain.performance import Performance
 from engine.domain.result import Result
 from engine.domain.sample import Sample
@@ -115,12 +115,21 @@ class Validation:
     def adopted_title(self) -> str:
         return f"{self.model.card.title.removesuffix(' (demo)')}, validated"
 
+    def _of_markers(self) -> dict[str, Reference]:
+        """Where the score has PSA in it, the markers' own score stays too, since suspension goes by that."""
+        old = self.model.card.references.get(WHOLE)
+        if old is None or all(result.marker_score is None for result in self.results):
+            return {}
+        group, scores = self.verification.group, self.verification.scores
+        own = (old.cutoff, old.cutoff_origin, self.reference.origin)
+        return {WHOLE: measured_reference(group.labels, scores, group.patients, *own)}
+
     def adopted(self) -> Model:
-        """A new model whose ROC context is this cohort. Its other parts were not validated, and are dropped."""
+        """A new model whose ROC context is this cohort. Parts that were not validated are dropped."""
         if self.obstacle:
             raise InputError(self.obstacle)
         old, group = self.model.card, self.performance.group
-        source = old.references[self.part].source
+        references = {**self._of_markers(), self.part: self.acceptance.with_headline(self.reference)}
         card = replace(
             old,
             name=f"{old.name}-validated",
@@ -129,7 +138,7 @@ class Validation:
             evidence=Evidence.SIMULATED if self.pool.is_example else Evidence.LOCAL,
             population=group.population(self.pool.assay.men_only, old.population),
             fitted_to=fitted_to(self.pool.assay, self.model, *self._chose_cutoff),
-            references={self.part: replace(self.acceptance.with_headline(self.reference), source=source)},
+            references={part: replace(own, source=old.references[part].source) for part, own in references.items()},
             source=f"The weights of {old.name} ({old.evidence}), validated on {self.performance.group}. {old.source}",
             limits="Validated at one lab, on patients like those of its cohort.",
             figures=tuple(self.performance.facts()[1:]),

@@ -1,15 +1,20 @@
 import numpy as np
+import pandas as pd
 import pytest
 
 from engine.core.errors import InputError
+from engine.domain.context import Context
 from engine.domain.letterhead import Letterhead
 from engine.domain.sample_info import Diagnosis
-from engine.records import queries
+from engine.records import model_notes, queries
+from engine.records.changes import retract
 from engine.records.diagnoses import Outcome, enter
 from engine.records.model_states import model_state
 from engine.records.review import Decision, decide
 from engine.records.saving import save_batch
-from tests.helpers import Urines, batch, calibrated
+from engine.workflow.evaluation.validate import validate
+from engine.workflow.models.library import add_model
+from tests.helpers import Urines, batch, calibrated, pool
 
 BOTH = [False, True] * 20
 
@@ -89,13 +94,54 @@ def test_samples_from_before_the_failure_cannot_verify_it_again(set_up, model, w
     assert calibrated(*Urines(write, seed=4).files("N", BOTH)).state == "verified"
 
 
-def test_another_model_from_the_same_samples_is_suspended_with_it(set_up, model, write):
-    other, fresh = (
-        calibrated(*set_up, purpose="rule-out").model,
-        calibrated(*Urines(write, seed=4).files("N", BOTH)).model,
-    )
+def test_the_tests_earlier_models_go_with_it_and_one_from_new_samples_since_does_not(set_up, model, write):
+    older = calibrated(*Urines(write, seed=5).files("O", BOTH)).model
     records = saved(model, unknown(write, "P", 25))
+    twin, newer = calibrated(*set_up, purpose="rule-out"), calibrated(*Urines(write, seed=4).files("N", BOTH))
     diagnose(records, Diagnosis.CANCER)
-    assert (model_state(other), model_state(fresh)) == ("suspended", "verified")
+    assert list(map(model_state, (older, twin.model, newer.model))) == ["suspended", "suspended", "verified"]
     diagnose(records, Diagnosis.BENIGN)
-    assert model_state(other) == "verified"
+    assert model_state(older) == "verified"
+
+
+def test_known_cancers_that_are_scored_anew_count_against_the_new_model(model, write):
+    files = unknown(write, "P", 25)
+    diagnose(saved("prostate-demo", files), Diagnosis.CANCER)
+    saved(model, files)
+    assert model_state(model) == "suspended"
+
+
+def test_retracting_the_misses_does_not_open_the_way_to_lifting_it(model, write):
+    (other,), records = saved(model, unknown(write, "Q", 1, effect=3)), saved(model, unknown(write, "P", 25))
+    diagnose([other, *records], Diagnosis.CANCER)
+    for record in records:
+        retract(record, "Director", "Missed")
+    assert diagnose([other], Diagnosis.BENIGN) == [] and model_state(model) == "suspended"
+
+
+def test_a_dead_assay_is_seen_under_a_cutoff_for_ruling_out(set_up, write):
+    model = calibrated(*set_up, purpose="rule-out").model
+    assert diagnose(saved(model, unknown(write, "P", 15)), Diagnosis.CANCER)
+
+
+def test_psa_does_not_hide_it_in_an_adopted_model(model, write):
+    files = Urines(write, seed=6).files("V", BOTH, psa=5 + np.arange(40) / 20)
+    model_notes.keep(proof := validate(pool(*files), model, Context()).proof())
+    assert diagnose(saved(proof.model, unknown(write, "P", 25, psa=90)), Diagnosis.CANCER)
+
+
+def test_a_set_up_that_finds_the_assay_dead_suspends_the_model_in_use(model, write):
+    in_use = {"qpcr": add_model(model).card.name}
+    calibrated(*Urines(write, seed=7).files("W", BOTH), in_use=in_use)
+    assert model_state(model) == "verified"
+    calibrated(*Urines(write, effect=0, seed=8).files("D", BOTH), in_use=in_use)
+    assert model_state(model) == "suspended"
+
+
+def test_an_old_failure_tried_again_does_not(set_up, write):
+    data, sheet = Urines(write, effect=0, seed=8).files("D", BOTH)
+    calibrated(data, sheet)
+    model = add_model(calibrated(*set_up).model)
+    pd.read_csv(sheet)[:-1].to_csv(sheet, index=False)
+    calibrated(data, sheet, in_use={"qpcr": model.card.name})
+    assert model_state(model) == "verified"
