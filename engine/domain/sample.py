@@ -31,6 +31,11 @@ class Sample:
             values.append(self.id)
         return fingerprint_of(values)
 
+    def marks(self, patient: str) -> set[str]:
+        """Fingerprints, of which one outlives a change of the sample's ID even if it has few values."""
+        values = [f"{value:.3f}" for value in self.fingerprint_values()]
+        return {self.fingerprint, *([fingerprint_of([*values, patient.casefold()])] if patient and values else [])}
+
     @property
     def plate(self) -> str:
         """Equal for samples that were run together; empty if the files do not show it."""

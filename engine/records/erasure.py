@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from engine.core.errors import counted
+from engine.core.errors import InputError, counted
 from engine.records import rows
 from engine.records.model_notes import forget
 from engine.records.runs import forget_runs
@@ -66,7 +66,22 @@ def erase_patient(record: int, who: str) -> str:
             store.executemany(statement, [(checksum,) for checksum in files])
         store.execute("DELETE FROM control_states WHERE id NOT IN (SELECT controls FROM results)")
         log(store, who, f"Patient erased: {counted(len(records), 'result')}")
-    done = f"{counted(len(records), 'result')} erased."
+    return _compacted(f"{counted(len(records), 'result')} erased.")
+
+
+def erase_set_up_patient(name: str, who: str) -> str:
+    """For one whom a model was set up or trained on, and who has no result. `name` is their ID, or their sample's."""
+    name, who = required(name, "the ID"), required(who, "your name")
+    with transaction(writing=True) as store:
+        if store.execute("SELECT 1 FROM results WHERE folded(patient) = ?", (name.casefold(),)).fetchone():
+            raise InputError(f"{name} has results too. Select one, and use “Erase this patient…”, which erases all.")
+        if not forget(store, name, [name]):
+            raise InputError(f"No model's samples or report has the ID {name}.")
+        log(store, who, "Set-up patient erased")
+    return _compacted("The patient is erased from the models' samples and reports.")
+
+
+def _compacted(done: str) -> str:
     try:
         with connection(create=True) as store:
             store.execute("VACUUM")  # also clears what index pages still held

@@ -61,7 +61,8 @@ def keep(proof: Proof, who: str = "") -> None:
         if proof.state is ModelState.DEMO:
             return
         keep_state(store, proof.model, proof.state, proof.reason, who)
-        marks = [(key, sample.fingerprint) for sample in proof.group.samples]
+        pairs = zip(proof.group.samples, proof.group.infos, strict=True)
+        marks = [(key, mark) for sample, info in pairs for mark in sample.marks(info.patient.id)]
         store.executemany("INSERT OR IGNORE INTO model_samples VALUES (?, ?)", marks)
         keep_set_up_limits(store, (control.run for control in proof.controls if control.run), who)
         if proof.is_calibration:
@@ -93,8 +94,9 @@ def report_of(model: Model) -> Document | None:
     return Document(stored.title, stored.subtitle, sections, stored.simulated, stored.signed)
 
 
-def forget(store: Store, patient: str, samples: Collection[str]) -> None:
-    """An erased patient leaves the lists of samples. The figures stay, as they name nobody."""
+def forget(store: Store, patient: str, samples: Collection[str]) -> bool:
+    """An erased patient leaves the lists of samples; False if none had them. The figures stay, as they name nobody."""
+    changes = store.total_changes
     names = {name.casefold() for name in (patient, *samples) if name}
     store.executemany(
         "DELETE FROM model_patients WHERE patient = ?1 OR (sample = ?1 AND patient = '')", [(name,) for name in names]
@@ -106,7 +108,9 @@ def forget(store: Store, patient: str, samples: Collection[str]) -> None:
             section.facts = [fact for fact in section.facts if not _quotes(fact[1], names)]
             for table in (table for table in section.tables if table.header[0] == "Sample"):
                 table.rows = [row for row in table.rows if not _is_about(row, table.header, names)]
-        store.execute("UPDATE model_reports SET body = ? WHERE model = ?", (_packed(report), key))
+        if report != _unpacked(body):
+            store.execute("UPDATE model_reports SET body = ? WHERE model = ?", (_packed(report), key))
+    return store.total_changes > changes
 
 
 def _quotes(text: str, names: Collection[str]) -> bool:

@@ -2,6 +2,7 @@
 
 import sqlite3
 import zlib
+from collections import Counter
 from collections.abc import Collection, Iterator
 from dataclasses import replace
 
@@ -32,12 +33,16 @@ class _Details(Struct):
 def keep(store: Store, model: Model, group: Group[Sample]) -> None:
     assay = assay_named(model.card.assay)
     in_history = {row[0] for row in store.execute(_DIAGNOSED_IN_HISTORY)}
+    # A column that differs for everyone, such as an address, is no batch or kit, and may name the patient.
+    cells = Counter(column for column, _ in {cell for info in group.infos for cell in info.extra.items()})
+    strata = {column for column, count in cells.items() if 2 * count <= len(group.infos)}
     store.execute("DELETE FROM set_up_samples WHERE assay = ?", (assay.key,))
     for sample, info in zip(group.samples, group.infos, strict=True):
         if sample.fingerprint in in_history or not (values := assay.stored_values(sample, model)):
             continue
         name, patient = sample.id.removesuffix(_MARK), Patient(info.patient.id, sex=info.patient.sex, age=info.years)
-        needed = replace(info.named(name), patient=patient, requester="", comment="")
+        extra = {column: cell for column, cell in info.extra.items() if column in strata}
+        needed = replace(info.named(name), patient=patient, extra=extra, requester="", comment="")
         details = pack(_Details(stored_details(needed), converted(sample.sources, tuple[StoredFile, ...])))
         row = (assay.key, name, patient.id, info.diagnosis.value, sample.fingerprint, details, zlib.compress(values, 1))
         store.execute("INSERT OR REPLACE INTO set_up_samples VALUES (?, ?, ?, ?, ?, ?, ?)", row)

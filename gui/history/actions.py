@@ -12,7 +12,7 @@ from engine.domain.report import Entry
 from engine.files.dates import AmbiguousDate
 from engine.records import backup, changes
 from engine.records.amending import Amendment, amend
-from engine.records.erasure import erase_patient
+from engine.records.erasure import erase_patient, erase_set_up_patient
 from engine.workflow.typed_details import written
 from gui.widgets.dialogs import FormDialog, ask_file
 from gui.widgets.screen import Screen
@@ -104,6 +104,23 @@ def ask_to_erase(parent: Screen, entry: Entry, doomed: Sequence[tuple[str, str]]
         erase,
         erased,
         table,
+    )
+
+
+def ask_to_erase_set_up_patient(parent: Screen) -> None:
+    def erased(outcome: str) -> None:
+        parent.lab.records_changed.emit()
+        parent.messages.add(outcome, "done")
+
+    FormDialog(
+        parent,
+        "Erase a set-up patient",
+        "For a patient whom a model was set up or trained on, and who has no result here. Their measured values and "
+        "their lines in the models' reports are removed. The models stay. It cannot be undone.",
+        {"Patient ID": "", NAME: parent.lab.settings.operator},
+        "Erase",
+        lambda answers: erase_set_up_patient(answers["Patient ID"], answers[NAME]),
+        erased,
     )
 
 

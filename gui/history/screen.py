@@ -99,6 +99,7 @@ class HistoryScreen(Screen):
             "Restore a backup…": lambda: actions.ask_to_restore(self),
             "Retract this result…": lambda: self._with_entry(actions.ask_to_retract),
             "Erase this patient…": self._ask_erase,
+            "Erase a set-up patient…": lambda: actions.ask_to_erase_set_up_patient(self),
         }
         self.lay_out(
             row(

@@ -1,4 +1,7 @@
-from tests.helpers import plate
+from engine.records import set_up_samples
+from engine.records.store import transaction
+from engine.workflow.assays import assay_named
+from tests.helpers import Urines, calibrated, plate
 
 COUNTS = "Genus,U-1,U-2\nPorphyromonas,1000,0\nSphingomonas,100,1000\nEscherichia,2900,3000\n"
 SHEET = "sample,patient,sex,age\nU-1,MRN-1,M,70\nU-2,MRN-2,M,70\n"
@@ -74,3 +77,17 @@ def test_typed_limits_reject_a_run_once_its_lot_is_named_and_in_its_reports(user
     assert user.rows() == [("P1", "Invalid")] and "1 failed" in user.sees()
     user.type("Reagent lot", "L2")
     assert "PCA3 (Ct 34.00, outside 24.50–25.50)" in user.worksheet()[1]
+
+
+def test_a_set_up_patient_with_no_result_can_be_erased(user, write, home):
+    calibrated(*Urines(write).files("S", [False] * 20, Address=[f"{n} Long Road" for n in range(20)]))
+    with transaction() as store:
+        assert "Long Road" not in repr(list(set_up_samples.restored(store, assay_named("qpcr"), ())))
+    user.click("History")
+    user.choose("More", "Erase a set-up patient…")
+    user.type("Your name", "Director", enter=False)
+    user.type("Patient ID", "H-S99")
+    assert "No model's samples" in user.sees()
+    user.type("Patient ID", "h-s17")
+    kept = (home / "records.sqlite").read_bytes().lower()
+    assert b"h-s17" not in kept and b"h-s16" in kept
