@@ -57,6 +57,7 @@ def history_pool(assay: Assay[Sample], context: Context, job: Job = UNWATCHED, w
                     info = replace(info, patient=replace(info.patient, id=result.sample))
                 samples.append(assay.restored(Sample(id=name, sources=result.sources), zlib.decompress(stored[0])))
                 identities[name] = Identity(info, Correction(name, frozenset()), info)
+        diagnosed = _diagnosed_by_call(store, assay.key, found)
         for sample, info in set_up_samples.restored(store, assay, set(times)) if with_set_up else ():
             samples.append(sample)
             identities[sample.id] = Identity(info, Correction(sample.id, frozenset()), info)
@@ -66,7 +67,19 @@ def history_pool(assay: Assay[Sample], context: Context, job: Job = UNWATCHED, w
             "Enter diagnoses there, or drop a sheet of them on it."
         )
     files = list(dict.fromkeys(file for sample in samples for file in sample.sources))
-    return pool_of(assay, Measured(samples), identities, left_out, files, context)
+    return replace(pool_of(assay, Measured(samples), identities, left_out, files, context), diagnosed=diagnosed)
+
+
+def _diagnosed_by_call(
+    store: Store, assay: str, found: Sequence[sqlite3.Row]
+) -> tuple[tuple[int, int], tuple[int, int]]:
+    query = f"SELECT call, count(*) FROM results WHERE assay = ? AND {STANDING.format('results')} GROUP BY call"
+    every, known = Counter(dict(store.execute(query, (assay,)).fetchall())), Counter(row["call"] for row in found)
+
+    def of(*calls: Call) -> tuple[int, int]:
+        return sum(known[call] for call in calls), sum(every[call] for call in calls)
+
+    return of(Call.POSITIVE, Call.DEMO_POSITIVE), of(Call.NEGATIVE, Call.DEMO_NEGATIVE)
 
 
 def _patient(row: sqlite3.Row) -> str:
@@ -97,7 +110,7 @@ def follow_up(assay: Assay[Sample], models: Sequence[Model]) -> dict[str, list[t
         card, met = model.card, set(model.card.fitted_to)
         own = [row for row in found if row["model"] == card.name and kept[row["id"]]["fingerprint"] not in met]
         facts[card.name] = _since_made(own)
-        if states[model.key] in (ModelState.UNVERIFIED, ModelState.SUSPENDED) and card.evidence is not Evidence.LOCAL:
+        if states[model.key] is ModelState.UNVERIFIED and card.evidence is not Evidence.LOCAL:
             facts[card.name].insert(0, ("To verify it", verifying))
         if card.evidence in (Evidence.PUBLISHED, Evidence.CALIBRATED):
             facts[card.name].append((f"To train {assay.training_goal}", training))

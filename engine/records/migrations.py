@@ -119,10 +119,13 @@ def _to_version_7(store: sqlite3.Connection) -> None:
     """Models that this lab trained or adopted are Verified. Since format 2, the record has their reports."""
     _run_script(store, VERSION_7)
     own: dict[str, str] = {}  # each one's test, by its key
+    adopted_panels = set()  # PSA alone may have carried one, so it is Verified only if its file shows no PSA
     for key, body in store.execute("SELECT * FROM model_reports").fetchall():
         report = msgspec.msgpack.decode(zlib.decompress(body))
         if report["title"] != "Calibration report":
             own[key] = next((each.key for each in ASSAYS if report["subtitle"].startswith(each.title)), "")
+        if report["title"] == "Validation report" and own[key] == "qpcr":
+            adopted_panels.add(key)
     cards = store.execute("SELECT digest, body FROM shared WHERE digest IN (SELECT card FROM contents)").fetchall()
     digests: dict[object, list[str]] = defaultdict(list)
     for key, body in cards:
@@ -137,11 +140,13 @@ def _to_version_7(store: sqlite3.Connection) -> None:
             released = store.execute("SELECT 1 FROM results WHERE model_key = ? AND approver != ''", (model.key,))
             if model.card.evidence is Evidence.LOCAL and format_of(path) == 1 and released.fetchone():
                 own[model.key] = model.card.assay
+            if "with PSA and age" not in model.card.references:
+                adopted_panels.discard(model.key)
             marks = [(model.key, mark) for mark in model.card.fitted_to]
             store.executemany("INSERT OR IGNORE INTO model_samples VALUES (?, ?)", marks)
     store.executemany(
         "INSERT INTO model_states (model, assay, state, reason) VALUES (?, ?, 'verified', 'Made by this lab.')",
-        own.items(),
+        [(key, assay) for key, assay in own.items() if key not in adopted_panels],
     )
     store.execute("UPDATE results SET verified = approver != '' AND model_key IN (SELECT model FROM model_states)")
 

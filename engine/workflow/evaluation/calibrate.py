@@ -115,6 +115,8 @@ class Calibration:
         if not len(cancers):
             return own
         origin = f"{own.origin.rstrip('.')}, and {len(cancers)} with cancer."
+        if len(self.scores) > 1:
+            origin += f" These figures are of the score {'of the markers alone' if part == WHOLE else part}."
         own = replace(own, cancer=tuple(cancers.tolist()), origin=origin)
         return replace(own, auc=auc_interval(own.labels, own.scores))
 

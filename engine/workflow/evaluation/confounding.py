@@ -111,7 +111,7 @@ def _as_values(cells: Sequence[str | None], column: str) -> Sequence[Value]:
 
 
 def _judged(name: str, values: Sequence[Value], labels: Bools, once: Bools) -> Confounder | None:
-    known = np.array([value is not None for value in values])
+    known = np.array([value is not None for value in values], dtype=bool)
     tested = known & once
     cancer, count = labels[tested], int(tested.sum())
     if min(cancer.sum(), (~cancer).sum()) < _FEWEST_KNOWN:

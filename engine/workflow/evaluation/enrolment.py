@@ -36,6 +36,8 @@ class Pool(ListedSamples[Sample]):
     past: Past
     controls: Sequence[Control]
     answers: Mapping[str, str]
+    # For a cohort from History: of its Positives, and then its Negatives, how many have a diagnosis, and of how many.
+    diagnosed: tuple[tuple[int, int], tuple[int, int]] | None = None
 
     @property
     def _unnamed(self) -> list[str]:
@@ -126,7 +128,8 @@ def pool_of(
     unmatched = _repeats(assay, [s for s in measured.samples if s.id not in unmatched], infos) | dict(unmatched)
     past = context.past(assay.key)
     if past.outdated:
-        unmatched |= {sample.id: _OUTDATED for sample in measured.samples if sample.fingerprint in past.outdated}
+        outdated = (each for each in measured.samples if each.marks(infos[each.id].patient.id) & past.outdated)
+        unmatched |= {sample.id: _OUTDATED for sample in outdated}
     return Pool(measured.samples, infos, unmatched, files, score, assay, past, measured.controls, context.answers)
 
 

@@ -13,13 +13,14 @@ from engine.domain.model import Model, ModelState
 from engine.domain.past import Look
 from engine.domain.sample import Sample
 from engine.stats.auc_intervals import auc_interval
-from engine.stats.intervals import Interval
+from engine.stats.intervals import Interval, wilson_brown
 from engine.workflow.evaluation.acceptance import Criterion, confounders_of, criteria_table, inseparable
 from engine.workflow.evaluation.confounding import Confounder
 from engine.workflow.evaluation.enrolment import FEWEST_PATIENTS, Pool
 
 RECOMMENDED_CANCERS = 20
 FEWEST_BATCHES = 3
+_MOST_WORK_UP_RATIO = 1.25
 ONE_EACH = Option("one_each", "Each sample is from a different patient", False, "For a sheet with no patient column.")
 
 
@@ -43,6 +44,20 @@ def design_criteria(pool: Pool, group: Group[Sample], choices: Choices) -> Itera
     said = "By the sample sheet" if all(info.patient.id for info in group.infos) else "As the lab says"
     why = "The sheet does not say whose each sample is. Add a patient column, or give --set one_each=yes."
     yield Criterion("One sample a patient", "Known", said if is_known else "Not known", is_known, why)
+    if pool.diagnosed and all(every for _, every in pool.diagnosed):
+        yield _on_work_up(*pool.diagnosed)
+
+
+def _on_work_up(positives: tuple[int, int], negatives: tuple[int, int]) -> Criterion:
+    """If the call decides who gets a biopsy, the known cancers score high even on a dead assay."""
+    of_positives, of_negatives = wilson_brown(*positives), wilson_brown(*negatives)
+    is_skewed = of_positives.low > of_negatives.high and of_positives.value > _MOST_WORK_UP_RATIO * of_negatives.value
+    found = "{} of {} Positives, and {} of {} Negatives".format(*positives, *negatives)
+    why = (
+        f"History has a diagnosis for {found}. Cancers that were found through their call flatter the test. "
+        "Enter the Negatives' diagnoses too, or use patients whose biopsy did not depend on this test."
+    )
+    return Criterion("Who has a diagnosis", "Positives and Negatives alike", found, not is_skewed, why)
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,7 @@
 """A data folder that UroCall 1.1.0 wrote, of synthetic samples.
 
 The lab calibrated one model, trained one and imported one. Records 1 and 2 are of the first, and 3 and 4 of the second.
-Records 1 and 3 are released.
+Records 1 and 3 are released, and so is record 5, of the imported one. It also adopted two, one of them with PSA.
 """
 
 import shutil
@@ -59,3 +59,11 @@ def test_a_reprint_has_the_same_call_and_no_borrowed_sensitivity(tmp_path):
     (page,) = pdf_pages(tmp_path / "r.pdf")
     assert all(words in page for words in ("Released", "Negative", "Score 0.256", "ExoMeth"))
     assert "Sensitivity in" not in page and "cannot be released" not in page
+
+
+def test_an_imported_models_released_result_is_not_called_verified():
+    assert queries.entries([5])[0].result.model_state == "unverified"
+
+
+def test_an_adopted_model_is_verified_unless_psa_may_have_carried_it():
+    assert [model_state(find_model(name)) for name in ("without-psa", "with-psa")] == ["verified", None]

@@ -6,15 +6,22 @@ import pytest
 from scipy.stats import mannwhitneyu
 
 from engine.core.errors import InputError
+from engine.core.options import Choices
 from engine.domain.context import Context
 from engine.domain.letterhead import Letterhead
 from engine.domain.past import Look, Past
+from engine.domain.sample_info import Diagnosis
 from engine.records import model_notes, set_up_samples
+from engine.records.cohorts import history_pool
+from engine.records.diagnoses import Outcome, enter
 from engine.records.erasure import erase_patient
 from engine.records.model_states import model_state
 from engine.records.saving import save_batch
 from engine.records.store import transaction
+from engine.workflow.assays import assay_named
+from engine.workflow.evaluation.calibrate import calibrate
 from engine.workflow.evaluation.calibration_report import calibration_proof, purposes_table
+from engine.workflow.evaluation.references import choose_references
 from engine.workflow.evaluation.validate import validate
 from engine.workflow.evaluation.verification import confidence_at
 from engine.workflow.models.file import save_model
@@ -163,3 +170,16 @@ def test_erasing_a_patient_takes_his_set_up_sample_and_no_name_is_kept(write):
 def test_training_meets_the_same_rules_on_batches_and_patients(more, state, write):
     training = trained(*Urines(write).files("S", BOTH, **more), classifier="logistic", repeats=1, markers="PCA3")
     assert training.proof().state == state
+
+
+def test_diagnoses_of_the_positives_alone_do_not_verify_noise(write):
+    urines = Urines(write, effect=0)
+    model = calibrated(*urines.files("R", [False] * 40)).model
+    entries = save_batch(
+        batch(*urines.files("P", [False] * 150, with_diagnoses=False), model=model), Letterhead()
+    ).entries
+    positives = [entry.signoff.record for entry in entries if entry.result.call == "positive"]
+    enter({record: Outcome(Diagnosis("benign" if record % 3 == 0 else "cancer")) for record in positives}, "Director")
+    cohort, choices = history_pool(assay_named("qpcr"), Context(), with_set_up=True), Choices({})
+    done = calibrate(choose_references(cohort, model, choices, Context()), choices, Context())
+    assert not done.verification.is_refuted and unmet(done)[0] == "Who has a diagnosis"
