@@ -24,6 +24,8 @@ class Context:
         lambda ids, files: {}
     )
     model_state: Callable[[Model], ModelState | None] = lambda model: None  # None if the record does not know it
+    # For a Verified model: fingerprints of the samples that were measured while an earlier one was failing.
+    measured_in_failure: Callable[[Model], Collection[str]] = lambda model: ()
     past: Callable[[str], Past] = lambda assay: Past()
 
     def limits(self, assay: str) -> Choices:

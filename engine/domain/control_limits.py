@@ -108,7 +108,8 @@ def _judged(
         return found(Verdict.NO_LIMITS)
     place = limits.place(run.ct)
     if abs(place) > 1:
-        return found(Verdict.REJECTED, f"outside {limits}")
+        whose = ", the set-up plates' limits (a lot that differs needs its own, under qPCR controls in History)"
+        return found(Verdict.REJECTED, f"outside {limits}{whose if limits.from_set_up else ''}")
     if abs(place) <= _OUTER_THIRD:
         return found(Verdict.ACCEPTED)
     side = 1 if place > 0 else -1

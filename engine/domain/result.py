@@ -84,7 +84,7 @@ class Result(Finding):
     def needs_repeat(self) -> bool:
         """Running the sample again could give a call."""
         return self.call is Call.INVALID or any(
-            flag.code in ("inconclusive", "markers_undetected") for flag in self.flags
+            flag.code in ("inconclusive", "markers_undetected", "measured_in_failure") for flag in self.flags
         )
 
     def changes_from(self, old: "Result") -> str:

@@ -17,7 +17,8 @@ from engine.domain.sample import Measured, Sample
 from engine.domain.sample_info import Diagnosis
 from engine.records import rows, set_up_samples
 from engine.records.diagnoses import outcome_in
-from engine.records.model_states import outdated_in, recorded_in
+from engine.records.failures import outdated_in
+from engine.records.model_states import recorded_in
 from engine.records.rows import DIAGNOSED, STANDING
 from engine.records.store import Store, transaction
 from engine.stats.intervals import wilson_brown

@@ -63,16 +63,14 @@ def keep_from_sheet(store: Store, record: int, result: Result, who: str) -> None
 def enter(outcomes: Mapping[int, Outcome], who: str, source: str = "typed") -> list[str]:
     """By record; all or none. Returns what has become of the models that scored them."""
     who = required(who, "your name")
-    models, corrected = set(), set()
+    models = set()
     with transaction(writing=True) as store:
         for record, outcome in outcomes.items():
-            models.add(key := rows.row_of(store, record)["model_key"])
-            if (old := _outcome(store, record)) and old.diagnosis and old.diagnosis is not outcome.diagnosis:
-                corrected.add(key)
+            models.add(rows.row_of(store, record)["model_key"])
             if outcome.diagnosis is Diagnosis.OTHER:
                 raise InputError("A diagnosis is cancer or benign.")
             _insert(store, record, outcome, who, source)
-        return review_models(store, models, who, corrected)
+        return review_models(store, models, who)
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,8 @@ from engine.core.jobs import UNWATCHED
 from engine.domain.model import ModelState
 from engine.domain.past import Look, Past
 from engine.domain.settings import Settings
-from engine.records.model_states import outdated_in, recorded_in
+from engine.records.failures import outdated_in
+from engine.records.model_states import recorded_in
 from engine.records.store import log, transaction
 from engine.records.suspension import Contradiction, missed_cancers, suspend
 from engine.workflow.evaluation.verification import Verification
@@ -24,8 +25,9 @@ def note_if_failed(verification: Verification, settings: Settings) -> list[str]:
         return []
     look, assay = verification.look, verification.pool.assay
     with transaction(writing=True) as store:
-        values = (assay.key, look.digest, " ".join(sorted(look.cancers)))
-        if not store.execute("INSERT OR IGNORE INTO failed_looks VALUES (NULL, ?, ?, ?)", values).rowcount:
+        last_result = store.execute("SELECT max(id) FROM results").fetchone()[0] if verification.is_refuted else None
+        values = (assay.key, look.digest, " ".join(sorted(look.cancers)), last_result)
+        if not store.execute("INSERT OR IGNORE INTO failed_looks VALUES (NULL, ?, ?, ?, ?)", values).rowcount:
             return []
         log(store, settings.operator, "Verification failed", detail=f"{assay.short_title}. {verification.reason}")
     return _try_model_in_use(verification, settings) if verification.is_refuted else []

@@ -38,20 +38,9 @@ def keep_state(store: Store, model: Model, state: ModelState, reason: str, who: 
         return
     values = (model.key, model.card.assay, state.value, reason)
     store.execute(
-        "INSERT OR REPLACE INTO model_states (model, assay, state, reason, made_after) "
-        "VALUES (?, ?, ?, ?, (SELECT coalesce(max(id), 0) FROM results))",
+        "INSERT OR REPLACE INTO model_states (model, assay, state, reason, made_after, after_look) "
+        "VALUES (?, ?, ?, ?, (SELECT coalesce(max(id), 0) FROM results), "
+        "(SELECT coalesce(max(id), 0) FROM failed_looks))",
         values,
     )
     log(store, who, f"Model saved as {state.word}", detail=f"{model.card.name}. {reason}")
-
-
-def outdated_in(store: Store, assay: str) -> frozenset[str]:
-    """A suspended model's own samples, and all that were scored before it began to fail, show a time that is over."""
-    suspended = "FROM model_states WHERE assay = ?1 AND state = 'suspended'"
-    found = store.execute(
-        f"SELECT fingerprint FROM model_samples WHERE model IN (SELECT model {suspended}) UNION "
-        "SELECT fingerprint FROM measurements JOIN results ON id = result "
-        f"WHERE id < (SELECT max(failing_from) {suspended}) AND assay = ?1",
-        (assay,),
-    )
-    return frozenset(row[0] for row in found)

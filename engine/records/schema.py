@@ -130,12 +130,14 @@ VERSION_7 = """
         model TEXT PRIMARY KEY, assay TEXT NOT NULL,
         state TEXT NOT NULL CHECK (state IN ('unverified', 'verified', 'suspended')), reason TEXT NOT NULL,
         made_after INTEGER NOT NULL DEFAULT 0,  -- the last result that there was when it was saved
+        after_look INTEGER NOT NULL DEFAULT 0,  -- and the last failed look
         suspended_with TEXT,  -- the model that was contradicted, which may be this one
         failing_from INTEGER  -- the first of the results that contradict it
     );
     CREATE TABLE model_samples (model TEXT, fingerprint TEXT, PRIMARY KEY (model, fingerprint)) WITHOUT ROWID;
     CREATE TABLE failed_looks (
-        id INTEGER PRIMARY KEY, assay TEXT NOT NULL, digest TEXT NOT NULL UNIQUE, cancers TEXT NOT NULL
+        id INTEGER PRIMARY KEY, assay TEXT NOT NULL, digest TEXT NOT NULL UNIQUE, cancers TEXT NOT NULL,
+        refuted_after INTEGER  -- if it found no signal at all, the last result that there was then
     );
     CREATE TABLE set_up_samples (  -- those of each test's last calibration that History does not hold
         assay TEXT NOT NULL, sample TEXT NOT NULL, patient TEXT NOT NULL, diagnosis TEXT NOT NULL,

@@ -1,12 +1,12 @@
 """Suspending a Verified model when the lab's diagnoses contradict it."""
 
 import sqlite3
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from engine.domain.model import ModelCard, ModelState
 from engine.records import rows
-from engine.records.model_states import outdated_in
+from engine.records.failures import outdated_in
 from engine.records.store import Store, log
 from engine.stats.cusum import failing_stretch
 
@@ -26,13 +26,13 @@ class Contradiction:
     first_record: int | None = None  # None if the samples are not in History
 
 
-def review_models(store: Store, keys: Iterable[str], who: str, corrected: Collection[str] = ()) -> list[str]:
-    """Returns what the user must know. Only a corrected diagnosis can lift a suspension: later good calls cannot."""
+def review_models(store: Store, keys: Iterable[str], who: str) -> list[str]:
+    """Returns what the user must know. Diagnoses that mend the failing stretch lift a suspension; later ones cannot."""
     notes = []
     for key in sorted(set(keys)):
         row = store.execute("SELECT state, failing_from FROM model_states WHERE model = ?", (key,)).fetchone()
         is_verified = row is not None and row["state"] == ModelState.VERIFIED
-        if not (is_verified or (row and row["failing_from"] and key in corrected)):
+        if not (is_verified or (row and row["failing_from"])):
             continue
         (record,) = store.execute("SELECT max(id) FROM results WHERE model_key = ?", (key,)).fetchone()
         card = rows.entries_of(store, [record])[0].result.card
@@ -66,10 +66,10 @@ def _lift(store: Store, key: str, card: ModelCard, who: str) -> str:
     store.execute(
         "UPDATE model_states SET state = 'verified', reason = ?, suspended_with = NULL, failing_from = NULL "
         "WHERE suspended_with = ?",
-        ("Its suspension was lifted when a diagnosis was corrected.", key),
+        ("Its suspension was lifted when the diagnoses no longer contradicted it.", key),
     )
     log(store, who, "Suspension lifted", detail=card.name)
-    return f"{card.title} is Verified again, as the corrected diagnoses do not contradict it."
+    return f"{card.title} is Verified again, as the diagnoses no longer contradict it."
 
 
 def missed_cancers(card: ModelCard, found: Sequence[bool]) -> tuple[range, str] | None:
@@ -87,16 +87,21 @@ def _contradiction(store: Store, key: str, card: ModelCard) -> Contradiction | N
     found = store.execute(rows.DIAGNOSED.format(f"current.id IN ({_SCORED})"), (key,))
     diagnoses = {row["id"]: row["diagnosis"] for row in found}
     called = store.execute(
-        "SELECT id, lineage, patient_key, call, markers_positive FROM results LEFT JOIN measurements ON result = id "
+        "SELECT id, lineage, run, patient_key, call, markers_positive FROM results "
+        "LEFT JOIN measurements ON result = id "
         f"WHERE id IN ({_SCORED}) AND score IS NOT NULL "
         "AND coalesce(fingerprint, '') NOT IN (SELECT fingerprint FROM model_samples WHERE model = ?1) "
         "ORDER BY lineage",
         (key,),
     ).fetchall()
 
+    def first_of_run(row: sqlite3.Row) -> int:
+        """A run fails as a whole, though some of its calls are right by chance."""
+        return int(min(each["lineage"] for each in called if each["run"] == row["run"]))
+
     cancers = _once_each([row for row in called if diagnoses.get(row["id"]) == "cancer"])
     if missed := missed_cancers(card, [bool(row["markers_positive"]) for row in cancers]):
-        return Contradiction(missed[1], cancers[missed[0].start]["lineage"])
+        return Contradiction(missed[1], first_of_run(cancers[missed[0].start]))
 
     def is_benign(row: sqlite3.Row) -> bool:
         """Positives get most of the biopsies, so a Negative with no diagnosis counts as rightly cleared."""
@@ -110,7 +115,7 @@ def _contradiction(store: Store, key: str, card: ModelCard) -> Contradiction | N
             f"It cleared {sum(cleared[at] for at in stretch)} of {len(stretch)} patients without cancer in a row, "
             f"and {specificity.value:.0%} of those that it was set up on."
         )
-        return Contradiction(reason, others[stretch.start]["lineage"])
+        return Contradiction(reason, first_of_run(others[stretch.start]))
     return None
 
 

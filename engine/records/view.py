@@ -37,6 +37,11 @@ class LabRecord:
 
         return model_state(model)
 
+    def measured_in_failure(self, model: Model) -> Collection[str]:
+        from engine.records.failures import measured_in_failure
+
+        return measured_in_failure(model)
+
     def past(self, assay: str) -> Past:
         if not _exists():
             return Past()

@@ -56,7 +56,7 @@ def meaning(result: Result) -> str:
         reasons = [flag for flag in result.flags if flag.effect.blocks]
         if result.call is Call.INVALID:
             lead = "A quality check failed, so there is no score."
-        elif any(flag.code == "inconclusive" for flag in reasons):
+        elif any(flag.code in ("inconclusive", "measured_in_failure") for flag in reasons):
             lead = "The result is inconclusive."
         elif result.is_in_doubt:
             lead = "The patient's details are in doubt."

@@ -45,6 +45,8 @@ class Record(Protocol):
 
     def model_state(self, model: Model) -> ModelState | None: ...
 
+    def measured_in_failure(self, model: Model) -> Collection[str]: ...
+
     def past(self, assay: str) -> Past: ...
 
 
@@ -61,6 +63,9 @@ class NoRecord:
 
     def model_state(self, model: Model) -> ModelState | None:
         return None
+
+    def measured_in_failure(self, model: Model) -> Collection[str]:
+        return ()
 
     def past(self, assay: str) -> Past:
         return Past()
@@ -115,6 +120,7 @@ class OpenBatch:
             control_history,
             run.corrections,
             model_state=record.model_state,
+            measured_in_failure=record.measured_in_failure,
             past=record.past,
         )
         return context if self.is_cohort else replace(context, known_patients=partial(record.known_patients, run.token))

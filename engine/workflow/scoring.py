@@ -31,6 +31,12 @@ from engine.workflow.models.library import default_model
 from engine.workflow.run import Run
 from engine.workflow.scored_controls import with_scored_controls
 
+_IN_FAILURE = Flag(
+    "measured_in_failure",
+    "It was measured at a time when this lab's assay failed to find cancers. Measure it again.",
+    Effect.NO_CALL,
+)
+
 
 @dataclass(frozen=True)
 class ScoredBatch:
@@ -154,6 +160,11 @@ def score_samples(
     recorded = context.model_state(model)
     if measured.known and not model.card.why_no_calls(recorded):
         findings, controls = with_scored_controls(assay, measured, infos, model, context, findings, controls)
+    if recorded is ModelState.VERIFIED and (in_failure := context.measured_in_failure(model)):
+        findings = [
+            replace(finding, flags=(*finding.flags, _IN_FAILURE)) if sample.fingerprint in in_failure else finding
+            for sample, finding in zip(measured.samples, findings, strict=True)
+        ]
     return [
         _decide(finding, identities[finding.sample], model, recorded, assay, context.settings, weigh_doubts)
         for finding in findings

@@ -172,6 +172,8 @@ class SetupScreen(Screen):
 
     def _show(self, checked: _Checked) -> None:
         self._checked, self._assay = checked, checked.pool.assay.key
+        if self.purpose:  # the files may be of another test than the one that it was opened for
+            self._advice.setText(self.purpose.advice(checked.pool.assay))
         problem = checked.problem
         nobody = Section("", facts=[("Included", "Nobody yet")])
         section = checked.prepared.section if isinstance(checked.prepared, Prepared) else nobody

@@ -12,9 +12,10 @@ from engine.records.diagnoses import Outcome, enter
 from engine.records.model_states import model_state
 from engine.records.review import Decision, decide
 from engine.records.saving import save_batch
+from engine.workflow.evaluation.confounding import confounders
 from engine.workflow.evaluation.validate import validate
 from engine.workflow.models.library import add_model
-from tests.helpers import Urines, batch, calibrated, pool
+from tests.helpers import Urines, batch, calibrated, codes, pool, score
 
 BOTH = [False, True] * 20
 
@@ -76,7 +77,7 @@ def test_biopsies_of_the_positives_alone_do_not(model, write):
     assert len(positives) > 15 and diagnose(positives, Diagnosis.BENIGN) == []
 
 
-def test_only_a_correction_lifts_it(model, write):
+def test_good_calls_elsewhere_do_not_lift_it_and_a_correction_does(model, write):
     earlier, records = saved(model, unknown(write, "Q", 40, effect=3)), saved(model, unknown(write, "P", 25))
     diagnose(records, Diagnosis.CANCER)
     assert diagnose(earlier, Diagnosis.CANCER) == [] and model_state(model) == "suspended"
@@ -88,9 +89,11 @@ def test_samples_from_before_the_failure_cannot_verify_it_again(set_up, model, w
     before = Urines(write, seed=3).files("Q", BOTH)
     saved(model, before)
     diagnose(saved(model, unknown(write, "P", 25)), Diagnosis.CANCER)
-    for files in (set_up, before):
+    renamed = [write(f"renamed-{path.name}", path.read_text().replace("\nS", "\nZ")) for path in set_up]
+    for files in (set_up, before, renamed):
         with pytest.raises(InputError, match="before this test's model was suspended"):
             calibrated(*files, purpose="rule-out")
+    assert confounders(pool(*set_up).group([])) == []
     assert calibrated(*Urines(write, seed=4).files("N", BOTH)).state == "verified"
 
 
@@ -145,3 +148,38 @@ def test_an_old_failure_tried_again_does_not(set_up, write):
     pd.read_csv(sheet)[:-1].to_csv(sheet, index=False)
     calibrated(data, sheet, in_use={"qpcr": model.card.name})
     assert model_state(model) == "verified"
+
+
+def test_the_order_of_entering_diagnoses_does_not_matter(model, write):
+    is_missed = np.arange(80) % 8 == 0
+    records = np.array(saved(model, unknown(write, "P", 80, effect=3, shift=-4 * is_missed)))
+    assert diagnose(records[is_missed].tolist(), Diagnosis.CANCER)
+    diagnose(records[~is_missed].tolist(), Diagnosis.CANCER)
+    assert model_state(model) == "verified"
+
+
+def test_what_was_measured_in_the_failure_gets_no_call_from_the_next_model_and_cannot_suspend_it(model, write):
+    good, dead = unknown(write, "Q", 3, effect=3), unknown(write, "P", 40, shift=3 * (np.arange(40) < 2))
+    saved(model, good)
+    diagnose(saved(model, dead)[:20], Diagnosis.CANCER)
+    mended = calibrated(*Urines(write, seed=4).files("N", BOTH)).model
+    assert all(
+        "measured_in_failure" in codes(each) and each.needs_repeat for each in score(*dead, model=mended).values()
+    )
+    assert {each.call for each in score(*good, model=mended).values()} == {"positive"}
+    diagnose(saved(mended, dead), Diagnosis.CANCER)
+    assert model_state(mended) == "verified"
+
+
+@pytest.mark.parametrize("same_cancers", [False, True])
+def test_drafts_from_before_a_set_up_that_found_no_signal_are_measured_again(same_cancers, write):
+    drafts = unknown(write, "P", 3)
+    saved(calibrated(*Urines(write).files("R", [False] * 20)).model, drafts)
+    failed = Urines(write, effect=0, seed=8).files("D", BOTH)
+    calibrated(*failed)
+    more = Urines(write, effect=3, seed=4).files("N", BOTH * 3)
+    done = calibrated(*more, *failed) if same_cancers else calibrated(*more)
+    assert done.state == "verified"
+    assert {"measured_in_failure" in codes(each) for each in score(*drafts, model=done.model).values()} == {
+        not same_cancers
+    }
