@@ -1,4 +1,4 @@
 """Everything but the window."""
 
-VERSION = "1.1.0"
+VERSION = "1.2.0"
 RESEARCH_USE = "For Research Use Only. Not for use in diagnostic procedures."
