@@ -47,6 +47,7 @@ class Purpose(Protocol):
     verb: str
     without_options: str
     leads_to_analyses: bool
+    keeps_files: bool  # those that are on the page already
     uses_set_up_samples: bool  # History then includes those that the test was last calibrated on
     about_options: str
 
@@ -72,6 +73,7 @@ class SetUp:
     """Calibrating and verifying a fixed model, or validating it as it is."""
 
     title, verb, leads_to_analyses, uses_set_up_samples = "Set up this test in your lab", "Set up", False, True
+    keeps_files = False
     without_options = "They appear once the files are read."
     about_options = "The defaults suit most labs. You choose what the test is for on the next page."
 
@@ -127,7 +129,7 @@ def _validating(pool: Pool, model: Model, choices: Choices, context: Context, jo
 
 class _OnBothDiagnoses:
     about_options = "The methods' defaults are the paper's."
-    uses_set_up_samples = False
+    uses_set_up_samples = keeps_files = False
 
     def advice(self, assay: Assay[Sample]) -> str:
         return _BOTH_DIAGNOSES
@@ -152,6 +154,7 @@ class Train(_OnBothDiagnoses):
 
 class Analyse(_OnBothDiagnoses):
     leads_to_analyses, without_options = False, Train.without_options
+    keeps_files = True
 
     def __init__(self, analysis: Analysis[Sample]) -> None:
         self._command, self.title, self.verb = analysis.command, analysis.title, analysis.verb

@@ -122,7 +122,7 @@ class SetupScreen(Screen):
         self._start.setText(purpose.verb)
         self._advice.setText(purpose.advice(assay_named(assay)))
         self._show_options(())
-        if assay != self._assay:
+        if assay != self._assay or not purpose.keeps_files:  # an old kit's samples would verify a new one
             self._assay = assay
             self._clear()
         if from_history:

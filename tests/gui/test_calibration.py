@@ -110,3 +110,16 @@ def test_a_dead_assay_is_not_saved(user, write):
     user.click("Set up")
     assert "no model is saved" in user.sees() and "Primer-dimer" in user.sees()
     assert not user.button("Save and use").isEnabled()
+
+
+def test_the_last_set_ups_files_do_not_verify_a_dead_kit(user, write):
+    user.click("Models")
+    user.click("Set up this test…")
+    user.drop(*Urines(write).files("R", [False, True] * 20))
+    user.click("Set up")
+    user.click("Save and use")
+    user.give_reason()
+    user.click("Set up this test…")
+    user.drop(*Urines(write, effect=0, seed=8).files("D", [False, True] * 20))
+    user.click("Set up")
+    assert "no model is saved" in user.sees() and "is now Suspended" in user.sees()
