@@ -1,5 +1,6 @@
 """The record as a cohort: its diagnosed samples, and how each model has done on them."""
 
+import json
 import sqlite3
 import zlib
 from collections import Counter
@@ -38,7 +39,7 @@ def _diagnosed(store: Store, assay: str) -> list[sqlite3.Row]:
 
 def history_pool(assay: Assay[Sample], context: Context, job: Job = UNWATCHED, with_set_up: bool = False) -> Pool:
     """`with_set_up` adds the samples that the test was last calibrated on."""
-    samples, identities, left_out = [], {}, {}
+    samples, identities, left_out, records = [], {}, {}, {}
     with transaction() as store:
         found = _diagnosed(store, assay.key)
         times = Counter(row["sample"] for row in found)
@@ -58,6 +59,7 @@ def history_pool(assay: Assay[Sample], context: Context, job: Job = UNWATCHED, w
                     info = replace(info, patient=replace(info.patient, id=result.sample))
                 samples.append(assay.restored(Sample(id=name, sources=result.sources), zlib.decompress(stored[0])))
                 identities[name] = Identity(info, Correction(name, frozenset()), info)
+                records[name] = row["id"]
         diagnosed = _diagnosed_by_call(store, assay.key, found)
         for sample, info in set_up_samples.restored(store, assay, set(times)) if with_set_up else ():
             samples.append(sample)
@@ -68,7 +70,8 @@ def history_pool(assay: Assay[Sample], context: Context, job: Job = UNWATCHED, w
             "Enter diagnoses there, or drop a sheet of them on it."
         )
     files = list(dict.fromkeys(file for sample in samples for file in sample.sources))
-    return replace(pool_of(assay, Measured(samples), identities, left_out, files, context), diagnosed=diagnosed)
+    pool = pool_of(assay, Measured(samples), identities, left_out, files, context)
+    return replace(pool, diagnosed=diagnosed, records=records)
 
 
 def _diagnosed_by_call(
@@ -76,6 +79,13 @@ def _diagnosed_by_call(
 ) -> tuple[tuple[int, int], tuple[int, int]]:
     query = f"SELECT call, count(*) FROM results WHERE assay = ? AND {STANDING.format('results')} GROUP BY call"
     every, known = Counter(dict(store.execute(query, (assay,)).fetchall())), Counter(row["call"] for row in found)
+    set_up = [row["fingerprint"] for row in set_up_samples.rows_of(store, assay)]  # their diagnoses are in the set-up
+    scored = store.execute(
+        f"SELECT call FROM results JOIN measurements ON result = id WHERE {STANDING.format('results')} "
+        "AND fingerprint IN (SELECT value FROM json_each(?))",
+        (json.dumps(set_up),),
+    )
+    known.update(row["call"] for row in scored)
 
     def of(*calls: Call) -> tuple[int, int]:
         return sum(known[call] for call in calls), sum(every[call] for call in calls)

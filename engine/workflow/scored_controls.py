@@ -15,6 +15,8 @@ from engine.domain.sample_info import SampleInfo
 from engine.domain.specimen import Specimen
 from engine.workflow.inconclusive import inconclusive_flags
 
+SCORED_CONTROLS = "Scored controls"
+
 
 @dataclass(frozen=True)
 class _Scored:
@@ -98,7 +100,7 @@ def _beside(finding: Finding, controls: Sequence[_Scored]) -> Finding:
     unscored = [control for control in controls if control.status is Status.WARNING]
     shown = failed or unscored or controls
     found = listed((f"{control.sample.id}: {control.found.lower()}" for control in shown), 3)
-    check = Check("Scored controls", found, "Each gets its known call", shown[0].status)
+    check = Check(SCORED_CONTROLS, found, "Each gets its known call", shown[0].status)
     one_of_each = {control.expected: control for control in failed}.values()
     doubts = [control.doubt(finding.score) for control in one_of_each] if finding.score is not None else []
     flags = []

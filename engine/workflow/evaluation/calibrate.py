@@ -8,11 +8,12 @@ from functools import cached_property
 import numpy as np
 
 from engine.core.arrays import Floats
-from engine.core.errors import InputError, counted
+from engine.core.errors import InputError, counted, listed
 from engine.core.jobs import UNWATCHED, Job
 from engine.core.options import Choices
 from engine.domain.cohort import Group
 from engine.domain.context import Context
+from engine.domain.finding import Status
 from engine.domain.model import WHOLE, Evidence, Model, ModelState, Reference
 from engine.domain.sample import Sample
 from engine.stats.auc_intervals import auc_interval
@@ -24,6 +25,7 @@ from engine.workflow.evaluation.own_patients import fitted_to
 from engine.workflow.evaluation.purposes import PURPOSE, SPECIFICITY, wanted_specificity
 from engine.workflow.evaluation.references import LEAVE_OUT, References, scores_without_themselves, with_baseline
 from engine.workflow.evaluation.verification import Verification
+from engine.workflow.scored_controls import SCORED_CONTROLS
 
 OPTIONS = (PURPOSE, SPECIFICITY, LEAVE_OUT, CONSEQUENCES)
 
@@ -56,6 +58,8 @@ class Calibration:
 
     def _criteria(self) -> Iterator[Criterion]:
         references, specificity = self.references, wanted_specificity(self.choices)
+        if references.pool.has_scored_controls:
+            yield self._on_controls(specificity)
         lost, most = references.unscored_cancers, self.choices.number(MAX_NO_CALL)
         tried = lost + len(references.cancers.samples)
         why = f"{lost} of the {tried} cancers get no score, which is over {most:.0%}. Mend the cause first."
@@ -65,6 +69,19 @@ class Calibration:
             why = f"At this cut-off the markers find only {found} of {len(cancers)} cancers, as chance alone could."
             met = found > (1 - specificity) * len(cancers) + 1e-9
             yield Criterion("Cancers found", f"Over {1 - specificity:.0%}", f"{found} of {len(cancers)}", met, why)
+
+    def _on_controls(self, specificity: float) -> Criterion:
+        """A batch that the model would give no calls cannot verify it."""
+        pool, everyone = self.references.pool, self.everyone
+        card = replace(
+            self.baseline.card, evidence=Evidence.CALIBRATED, references={WHOLE: self.cutoff(WHOLE, specificity)}
+        )
+        one_a_batch = {(pool.infos[each.id].run, frozenset(each.run_folders)): each for each in everyone.samples}
+        results = pool.score(pool.group(list(one_a_batch.values())), replace(self.baseline, card=card), UNWATCHED)
+        checks = (check for result in results for check in result.checks if check.name == SCORED_CONTROLS)
+        failed = listed(dict.fromkeys(check.found for check in checks if check.status is Status.FAILED), 3)
+        why = f"A control got the wrong call ({failed}). Find the cause, and run its batch again."
+        return Criterion("Controls", "None gets the wrong call", failed or "None does", not failed, why)
 
     @property
     def state(self) -> ModelState:

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 from engine.core.errors import InputError, Question, counted, listed
 from engine.core.jobs import Job
@@ -36,8 +36,10 @@ class Pool(ListedSamples[Sample]):
     past: Past
     controls: Sequence[Control]
     answers: Mapping[str, str]
+    has_scored_controls: bool
     # For a cohort from History: of its Positives, and then its Negatives, how many have a diagnosis, and of how many.
     diagnosed: tuple[tuple[int, int], tuple[int, int]] | None = None
+    records: Mapping[str, int] = field(default_factory=dict)  # and each sample's record, which says which is the later
 
     @property
     def _unnamed(self) -> list[str]:
@@ -130,7 +132,8 @@ def pool_of(
     if past.outdated:
         outdated = (each for each in measured.samples if each.marks(infos[each.id].patient.id) & past.outdated)
         unmatched |= {sample.id: _OUTDATED for sample in outdated}
-    return Pool(measured.samples, infos, unmatched, files, score, assay, past, measured.controls, context.answers)
+    own = (assay, past, measured.controls, context.answers, bool(measured.known))
+    return Pool(measured.samples, infos, unmatched, files, score, *own)
 
 
 def _repeats(assay: Assay[Sample], samples: Sequence[Sample], infos: Mapping[str, SampleInfo]) -> dict[str, str]:

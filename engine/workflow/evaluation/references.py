@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
+from datetime import date
 
 import numpy as np
 
@@ -89,7 +90,7 @@ def choose_references(
     aside = pool.group([sample for sample in labelled(Diagnosis.BENIGN).samples if sample.id in by_hand])
     left_out |= {sample.id: "Left out of the baseline by hand" for sample in aside.samples}
     for diagnosis in (Diagnosis.BENIGN, Diagnosis.CANCER):
-        left_out |= _second_samples(labelled(diagnosis))
+        left_out |= _second_samples(pool, labelled(diagnosis))
     benign, cancers = labelled(Diagnosis.BENIGN), labelled(Diagnosis.CANCER)
     fewest = max(FEWEST_REFERENCES, references_needed(wanted_specificity(choices)))
     return References(pool, model, benign, aside, cancers, len(tried - set(cancers.patients)), left_out, fewest)
@@ -106,11 +107,16 @@ def _not_intended(pool: Pool, model: Model) -> dict[str, str]:
     return reasons
 
 
-def _second_samples(group: Group[Sample]) -> dict[str, str]:
+def _second_samples(pool: Pool, group: Group[Sample]) -> dict[str, str]:
+    """A patient's first urine counts, as it was last measured."""
+
+    def order(sample: Sample) -> tuple[date, int]:
+        return pool.infos[sample.id].specimen.collected or date.max, -pool.records.get(sample.id, 0)
+
     seen: set[str] = set()
     reasons = {}
-    for sample, info in zip(group.samples, group.infos, strict=True):
-        marks = {patient_of(info), sample.fingerprint}
+    for sample in sorted(group.samples, key=order):
+        marks = {patient_of(pool.infos[sample.id]), sample.fingerprint}
         if marks & seen:
             reasons[sample.id] = "A second sample of one patient, or the same values again"
         seen |= marks

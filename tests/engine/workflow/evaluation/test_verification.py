@@ -183,3 +183,14 @@ def test_diagnoses_of_the_positives_alone_do_not_verify_noise(write):
     cohort, choices = history_pool(assay_named("qpcr"), Context(), with_set_up=True), Choices({})
     done = calibrate(choose_references(cohort, model, choices, Context()), choices, Context())
     assert not done.verification.is_refuted and unmet(done)[0] == "Who has a diagnosis"
+
+
+@pytest.mark.parametrize(("control", "not_met"), [("Negative control", []), ("Positive control", ["Controls"])])
+def test_a_batch_whose_control_gets_the_wrong_call_does_not_verify(control, not_met, write):
+    cancer_reads = [*(100 * n + 3000 * is_cancer * (1 + n % 3) for n, is_cancer in enumerate(BOTH)), 0]
+    counts = pd.DataFrame(
+        {"Porphyromonas": cancer_reads, "Sphingomonas": 500}, [*(f"S{n}" for n in range(40)), control]
+    )
+    counts["Escherichia"] = 50_000 - counts.sum(axis=1)
+    _, sheet = Urines(write).files("S", BOTH)
+    assert unmet(calibrated(write("otu.csv", counts.T.rename_axis("Genus").to_csv()), sheet)) == not_met
