@@ -1,19 +1,28 @@
 """Which samples a failure of the assay has spoiled. They are known by their fingerprints."""
 
-from engine.domain.model import Model
+from engine.domain.model import Model, ModelState
 from engine.records.store import Store, StoreError, transaction
 
 
-def outdated_in(store: Store, assay: str) -> frozenset[str]:
-    """A suspended model's own samples, and all that were scored before it began to fail, show a time that is over."""
-    suspended = "FROM model_states WHERE assay = ?1 AND state = 'suspended'"
+def measured_until(store: Store, assay: str, last_result: int) -> set[str]:
+    """With the samples of the test's suspended models."""
     found = store.execute(
-        f"SELECT fingerprint FROM model_samples WHERE model IN (SELECT model {suspended}) UNION "
-        "SELECT fingerprint FROM measurements JOIN results ON id = result "
-        f"WHERE id < (SELECT max(failing_from) {suspended}) AND assay = ?1",
-        (assay,),
+        "SELECT fingerprint FROM measurements JOIN results ON id = result WHERE id <= ? AND assay = ?",
+        (last_result, assay),
     )
-    return frozenset(row[0] for row in found)
+    return {row[0] for row in found} | _samples_of_models(store, assay, ModelState.SUSPENDED)
+
+
+def _samples_of_models(store: Store, assay: str, state: ModelState) -> set[str]:
+    query = "SELECT fingerprint FROM model_states CROSS JOIN model_samples USING (model) WHERE assay = ? AND state = ?"
+    return {row[0] for row in store.execute(query, (assay, state))}
+
+
+def outdated_in(store: Store, assay: str) -> frozenset[str]:
+    """Those from before a suspension show the assay as it was, or as it failed. They cannot show it as it is."""
+    query = "SELECT coalesce(max(suspended_after), 0) FROM model_states WHERE assay = ? AND state = 'suspended'"
+    before = measured_until(store, assay, store.execute(query, (assay,)).fetchone()[0])
+    return frozenset(before - _samples_of_models(store, assay, ModelState.VERIFIED))
 
 
 def measured_in_failure(model: Model) -> frozenset[str]:

@@ -132,7 +132,8 @@ VERSION_7 = """
         made_after INTEGER NOT NULL DEFAULT 0,  -- the last result that there was when it was saved
         after_look INTEGER NOT NULL DEFAULT 0,  -- and the last failed look
         suspended_with TEXT,  -- the model that was contradicted, which may be this one
-        failing_from INTEGER  -- the first of the results that contradict it
+        failing_from INTEGER,  -- the first result that the failure may have reached
+        suspended_after INTEGER  -- the last result that there was when it was found
     );
     CREATE TABLE model_samples (model TEXT, fingerprint TEXT, PRIMARY KEY (model, fingerprint)) WITHOUT ROWID;
     CREATE TABLE failed_looks (

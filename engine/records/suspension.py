@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from engine.domain.model import ModelCard, ModelState
 from engine.records import rows
-from engine.records.failures import outdated_in
+from engine.records.failures import measured_until
 from engine.records.store import Store, log
 from engine.stats.cusum import failing_stretch
 
@@ -16,7 +16,8 @@ _SCORED = (
     "(SELECT 1 FROM results WHERE lineage = own.lineage AND +state != 'superseded') GROUP BY lineage"
 )
 _SUSPEND = (
-    "UPDATE model_states SET state = 'suspended', reason = ?, suspended_with = ?, failing_from = ? WHERE model = ?"
+    "UPDATE model_states SET state = 'suspended', reason = ?, suspended_with = ?, failing_from = ?, "
+    "suspended_after = (SELECT max(id) FROM results) WHERE model = ?"
 )
 
 
@@ -47,7 +48,8 @@ def review_models(store: Store, keys: Iterable[str], who: str) -> list[str]:
 def suspend(store: Store, key: str, card: ModelCard, found: Contradiction, who: str) -> str:
     """It is the assay that has failed, so the test's other models from before that go with it."""
     store.execute(_SUSPEND, (found.reason, key, found.first_record, key))
-    outdated, reason = outdated_in(store, card.assay), f"It was verified before the failure that suspended {card.name}."
+    outdated = measured_until(store, card.assay, (found.first_record or 0) - 1)
+    reason = f"It was verified before the failure that suspended {card.name}."
     others = store.execute("SELECT * FROM model_states WHERE assay = ? AND state = 'verified'", (card.assay,))
     for other in others.fetchall():
         samples = store.execute("SELECT fingerprint FROM model_samples WHERE model = ?", (other["model"],))
@@ -95,13 +97,15 @@ def _contradiction(store: Store, key: str, card: ModelCard) -> Contradiction | N
         (key,),
     ).fetchall()
 
-    def first_of_run(row: sqlite3.Row) -> int:
-        """A run fails as a whole, though some of its calls are right by chance."""
-        return int(min(each["lineage"] for each in called if each["run"] == row["run"]))
+    def onset(watched: Sequence[sqlite3.Row], stretch: range) -> int:
+        """A run fails as a whole, and nothing is sure since the last call that was checked in an earlier one."""
+        run = watched[stretch.start]["run"]
+        last_right = max((row["lineage"] for row in watched[: stretch.start] if row["run"] != run), default=0)
+        return int(min(row["lineage"] for row in called if row["lineage"] > last_right or row["run"] == run))
 
     cancers = _once_each([row for row in called if diagnoses.get(row["id"]) == "cancer"])
     if missed := missed_cancers(card, [bool(row["markers_positive"]) for row in cancers]):
-        return Contradiction(missed[1], first_of_run(cancers[missed[0].start]))
+        return Contradiction(missed[1], onset(cancers, missed[0]))
 
     def is_benign(row: sqlite3.Row) -> bool:
         """Positives get most of the biopsies, so a Negative with no diagnosis counts as rightly cleared."""
@@ -115,7 +119,7 @@ def _contradiction(store: Store, key: str, card: ModelCard) -> Contradiction | N
             f"It cleared {sum(cleared[at] for at in stretch)} of {len(stretch)} patients without cancer in a row, "
             f"and {specificity.value:.0%} of those that it was set up on."
         )
-        return Contradiction(reason, first_of_run(others[stretch.start]))
+        return Contradiction(reason, onset(others, stretch))
     return None
 
 

@@ -3,19 +3,24 @@ import pandas as pd
 import pytest
 
 from engine.core.errors import InputError
+from engine.core.options import Choices
 from engine.domain.context import Context
 from engine.domain.letterhead import Letterhead
 from engine.domain.sample_info import Diagnosis
 from engine.records import model_notes, queries
 from engine.records.changes import retract
+from engine.records.cohorts import history_pool
 from engine.records.diagnoses import Outcome, enter
 from engine.records.model_states import model_state
 from engine.records.review import Decision, decide
 from engine.records.saving import save_batch
+from engine.workflow.assays import assay_named
+from engine.workflow.evaluation.calibrate import calibrate
 from engine.workflow.evaluation.confounding import confounders
+from engine.workflow.evaluation.references import choose_references
 from engine.workflow.evaluation.validate import validate
 from engine.workflow.models.library import add_model
-from tests.helpers import Urines, batch, calibrated, codes, pool, score
+from tests.helpers import Urines, batch, calibrated, codes, opened, pool, score
 
 BOTH = [False, True] * 20
 
@@ -160,12 +165,14 @@ def test_the_order_of_entering_diagnoses_does_not_matter(model, write):
 
 def test_what_was_measured_in_the_failure_gets_no_call_from_the_next_model_and_cannot_suspend_it(model, write):
     good, dead = unknown(write, "Q", 3, effect=3), unknown(write, "P", 40, shift=3 * (np.arange(40) < 2))
-    saved(model, good)
+    diagnose(saved(model, good), Diagnosis.CANCER)
+    saved(model, undiagnosed := unknown(write, "E", 3))
     diagnose(saved(model, dead)[:20], Diagnosis.CANCER)
     mended = calibrated(*Urines(write, seed=4).files("N", BOTH)).model
     assert all(
         "measured_in_failure" in codes(each) and each.needs_repeat for each in score(*dead, model=mended).values()
     )
+    assert {each.call for each in score(*undiagnosed, model=mended).values()} == {"no_call"}
     assert {each.call for each in score(*good, model=mended).values()} == {"positive"}
     diagnose(saved(mended, dead), Diagnosis.CANCER)
     assert model_state(mended) == "verified"
@@ -183,3 +190,24 @@ def test_drafts_from_before_a_set_up_that_found_no_signal_are_measured_again(sam
     assert {"measured_in_failure" in codes(each) for each in score(*drafts, model=done.model).values()} == {
         not same_cancers
     }
+
+
+def set_up_from_history(model):
+    context, choices = opened(lot=None).context, Choices({})
+    cohort = history_pool(assay_named("qpcr"), context, with_set_up=True)
+    return calibrate(choose_references(cohort, model, choices, context), choices, context)
+
+
+def test_history_sets_it_up_again_without_the_failed_run(model, write):
+    diagnose(saved(model, unknown(write, "P", 25)), Diagnosis.CANCER)
+    saved(model, Urines(write, seed=4).files("N", BOTH))
+    done = set_up_from_history(model)
+    assert done.state == "verified" and {sample.id[0] for sample in done.everyone.samples} == {"N"}
+
+
+def test_a_urine_that_is_measured_again_counts_as_it_was_last(write):
+    model = calibrated(*Urines(write).files("R", [False] * 20)).model
+    saved(model, Urines(write, effect=0, seed=8).files("P", BOTH))
+    assert set_up_from_history(model).obstacle
+    saved(model, Urines(write, effect=3, seed=9).files("P", BOTH))
+    assert set_up_from_history(model).state == "verified"
