@@ -136,7 +136,9 @@ def ask_to_restore(parent: Screen) -> None:
     FormDialog(
         parent,
         f"Restore {path.name}",
-        "The backup's records, models, layouts and settings take the place of the present ones, which are kept aside.",
+        "The backup's records, models, layouts and settings take the place of the present ones, which are kept aside. "
+        "Diagnoses entered since the backup go too, with any suspension that they caused: enter them again before "
+        "you release anything.",
         {NAME: parent.lab.settings.operator},
         "Restore",
         lambda answers: backup.restore(path, answers[NAME]),

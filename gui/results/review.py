@@ -43,6 +43,7 @@ def review(parent: Screen, entries: Sequence[Entry], chosen: Collection[int | No
     if parent.lab.unreadable:
         parent.messages.add(parent.lab.unreadable, "error")
     elif ready:
+        parent.messages.replace_all({})  # an earlier refusal no longer holds
         ReviewPage(parent, ready, chosen, _why_barred(barred)).open()
     elif barred:
         set_up = partial(parent.lab.set_up_wanted.emit, barred[0].card.assay)

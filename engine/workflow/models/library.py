@@ -84,12 +84,11 @@ def add_model(model: Model) -> Model:
     """Put a model in the library, under a free name. Nothing is ever replaced."""
     files = {name.lower(): path for name, path in _files().items()}  # Windows and macOS ignore case
     name = stem = slug(model.card.name)
-    copy = 1
+    copy, named = 1, replace(model, card=replace(model.card, name=name))
     while name in files:
-        named = replace(model, card=replace(model.card, name=name))
         if model.card.evidence is Evidence.PUBLISHED or files[name].read_bytes() == encode_model(named):
             return open_model(files[name])
         copy += 1
         name = f"{stem}-{copy}"
-    named = replace(model, card=replace(model.card, name=name))
+        named = replace(model, card=replace(model.card, name=name, title=f"{model.card.title} ({copy})"))
     return open_model(write_in_home(f"models/{name}{SUFFIX}", encode_model(named)))
