@@ -1,7 +1,9 @@
 """Telling controls from patients by name."""
 
 import re
+from collections.abc import Iterable, Mapping
 
+from engine.domain.sample import KnownControl, SampleT
 from engine.domain.sample_info import SampleInfo
 from engine.domain.specimen import SpecimenKind
 
@@ -30,7 +32,12 @@ def control_kind(sample: str, info: SampleInfo | None) -> str:
     return "" if info and (info.patient.sex or info.years) else control_named(sample)
 
 
-def expected_call(sample: str, info: SampleInfo | None) -> str:
-    """As `control_kind`, but empty for a mock community, which is no cancer's."""
-    words = f"{sample} {info.specimen.other_kind if info else ''}"
-    return "" if "mock" in words.lower() else control_kind(sample, info)
+def known_controls(samples: Iterable[SampleT], infos: Mapping[str, SampleInfo]) -> dict[SampleT, KnownControl]:
+    """The controls whose call is known. That of a mock community is not, as it is no cancer's."""
+    known = {}
+    for sample in samples:
+        info = infos.get(sample.id)
+        words = f"{sample.id} {info.specimen.other_kind if info else ''}"
+        if (kind := control_kind(sample.id, info)) and "mock" not in words.lower():
+            known[sample] = KnownControl(kind, info.run if info else "")
+    return known

@@ -61,11 +61,16 @@ SampleT = TypeVar("SampleT", bound=Sample)
 
 
 @dataclass(frozen=True)
+class KnownControl:
+    expected: str  # its call: "negative" or "positive"
+    run: str  # the batch that the sample sheet puts it in
+
+
+@dataclass(frozen=True)
 class Measured(Generic[SampleT]):
     samples: Sequence[SampleT]
     problems: Sequence[InputError] = ()  # each holds back its own samples only
     notes: Sequence[str] = ()
     controls: Sequence[Control] = ()  # those that need no model to be judged
     blanks: Sequence[SampleT] = ()  # negative controls that do
-    known: Mapping[SampleT, str] = field(default_factory=dict)  # controls to score: "negative" or "positive"
-    known_runs: Mapping[str, str] = field(default_factory=dict)  # the batch that the sample sheet puts each of them in
+    known: Mapping[SampleT, KnownControl] = field(default_factory=dict)  # controls to score

@@ -65,8 +65,8 @@ def with_scored_controls(
     nobody = {sample.id: SampleInfo(Specimen(sample.id)) for sample in measured.known}
     found, _ = assay.assess(Measured(list(measured.known)), nobody, model, context, UNWATCHED)
     scored = [
-        _Scored(sample, expected, _call(finding, model, expected), measured.known_runs.get(sample.id, ""))
-        for (sample, expected), finding in zip(measured.known.items(), found, strict=True)
+        _Scored(sample, known.expected, _call(finding, model, known.expected), known.run)
+        for (sample, known), finding in zip(measured.known.items(), found, strict=True)
     ]
     beside: dict[str, list[_Scored]] = {sample.id: [] for sample in measured.samples}
     for control in scored:

@@ -78,8 +78,7 @@ def gather(
 ) -> Measured[Sample]:
     measured = assay.measure([r for r in readings if r.assay == assay.key], directory.infos, context)
     sizes.within(len(measured.samples), sizes.SAMPLES, "samples", "This batch")
-    runs = {each.id: directory.infos[each.id].run for each in measured.known if each.id in directory.infos}
-    return replace(measured, known_runs=runs)
+    return measured
 
 
 def score_batch(

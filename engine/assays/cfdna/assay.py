@@ -24,7 +24,7 @@ from engine.core.jobs import Job
 from engine.domain.assay import Assay, Calibrator, Inspection, ReadingsExport, Trainer
 from engine.domain.cohort import Group
 from engine.domain.context import Context
-from engine.domain.control_names import control_kind, expected_call
+from engine.domain.control_names import control_kind, known_controls
 from engine.domain.finding import Control, Finding
 from engine.domain.model import Model
 from engine.domain.reading import Reading
@@ -89,7 +89,7 @@ class Cfdna(Assay[CfdnaSample]):
         joined = join_samples(readings, context.answers)
         kinds = {sample: control_kind(sample.id, infos.get(sample.id)) for sample in joined.samples}
         patients = [sample for sample, kind in kinds.items() if not kind]
-        known = {each: call for each in joined.samples if (call := expected_call(each.id, infos.get(each.id)))}
+        known = known_controls(joined.samples, infos)
         controls = [sample.id for sample, kind in kinds.items() if kind]
         notes = [f"Taken as controls: {listed(controls)}."] if controls else []
         return Measured(patients, joined.problems, [*joined.notes, *notes], known=known)

@@ -16,7 +16,7 @@ from engine.core.jobs import Job
 from engine.domain.assay import Assay, Calibrator, Inspection, Trainer
 from engine.domain.cohort import Group
 from engine.domain.context import Context
-from engine.domain.control_names import control_kind, expected_call
+from engine.domain.control_names import control_kind, known_controls
 from engine.domain.finding import Control, Finding
 from engine.domain.model import Model
 from engine.domain.reading import Reading
@@ -83,7 +83,7 @@ class Urobiome(Assay[MicrobiomeSample]):
         declared = {name for name, info in infos.items() if info.specimen.kind is SpecimenKind.BLANK}
         controls = [profile.id for profile, kind in roles.items() if kind and profile.id not in declared]
         notes = [f"Taken as controls by their names: {listed(controls)}."] if controls else []
-        known = {each: call for each in joined.samples if (call := expected_call(each.id, infos.get(each.id)))}
+        known = known_controls(joined.samples, infos)
         return Measured(patients, joined.problems, [*joined.notes, *notes], blanks=blanks, known=known)
 
     def assess(
