@@ -1,6 +1,5 @@
 """The record as a cohort: its diagnosed samples, and how each model has done on them."""
 
-import json
 import sqlite3
 import zlib
 from collections import Counter
@@ -77,15 +76,15 @@ def history_pool(assay: Assay[Sample], context: Context, job: Job = UNWATCHED, w
 def _diagnosed_by_call(
     store: Store, assay: str, found: Sequence[sqlite3.Row]
 ) -> tuple[tuple[int, int], tuple[int, int]]:
-    query = f"SELECT call, count(*) FROM results WHERE assay = ? AND {STANDING.format('results')} GROUP BY call"
-    every, known = Counter(dict(store.execute(query, (assay,)).fetchall())), Counter(row["call"] for row in found)
-    set_up = [row["fingerprint"] for row in set_up_samples.rows_of(store, assay)]  # their diagnoses are in the set-up
-    scored = store.execute(
-        f"SELECT call FROM results JOIN measurements ON result = id WHERE {STANDING.format('results')} "
-        "AND fingerprint IN (SELECT value FROM json_each(?))",
-        (json.dumps(set_up),),
-    )
-    known.update(row["call"] for row in scored)
+    diagnosed = {row["id"] for row in found}
+    set_up = {row["fingerprint"] for row in set_up_samples.rows_of(store, assay)}  # their diagnoses are in the set-up
+    standing = store.execute(
+        "SELECT id, call, fingerprint FROM results LEFT JOIN measurements ON result = id "
+        f"WHERE assay = ? AND {STANDING.format('results')}",
+        (assay,),
+    ).fetchall()
+    every = Counter(row["call"] for row in standing)
+    known = Counter(row["call"] for row in standing if row["id"] in diagnosed or row["fingerprint"] in set_up)
 
     def of(*calls: Call) -> tuple[int, int]:
         return sum(known[call] for call in calls), sum(every[call] for call in calls)

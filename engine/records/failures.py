@@ -1,6 +1,7 @@
 """Which samples a failure of the assay has spoiled. They are known by their fingerprints."""
 
 from engine.domain.model import Model, ModelState
+from engine.records.model_states import samples_of
 from engine.records.store import Store, StoreError, transaction
 
 
@@ -29,8 +30,7 @@ def measured_in_failure(model: Model) -> frozenset[str]:
     """Those to which this Verified model must give no call."""
     try:
         with transaction() as store:
-            found = store.execute("SELECT fingerprint FROM model_samples WHERE model = ?", (model.key,))
-            own = {row[0] for row in found}
+            own = samples_of(store, model.key)
             return frozenset((_since_failing(store, model.card.assay) | _before_refutal(store, model, own)) - own)
     except StoreError:  # without the record, no model is Verified
         return frozenset()

@@ -5,7 +5,7 @@ from engine.domain.model import ModelState
 from engine.domain.past import Look, Past
 from engine.domain.settings import Settings
 from engine.records.failures import outdated_in
-from engine.records.model_states import recorded_in
+from engine.records.model_states import recorded_in, samples_of
 from engine.records.store import log, transaction
 from engine.records.suspension import Contradiction, missed_cancers, suspend
 from engine.workflow.evaluation.verification import Verification
@@ -40,7 +40,7 @@ def _try_model_in_use(verification: Verification, settings: Settings) -> list[st
     with transaction() as store:
         if recorded_in(store, model.key) is not ModelState.VERIFIED:
             return []
-        known = {row[0] for row in store.execute("SELECT fingerprint FROM model_samples WHERE model = ?", (model.key,))}
+        known = samples_of(store, model.key)
     known.update(*(look.cancers for look in pool.past.failed_looks))  # that fault may have been mended since
     fresh = {
         patient: sample

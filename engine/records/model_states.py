@@ -44,3 +44,8 @@ def keep_state(store: Store, model: Model, state: ModelState, reason: str, who: 
         values,
     )
     log(store, who, f"Model saved as {state.word}", detail=f"{model.card.name}. {reason}")
+
+
+def samples_of(store: Store, key: str) -> set[str]:
+    """The fingerprints of those that this model was set up on."""
+    return {row[0] for row in store.execute("SELECT fingerprint FROM model_samples WHERE model = ?", (key,))}

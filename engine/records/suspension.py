@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from engine.domain.model import ModelCard, ModelState
 from engine.records import rows
 from engine.records.failures import measured_until
+from engine.records.model_states import samples_of
 from engine.records.store import Store, log
 from engine.stats.cusum import failing_stretch
 
@@ -52,9 +53,8 @@ def suspend(store: Store, key: str, card: ModelCard, found: Contradiction, who: 
     reason = f"It was verified before the failure that suspended {card.name}."
     others = store.execute("SELECT * FROM model_states WHERE assay = ? AND state = 'verified'", (card.assay,))
     for other in others.fetchall():
-        samples = store.execute("SELECT fingerprint FROM model_samples WHERE model = ?", (other["model"],))
         is_later = found.first_record is not None and other["made_after"] >= found.first_record
-        if not is_later or not outdated.isdisjoint(row[0] for row in samples):
+        if not is_later or not outdated.isdisjoint(samples_of(store, other["model"])):
             store.execute(_SUSPEND, (reason, key, None, other["model"]))
     log(store, who, "Model suspended", detail=f"{card.name}. {found.reason}")
     since = f"from record {found.first_record} on" if found.first_record else "lately"

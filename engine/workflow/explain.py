@@ -11,10 +11,8 @@ from engine.domain.finding import Control, Effect, Status
 from engine.domain.model import Evidence, ModelCard, ModelState, Reference
 from engine.domain.result import Call, Result
 from engine.domain.sample_info import SampleInfo
-from engine.workflow.accuracy import accuracy_facts, roc_chart
+from engine.workflow.accuracy import Facts, accuracy_facts, roc_chart
 from engine.workflow.assays import assay_named
-
-Facts = list[tuple[str, str]]
 
 _MOST_FEATURES = 40
 
