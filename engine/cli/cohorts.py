@@ -93,11 +93,12 @@ def run_calibration(arguments: Namespace) -> None:
     done = calibrate(references, choices, context, output.progress_job())
     for note in note_if_failed(done.verification, context.settings):
         output.note(note)
-    verified = False
     if done.obstacle:
         output.note(done.obstacle)
+        report, verified = calibration_document(done), False
     else:
         proof = calibration_proof(done)
+        report = proof.report
         verified = _save(proof, retitled(done.model, arguments.out.stem), arguments.out, context)
     parts = {part: _rates_json(done.with_cancers(part)) for part in done.parts}
     figures = {
@@ -111,7 +112,7 @@ def run_calibration(arguments: Namespace) -> None:
         "left_out": references.left_out,
         "saved": not done.obstacle,
     }
-    finish_document(arguments, calibration_document(done), context, figures)
+    finish_document(arguments, report, context, figures)
 
 
 def _rates_json(reference: Reference) -> dict[str, object]:

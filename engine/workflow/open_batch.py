@@ -20,6 +20,7 @@ from engine.domain.settings import Settings
 from engine.files.account import Unconfirmed
 from engine.workflow.assays import assay_named
 from engine.workflow.intake import Dropped, Loaded, load
+from engine.workflow.models.library import default_name
 from engine.workflow.run import Run, RunFile
 from engine.workflow.scoring import ScoredBatch, score_batch
 
@@ -281,7 +282,8 @@ class OpenBatch:
         scored = score_batch(
             readings, replace(context, settings=settings), {model.card.assay: model} if model else {}, job
         )
-        stuck = [r for r in scored.results if r.card.assay in self.models and not r.is_verified]
+        replaced = {assay for assay, name in self.models.items() if name != default_name(assay, self.settings)}
+        stuck = [r for r in scored.results if r.card.assay in replaced and not r.is_verified]
         if drafts := {(result.card.assay, result.sample) for result in stuck}.difference(self.released):
             # Under the run's own model they could never be released.
             scored = scored.with_results_of(score_batch(readings, context, {}, job), drafts)

@@ -78,14 +78,14 @@ def format_of(path: Path) -> int:
 
 
 @cache
-def _real_bundled() -> dict[str, Model]:
-    models = map(load_model, sorted(BUNDLED.glob(f"*{SUFFIX}")))
-    return {each.card.name: each for each in models if each.card.evidence is not Evidence.SIMULATED}
+def bundled_model(name: str) -> Model | None:
+    return next((load_model(path) for path in BUNDLED.glob(f"*{SUFFIX}") if path.stem == name), None)
 
 
 def bundled_source(card: ModelCard) -> Model | None:
-    """The bundled model whose weights this one was given."""
-    return _real_bundled().get(card.weights_of) if card.weights_of else None
+    """The bundled model whose weights this one was given, unless those are simulated."""
+    source = bundled_model(card.weights_of)
+    return source if source and source.card.evidence is not Evidence.SIMULATED else None
 
 
 def upgraded(card: ModelCard) -> ModelCard:

@@ -12,7 +12,7 @@ from engine.domain.settings import Settings
 from engine.files.names import is_device
 from engine.files.stored import write_in_home
 from engine.workflow.assays import assay_named
-from engine.workflow.models.file import BUNDLED, SUFFIX, encode_model, load_model
+from engine.workflow.models.file import BUNDLED, SUFFIX, bundled_model, encode_model, load_model
 
 
 def own_files() -> list[Path]:
@@ -29,8 +29,7 @@ def _load_unchanged(path: Path, modified: int, size: int) -> Model:
     model = load_model(path)
     # Anyone can type "published" into a file, so that claim is believed only of UroCall's own models.
     if model.card.evidence is Evidence.PUBLISHED and path.parent != BUNDLED:
-        shipped = BUNDLED / f"{slug(model.card.name)}{SUFFIX}"
-        twin = load_model(shipped) if shipped.exists() else None
+        twin = bundled_model(slug(model.card.name))
         if not twin or (twin.card.evidence, twin.parameters) != (Evidence.PUBLISHED, model.parameters):
             raise InputError(f"The model file {path.name} claims published weights, but is not one that UroCall ships.")
         return twin  # nor is the rest of its card believed
