@@ -15,7 +15,7 @@ class Look:
 @dataclass(frozen=True)
 class Past:
     failed_looks: Sequence[Look] = ()  # the oldest first
-    outdated: frozenset[str] = frozenset()  # fingerprints of samples from before a suspended model began to fail
+    outdated: frozenset[str] = frozenset()  # fingerprints of samples from before a suspension
 
     def number_of(self, look: Look) -> int:
         """1 for the first look at these cancers."""

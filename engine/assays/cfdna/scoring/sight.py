@@ -1,4 +1,4 @@
-"""How little tumour a sample could have shown: typical tumours are mixed into its own bins until they are found."""
+"""How little tumour a sample could have shown: typical tumours are mixed into its own noise until they are found."""
 
 import math
 from bisect import bisect_left
